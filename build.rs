@@ -1,0 +1,21 @@
+//! Compiles the protos with `protox`, so that building needs no system `protoc`.
+
+use std::{env, error::Error, fs, path::PathBuf};
+
+use prost::Message;
+
+const FILES: [&str; 4] = [
+    "evidence/v1/catalog_service.proto",
+    "evidence/v1/evidence_service.proto",
+    "evidence/v1/run_service.proto",
+    "evidence/v1/error.proto",
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=proto");
+    println!("cargo::rerun-if-changed=data");
+    let descriptors = protox::compile(FILES, ["proto"])?;
+    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
+    tonic_prost_build::configure().compile_fds(descriptors)?;
+    Ok(())
+}

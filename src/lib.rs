@@ -1,0 +1,5 @@
+//! Stops AI agents from claiming what they never observed.
+
+pub mod error;
+pub mod limits;
+pub mod proto;

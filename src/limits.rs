@@ -1,0 +1,43 @@
+//! Every limit of the API. `docs/api.md` lists them for users.
+
+pub const KIB: usize = 1 << 10;
+pub const MIB: usize = 1 << 20;
+
+pub const REQUEST_BYTES: usize = 32 * MIB;
+/// What gRPC clients accept by default.
+pub const RESPONSE_BYTES: usize = 4 * MIB;
+/// A document, source, attachment or action result.
+pub const BODY_BYTES: usize = 16 * MIB;
+/// An id, title, tool name or idempotency key.
+pub const NAME_CHARS: usize = 256;
+pub const QUERY_CHARS: usize = 500;
+pub const REVOKE_REASON_CHARS: usize = 4096;
+/// Claims, sources, findings, answers or actions in one request.
+pub const LIST_ITEMS: usize = 1000;
+pub const DRAFTS: usize = 10_000;
+
+pub const FACT_BYTES: usize = 16 * KIB;
+/// A quote or a citation.
+pub const QUOTE_BYTES: usize = 64 * KIB;
+/// A prefix or a suffix.
+pub const CONTEXT_BYTES: usize = KIB;
+/// The text that one request searches, summed over its claims.
+pub const SEARCHED_BYTES: u64 = 4 << 30;
+
+pub const ASK_SOURCES: usize = 100;
+pub const ASK_ID_CHARS: usize = 80;
+pub const ASK_TEXT_CHARS: usize = 10_000;
+
+pub const DEFAULT_STEPS: u32 = 100;
+pub const STEPS: u32 = 1000;
+pub const RULES_BYTES: usize = 256 * KIB;
+/// The arguments of all of a run's actions together.
+pub const ARGUMENTS_BYTES: usize = MIB;
+/// How much of its result an action carries.
+pub const RESULT_PREVIEW_CHARS: usize = 200;
+/// A run's attachments, action results aside.
+pub const ATTACHMENTS: usize = 1000;
+pub const ATTACHMENTS_BYTES: usize = 64 * MIB;
+
+/// Available and reserved units together.
+pub const STOCK_UNITS: i64 = i32::MAX as i64;
