@@ -1,0 +1,88 @@
+//! Case folding, and the terms of a query that are matched after it.
+
+use std::borrow::Cow;
+
+use icu_casemap::CaseMapper;
+use memchr::memmem::Finder;
+
+use super::split;
+
+/// Full Unicode case folding: `Straße` and `STRASSE` both give `strasse`.
+pub fn fold(text: &str) -> Cow<'_, str> {
+    let mut folded = String::new();
+    // What comes before this offset is in `folded`, or else needed no more than ASCII lower-casing.
+    let mut copied = 0;
+    let mut rest = if text.is_ascii() { "" } else { text };
+    while let Some(start) = rest.find(needs_tables) {
+        let tail = split(rest, start).1;
+        let (run, after) = split(tail, tail.find(|c| !needs_tables(c)).unwrap_or(tail.len()));
+        let folded_run = CaseMapper::new().fold_string(run);
+        if folded_run != run {
+            folded.reserve(text.len() - copied);
+            folded.push_str(super::slice(text, copied..text.len() - tail.len()));
+            folded.push_str(&folded_run);
+            copied = text.len() - after.len();
+        }
+        rest = after;
+    }
+    if copied == 0 && !text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return Cow::Borrowed(text);
+    }
+    folded.push_str(split(text, copied).1);
+    folded.make_ascii_lowercase();
+    Cow::Owned(folded)
+}
+
+/// False for ASCII and for the large blocks that have no case: Hebrew to Myanmar, punctuation, CJK and Hangul.
+fn needs_tables(c: char) -> bool {
+    !matches!(c,
+        '\0'..='\x7F'
+        | '\u{590}'..='\u{109F}'
+        | '\u{2000}'..='\u{20FF}'
+        | '\u{2E00}'..='\u{A63F}'
+        | '\u{AC00}'..='\u{FAFF}'
+        | '\u{FF00}'..='\u{FF20}')
+}
+
+/// The start of the character of `text` that gave the byte at `folded_offset` of `fold(text)`.
+pub fn unfolded_offset(text: &str, folded_offset: usize) -> usize {
+    let (mut offset, mut remaining) = (0, folded_offset);
+    // Folding ignores context, so long strides can pass most of the text before single characters settle it.
+    for stride in [4096, 64, 1] {
+        while offset < text.len() {
+            let end = text.ceil_char_boundary(offset + stride);
+            let Some(left) = remaining.checked_sub(fold(super::slice(text, offset..end)).len()) else { break };
+            (offset, remaining) = (end, left);
+        }
+    }
+    offset
+}
+
+/// The distinct words of a query, folded, in the order in which they first appear.
+#[derive(Clone, Debug, Default)]
+pub struct Terms(Vec<(String, Finder<'static>)>);
+
+impl Terms {
+    pub fn parse(query: &str) -> Self {
+        let mut terms = Self::default();
+        for term in fold(query).split_whitespace() {
+            if !terms.iter().any(|known| known == term) {
+                terms.0.push((term.to_owned(), Finder::new(term).into_owned()));
+            }
+        }
+        terms
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(term, _)| term.as_str())
+    }
+
+    /// Whether every term is a substring of at least one of the folded texts.
+    pub fn all_in(&self, folded: &[&str]) -> bool {
+        self.0.iter().all(|(_, finder)| folded.iter().any(|text| finder.find(text.as_bytes()).is_some()))
+    }
+}

@@ -1,0 +1,183 @@
+//! The few parts of a CommonMark document that the rules need, parsed a piece at a time.
+
+use std::{borrow::Cow, ops::Range};
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+
+use super::{BYTE_ORDER_MARK, chars::is_line_end, slice, split};
+
+/// The parser's tree takes many times the size of its input, and a title needs only the start of a body.
+const PIECE_BYTES: usize = 32 << 10;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// With its text, less the markup.
+    Heading(String),
+    /// The first paragraph directly inside a list item.
+    ItemParagraph,
+    /// A code span or a fenced code block.
+    Code,
+}
+
+/// The lines of `text`, without their ends, each with its offset.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let (offset, end) = (start, line_end(text, start));
+        start = end + if split(text, end).1.starts_with("\r\n") { 2 } else { 1 };
+        (offset < text.len()).then(|| (offset, slice(text, offset..end)))
+    })
+}
+
+/// Where the line that holds `offset` starts. A byte order mark belongs to no line.
+pub fn line_start(text: &str, offset: usize) -> usize {
+    let first = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+    memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..offset.min(text.len())]).map_or(first, |end| end + 1)
+}
+
+/// Where the line that holds `offset` ends, before its line end.
+pub fn line_end(text: &str, offset: usize) -> usize {
+    let rest = text.as_bytes().get(offset..).unwrap_or_default();
+    memchr::memchr2(b'\n', b'\r', rest).map_or(text.len(), |length| offset + length)
+}
+
+/// The front matter of `body`, and the offset at which its Markdown starts.
+pub fn front_matter(body: &str) -> (&str, usize) {
+    let start = line_start(body, 0);
+    let text = split(body, start).1;
+    let mut fences = lines(text).filter(|(_, line)| line.trim_end_matches([' ', '\t']) == "---");
+    if text.starts_with("---")
+        && let (Some((0, opening)), Some((offset, closing))) = (fences.next(), fences.next())
+    {
+        return (slice(text, opening.len()..offset), start + offset + closing.len());
+    }
+    ("", start)
+}
+
+/// The parts of `text` from `start` on, with their ranges. Those of one kind come in order.
+pub fn parts(text: &str, mut start: usize) -> impl Iterator<Item = (Part, Range<usize>)> {
+    let pieces = std::iter::from_fn(move || {
+        let mut length = PIECE_BYTES;
+        while start < text.len() {
+            let end = line_end(text, start + length);
+            let Outline { mut parts, last_block, .. } = Outline::of(slice(text, start..end), start);
+            // The last block may go on beyond the piece, so the next piece starts with it.
+            let resume = if end == text.len() { end } else { line_start(text, last_block) };
+            if resume > start {
+                parts.retain(|(_, range)| range.start < resume);
+                start = resume;
+                return Some(parts);
+            }
+            length = 4 * (end - start);
+        }
+        None
+    });
+    pieces.flatten()
+}
+
+/// The parser takes a lone CR for a line end in some places only. An LF in its stead keeps all offsets.
+fn without_lone_returns(text: &str) -> Cow<'_, str> {
+    if memchr::memchr_iter(b'\r', text.as_bytes()).all(|offset| text.as_bytes().get(offset + 1) == Some(&b'\n')) {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(text.split("\r\n").map(|run| run.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n"))
+}
+
+/// A block that the parser has entered and not yet left.
+enum Open {
+    List,
+    Item { has_paragraph: bool },
+    Heading(String),
+    Other,
+}
+
+#[derive(Default)]
+struct Outline {
+    parts: Vec<(Part, Range<usize>)>,
+    /// The start of the last outermost block or item. Nothing before it affects how the rest is parsed.
+    last_block: usize,
+    open: Vec<Open>,
+    /// The paragraph of an item in a tight list, which shows only as a run of inline events.
+    bare_paragraph: Option<Range<usize>>,
+}
+
+impl Outline {
+    fn of(piece: &str, offset: usize) -> Self {
+        let mut outline = Self::default();
+        for (event, mut range) in Parser::new(&without_lone_returns(piece)).into_offset_iter() {
+            // The range of an escaped character leaves out its backslash.
+            if matches!(event, Event::Text(_)) && split(piece, range.start).0.ends_with('\\') {
+                range.start -= 1;
+            }
+            if matches!(event, Event::Start(Tag::Paragraph)) {
+                range.end = range.start + slice(piece, range.clone()).trim_end_matches(is_line_end).len();
+            }
+            outline.take(event, offset + range.start..offset + range.end);
+        }
+        outline
+    }
+
+    fn take(&mut self, event: Event, range: Range<usize>) {
+        match event {
+            Event::Start(tag) if !is_inline(tag.to_end()) => self.enter(&tag, range),
+            Event::End(tag) if !is_inline(tag) => {
+                self.end_bare_paragraph();
+                if let Some(Open::Heading(text)) = self.open.pop() {
+                    self.parts.push((Part::Heading(text), range));
+                }
+            }
+            Event::Rule => self.end_bare_paragraph(),
+            inline => self.take_inline(&inline, range),
+        }
+    }
+
+    fn enter(&mut self, tag: &Tag, range: Range<usize>) {
+        self.end_bare_paragraph();
+        if matches!(self.open.as_slice(), [] | [Open::List]) {
+            self.last_block = range.start;
+        }
+        match tag {
+            Tag::Paragraph => self.take_paragraph(range),
+            Tag::CodeBlock(CodeBlockKind::Fenced(_)) => self.parts.push((Part::Code, range)),
+            _ => {}
+        }
+        self.open.push(match tag {
+            Tag::List(_) => Open::List,
+            Tag::Item => Open::Item { has_paragraph: false },
+            Tag::Heading { .. } => Open::Heading(String::new()),
+            _ => Open::Other,
+        });
+    }
+
+    fn take_inline(&mut self, event: &Event, range: Range<usize>) {
+        match (self.open.last_mut(), event) {
+            (Some(Open::Item { .. }), _) => {
+                let paragraph = self.bare_paragraph.get_or_insert(range.clone());
+                paragraph.end = paragraph.end.max(range.end);
+            }
+            (Some(Open::Heading(heading)), Event::Text(text) | Event::Code(text)) => heading.push_str(text),
+            (Some(Open::Heading(heading)), Event::SoftBreak | Event::HardBreak) => heading.push(' '),
+            _ => {}
+        }
+        if matches!(event, Event::Code(_)) {
+            self.parts.push((Part::Code, range));
+        }
+    }
+
+    fn end_bare_paragraph(&mut self) {
+        if let Some(range) = self.bare_paragraph.take() {
+            self.take_paragraph(range);
+        }
+    }
+
+    fn take_paragraph(&mut self, range: Range<usize>) {
+        if let Some(Open::Item { has_paragraph: seen @ false }) = self.open.last_mut() {
+            *seen = true;
+            self.parts.push((Part::ItemParagraph, range));
+        }
+    }
+}
+
+fn is_inline(tag: TagEnd) -> bool {
+    matches!(tag, TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image)
+}

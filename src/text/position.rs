@@ -1,0 +1,93 @@
+//! Converts between byte offsets, lines, UTF-16 code units and code points without reading the text from its start.
+
+use std::ops::{Add, Range};
+
+/// Short enough to scan for every lookup, and for any count within it to fit in a byte.
+const BLOCK_BYTES: usize = 96;
+
+/// How much of each unit precedes a byte offset.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    pub line_ends: u32,
+    pub utf16: u32,
+    pub code_points: u32,
+}
+
+impl Position {
+    /// The line, from 1.
+    pub fn line(self) -> u32 {
+        self.line_ends + 1
+    }
+
+    /// What one byte adds. A character counts at its first byte, and a line end at its last.
+    #[inline]
+    fn step(byte: u8, next: u8) -> [u8; 3] {
+        let ends_line = (byte == b'\n') | ((byte == b'\r') & (next != b'\n'));
+        let starts_char = u8::from(byte & 0xC0 != 0x80);
+        [ends_line.into(), starts_char + u8::from(byte >= 0xF0), starts_char]
+    }
+
+    /// What at most a block of bytes adds. Sums a byte wide and no branches let the compiler vectorise this.
+    fn across(bytes: &[u8], range: Range<usize>) -> Self {
+        let Some((&last, others)) = bytes[range.clone()].split_last() else { return Self::default() };
+        let mut sums = Self::step(last, bytes.get(range.end).copied().unwrap_or_default());
+        for (&byte, &next) in others.iter().zip(&bytes[range.start + 1..]) {
+            let step = Self::step(byte, next);
+            sums = [sums[0] + step[0], sums[1] + step[1], sums[2] + step[2]];
+        }
+        sums.into()
+    }
+}
+
+impl From<[u8; 3]> for Position {
+    fn from([line_ends, utf16, code_points]: [u8; 3]) -> Self {
+        Self { line_ends: line_ends.into(), utf16: utf16.into(), code_points: code_points.into() }
+    }
+}
+
+impl Add for Position {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            line_ends: self.line_ends + other.line_ends,
+            utf16: self.utf16 + other.utf16,
+            code_points: self.code_points + other.code_points,
+        }
+    }
+}
+
+/// The position at the start of every block of a text.
+#[derive(Debug)]
+pub struct Checkpoints(Box<[Position]>);
+
+impl Checkpoints {
+    pub fn of(bytes: &[u8]) -> Self {
+        let mut position = Position::default();
+        let checkpoints = (0..=bytes.len() / BLOCK_BYTES).map(|block| {
+            position = position + Position::across(bytes, block.saturating_sub(1) * BLOCK_BYTES..block * BLOCK_BYTES);
+            position
+        });
+        Self(checkpoints.collect())
+    }
+
+    pub fn position(&self, bytes: &[u8], offset: usize) -> Position {
+        let offset = offset.min(bytes.len());
+        let block = offset / BLOCK_BYTES;
+        self.0[block] + Position::across(bytes, block * BLOCK_BYTES..offset)
+    }
+
+    /// The offset of the first character that has exactly `count` of `unit` before it.
+    pub fn seek(&self, bytes: &[u8], count: u32, unit: impl Fn(Position) -> u32) -> Option<usize> {
+        let block = self.0.partition_point(|&checkpoint| unit(checkpoint) < count).saturating_sub(1);
+        let mut passed = unit(self.0[block]);
+        for (offset, &byte) in bytes.iter().enumerate().skip(block * BLOCK_BYTES) {
+            let step = Position::from(Position::step(byte, bytes.get(offset + 1).copied().unwrap_or_default()));
+            if passed >= count && step.code_points == 1 {
+                return (passed == count).then_some(offset);
+            }
+            passed += unit(step);
+        }
+        None
+    }
+}

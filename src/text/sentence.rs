@@ -1,0 +1,129 @@
+//! The rest of the sentence on either side of a quote.
+//!
+//! Unicode's sentence breaks end a sentence at every line end and at `Dr.`, and so would hide the `not` that a
+//! reader must see. In doubt, these rules let the sentence go on.
+
+use std::ops::Range;
+
+use icu_properties::{CodePointSetData, props::SentenceTerminal};
+
+use super::{BYTE_ORDER_MARK, chars, first_chars, slice, split};
+
+const REACH_CHARS: usize = 200;
+/// How far to look on either side of a possible end, which bounds the work whatever the text.
+const SIGHT_BYTES: usize = 256;
+
+const ABBREVIATIONS: [&str; 12] = ["Dr", "Fig", "Jr", "Mr", "Mrs", "Ms", "Mt", "No", "Prof", "St", "approx", "vs"];
+
+pub fn before<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
+    let first = range.end - slice(text, range.clone()).trim_start().len();
+    let head = slice(text, 0..first);
+    let mut start = first;
+    for (offset, c) in head.char_indices().rev().take(REACH_CHARS + (first - range.start)) {
+        if may_end(c)
+            && let Some(end) = end_at(text, offset, c).filter(|&end| end <= first)
+        {
+            start = end;
+            break;
+        }
+        start = offset;
+    }
+    let rest = slice(text, start..range.start).trim_start_matches(BYTE_ORDER_MARK).trim_start();
+    // White space at the start of the quote is no part of the reach, and is not always one byte a character.
+    let excess = if first == range.start { 0 } else { rest.chars().count().saturating_sub(REACH_CHARS) };
+    split(rest, first_chars(rest, excess).len()).1
+}
+
+pub fn after<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
+    // The quote may hold its own full stop, so the search starts at its last character of substance.
+    let substance = slice(text, range.clone()).trim_end_matches(|c: char| c.is_whitespace() || is_closer(c));
+    let last = text.floor_char_boundary(range.start + substance.len().saturating_sub(1));
+    let mut end = range.end;
+    let mut reach = REACH_CHARS;
+    for (offset, c) in split(text, last).1.char_indices().map(|(index, c)| (last + index, c)) {
+        if may_end(c)
+            && let Some(found) = end_at(text, offset, c)
+        {
+            end = found;
+            break;
+        }
+        if offset >= range.end {
+            (end, reach) = (offset + c.len_utf8(), reach - 1);
+            if reach == 0 {
+                break;
+            }
+        }
+    }
+    first_chars(slice(text, range.end..end), REACH_CHARS).trim_end()
+}
+
+#[inline]
+fn may_end(c: char) -> bool {
+    if c.is_ascii() {
+        matches!(c, '.' | '!' | '?' | '\n' | '\r')
+    } else {
+        CodePointSetData::new::<SentenceTerminal>().contains(c)
+    }
+}
+
+fn is_closer(c: char) -> bool {
+    !c.is_ascii_alphanumeric()
+        && !matches!(c, '“' | '‘' | '「' | '『' | '«')
+        && (chars::is_quote_mark(c) || chars::is_closing_bracket(c) || chars::is_markup(c))
+}
+
+/// Where the sentence ends, if the full stop or line end `c` at `offset` ends one.
+fn end_at(text: &str, offset: usize, c: char) -> Option<usize> {
+    let sight =
+        text.floor_char_boundary(offset.saturating_sub(SIGHT_BYTES))..text.ceil_char_boundary(offset + SIGHT_BYTES);
+    let (before, after) = (slice(text, sight.start..offset), slice(text, offset + c.len_utf8()..sight.end));
+    if chars::is_line_end(c) {
+        let is_half_of_crlf = c == '\r' && after.starts_with('\n');
+        return (!is_half_of_crlf && ends_block(before, after)).then_some(offset);
+    }
+    let rest = after.trim_start_matches(|c| is_closer(c) || (may_end(c) && !chars::is_line_end(c)));
+    let is_spaced = rest.chars().next().is_none_or(char::is_whitespace);
+    let ends = match c {
+        '.' | '．' => is_spaced && !rest.trim_start().starts_with(char::is_lowercase) && !is_abbreviation(before),
+        '!' | '?' => is_spaced || rest.starts_with(chars::is_cjk),
+        _ => true,
+    };
+    ends.then_some(sight.end - rest.len())
+}
+
+/// Whether a full stop after `before` closes an initial, a form like `e.g.`, a title or the number of a list item.
+fn is_abbreviation(before: &str) -> bool {
+    let (head, word) = split(before, before.trim_end_matches(char::is_alphanumeric).len());
+    let mut letters = word.chars();
+    match (letters.next(), letters.next()) {
+        (Some(letter), None) if letter.is_alphabetic() => letter.is_uppercase() || head.ends_with('.'),
+        (Some('0'..='9'), _) => head.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(chars::is_line_end),
+        _ => ABBREVIATIONS.contains(&word),
+    }
+}
+
+/// Whether a line end is more than a wrapped line: it follows a heading or a table row, or precedes a blank line
+/// or the start of a Markdown block.
+fn ends_block(before: &str, after: &str) -> bool {
+    let before = before.strip_suffix('\r').unwrap_or(before);
+    let line = before.rsplit(chars::is_line_end).next().unwrap_or_default();
+    let line = line.trim_start_matches(BYTE_ORDER_MARK).trim_start();
+    let next = after.trim_start_matches([' ', '\t']);
+    // In a block quote, the marker that repeats on every line starts nothing.
+    let next = if line.starts_with('>') { next.trim_start_matches(['>', ' ']) } else { next };
+    stands_alone(line)
+        || stands_alone(next)
+        || starts_item(next)
+        || next.chars().next().is_none_or(|c| c == '>' || chars::is_line_end(c))
+}
+
+fn stands_alone(line: &str) -> bool {
+    let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with([' ', '\t']);
+    is_heading || ["|", "```", "~~~", "---", "==="].iter().any(|mark| line.starts_with(mark))
+}
+
+fn starts_item(line: &str) -> bool {
+    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let markers: &[char] = if after_digits.len() < line.len() { &['.', ')'] } else { &['-', '*', '+'] };
+    after_digits.strip_prefix(markers).is_some_and(|rest| rest.starts_with([' ', '\t']))
+}
