@@ -14,7 +14,7 @@ mod title;
 pub mod words;
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::{borrow::Cow, ops::Range, sync::OnceLock};
 
