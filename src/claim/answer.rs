@@ -7,6 +7,7 @@ use crate::{
     proto::Claim,
     text::{
         chars::{self, is_digit, is_letter_or_digit, is_spaced_letter},
+        lines,
         markdown::{self, Part},
         slice, split,
     },
@@ -30,7 +31,7 @@ pub fn quoted_passages(answer: &str) -> impl Iterator<Item = Claim> + '_ {
     };
     let mut passages: Vec<Cow<str>> = Vec::new();
     let mut prose = Quotations::default();
-    let mut lines = markdown::lines(answer).peekable();
+    let mut lines = lines::of(answer).peekable();
     while let Some((offset, line)) = lines.next().filter(|_| passages.len() < PASSAGES) {
         let Some(first) = block_quoted(line).filter(|_| !is_code(offset)) else {
             prose.scan(answer, offset..offset + line.len(), &mut is_code);

@@ -5,7 +5,7 @@
 mod answer;
 mod cite;
 mod message;
-mod occurrences;
+mod needle;
 mod places;
 mod similar;
 mod typography;

@@ -2,12 +2,10 @@
 
 use std::{cell::OnceCell, ops::Range};
 
-use memchr::memmem::Finder;
-
-use super::{occurrences::occurrences, typography::Pattern};
+use super::{needle::Needle, typography::Pattern};
 use crate::{
     proto::Claim,
-    text::{Text, chars, split},
+    text::{Text, chars, lines, split},
 };
 
 /// The ways in which a quote can occur, best first. The first tier that has any place decides the verdict.
@@ -48,14 +46,14 @@ pub fn merge<'a>(preferred: Places<'a>, other: Places<'a>) -> Places<'a> {
 /// One claim, prepared for searching any number of texts.
 pub struct Search<'a> {
     claim: &'a Claim,
-    finder: Finder<'a>,
+    needle: Needle,
     /// Most quotes are exact and never need this.
     pattern: OnceCell<Pattern>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(claim: &'a Claim) -> Self {
-        Self { claim, finder: Finder::new(&claim.quote), pattern: OnceCell::new() }
+        Self { claim, needle: Needle::new(claim.quote.as_bytes()), pattern: OnceCell::new() }
     }
 
     pub fn pattern(&self) -> &Pattern {
@@ -91,7 +89,9 @@ impl<'a> Search<'a> {
         };
         let is_whole = |range: &Range<usize>| !text.cuts_word(range);
         let is_sound = |range: &Range<usize>| in_context(range) && is_whole(range);
-        let exact = occurrences(&self.finder, text.body().as_bytes(), starts.clone())
+        let exact = self
+            .needle
+            .occurrences(text.body().as_bytes(), starts.clone())
             .map(|start| start..start + self.claim.quote.len());
         let places = match tier {
             Tier::Exact => return exact.filter(is_sound).take(limit).for_each(visitor),
@@ -106,14 +106,16 @@ impl<'a> Search<'a> {
 
     /// The offsets at which `line` and `start` let the quote start.
     fn claimed_starts(&self, text: &Text) -> Option<Range<usize>> {
-        let end = text.body().len();
         match (self.claim.start, self.claim.line) {
             (Some(start), line) => {
                 let offset = text.offset(start, self.claim.unit())?;
                 line.is_none_or(|line| text.line_at(offset) == line).then_some(offset..offset + 1)
             }
-            (None, Some(line)) => Some(text.line_start(line)?..text.line_start(line.saturating_add(1)).unwrap_or(end)),
-            (None, None) => Some(0..end),
+            (None, Some(line)) => {
+                let start = text.line_start(line)?;
+                Some(start..lines::next_start(text.body(), start))
+            }
+            (None, None) => Some(0..text.body().len()),
         }
     }
 

@@ -6,10 +6,9 @@
 use std::{cell::Cell, ops::Range};
 
 use icu_casemap::CaseMapper;
-use memchr::memmem::Finder;
 
 use super::{
-    occurrences::occurrences,
+    needle::Needle,
     places::{Place, Places, merge},
 };
 use crate::{
@@ -86,13 +85,23 @@ fn recased(quote: &str) -> Vec<String> {
     [usual, turkic].into_iter().filter(|&letter| letter != first).map(respell).collect()
 }
 
+/// An extent of the quote that a text has, if the marks within both agree.
+struct Match {
+    /// In the plain form of the quote.
+    extent: Range<usize>,
+    /// In the plain form of the text.
+    found: Range<usize>,
+    /// In the text.
+    range: Range<usize>,
+}
+
 /// One way to spell the quote.
 struct Spelling {
     plain: Plain,
     /// What may be matched of the plain form, longest first. Each holds the next, and the last is searched for.
     extents: Vec<Range<usize>>,
     core: Range<usize>,
-    finder: Finder<'static>,
+    needle: Needle,
     /// The plain offset of the first letter or digit.
     lead: usize,
 }
@@ -102,9 +111,9 @@ impl Spelling {
         let plain = Plain::of(quote);
         let extents = extents(quote, &plain);
         let core = extents.last().cloned().unwrap_or_default();
-        let finder = Finder::new(&plain.bytes()[core.clone()]).into_owned();
+        let needle = Needle::new(&plain.bytes()[core.clone()]);
         let lead = plain.plain_offset(quote.find(chars::is_letter_or_digit).unwrap_or_default());
-        Self { plain, extents, core, finder, lead }
+        Self { plain, extents, core, needle, lead }
     }
 
     fn places<'a>(
@@ -117,15 +126,12 @@ impl Spelling {
         let plain = text.plain();
         let core_starts = plain.plain_offset(starts.start)..plain.plain_offset(starts.end) + self.core.start + 1;
         let mut comparisons = SPARE_COMPARISONS + COMPARISONS_PER_BYTE * text.body().len();
-        let places = occurrences(&self.finder, plain.bytes(), core_starts).filter_map(move |core_start| {
-            let (extent, found, range) =
-                self.extents.iter().find_map(|extent| self.extend(text, extent, core_start))?;
+        let occurrences = self.needle.occurrences(plain.bytes(), core_starts).take_while(|_| !gave_up.get());
+        Box::new(occurrences.filter_map(move |core_start| {
+            let Match { extent, found, range } =
+                self.extents.iter().find_map(|extent| self.extend(text, extent.clone(), core_start))?;
             if !starts.contains(&range.start) || range.len() > limits::QUOTE_BYTES || !admits(&range) {
                 return None;
-            }
-            if comparisons == 0 {
-                gave_up.set(true);
-                return Some(None);
             }
             let mut quoted = self.plain.marks(extent.start + 1..extent.end).iter();
             let mut actual = plain.marks(found.start + 1..found.end).iter();
@@ -133,20 +139,14 @@ impl Spelling {
             let agrees =
                 align(&mut quoted, extent.start, &mut actual, found.start).is_some() && actual.all(is_optional);
             comparisons = comparisons.saturating_sub(available - quoted.len() - actual.len());
+            gave_up.set(comparisons == 0);
             let identity = plain.original_offset(core_start + self.lead.saturating_sub(self.core.start));
-            agrees.then_some(Some(Place { range, identity }))
-        });
-        Box::new(places.map_while(|place| place))
+            agrees.then_some(Place { range, identity })
+        }))
     }
 
-    /// Matches `extent`, with the marks at its ends, around an occurrence of the core. Returns it with its range in
-    /// the plain form of the text and in the text.
-    fn extend<'a>(
-        &self,
-        text: &Text,
-        extent: &'a Range<usize>,
-        core_start: usize,
-    ) -> Option<(&'a Range<usize>, Range<usize>, Range<usize>)> {
+    /// Matches `extent`, with the marks at its ends, around an occurrence of the core.
+    fn extend(&self, text: &Text, extent: Range<usize>, core_start: usize) -> Option<Match> {
         let (plain, bytes) = (text.plain(), self.plain.bytes());
         let (head, tail) = (&bytes[extent.start..self.core.start], &bytes[self.core.end..extent.end]);
         let (before, rest) = plain.bytes().split_at(core_start);
@@ -167,7 +167,7 @@ impl Spelling {
             let mut actual = plain.marks(at(found.end)).iter();
             range.end = align(trailing.iter(), extent.end, &mut actual, found.end)??.range().end;
         }
-        Some((extent, found, range))
+        Some(Match { extent, found, range })
     }
 }
 
@@ -204,7 +204,8 @@ fn is_optional(mark: &Mark) -> bool {
 }
 
 /// Finds each of the `quoted` marks among the `actual` ones, at the same distance from their origins and passing
-/// over only optional ones. If all are found, returns the last that was.
+/// over only optional ones. If none is missing, returns the last that was found; the quote's own hyphenation
+/// need not be.
 fn align<'a, 'b>(
     quoted: impl Iterator<Item = &'b Mark>,
     quoted_origin: usize,

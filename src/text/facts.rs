@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    Text, chars,
+    Text, chars, lines,
     markdown::{self, Part},
 };
 use crate::limits;
@@ -36,16 +36,25 @@ impl Fact {
 
 pub fn find(text: &Text) -> Box<[Fact]> {
     let body = text.body();
-    markdown::parts(body, markdown::front_matter(body).1)
+    let start = markdown::front_matter(body).1;
+    // Most texts that are not Markdown need no parsing.
+    if !lines::of(text.slice(start..body.len())).any(|(_, line)| may_start_list(line)) {
+        return Box::default();
+    }
+    markdown::parts(body, start)
         .filter(|(part, range)| {
             *part == Part::ItemParagraph && text.slice(range.clone()).contains(chars::is_letter_or_digit)
         })
         .map(|(_, paragraph)| Fact {
             line: text.line_at(paragraph.start),
-            quote_start: markdown::line_start(body, paragraph.start) as u32,
+            quote_start: lines::start(body, paragraph.start) as u32,
             text_start: paragraph.start as u32,
-            end: markdown::line_end(body, paragraph.end) as u32,
+            end: lines::end(body, paragraph.end) as u32,
         })
         .filter(|fact| fact.quote().len() <= limits::FACT_BYTES)
         .collect()
+}
+
+fn may_start_list(line: &str) -> bool {
+    line.trim_start_matches([' ', '\t', '>']).starts_with(|c| matches!(c, '-' | '*' | '+' | '0'..='9'))
 }

@@ -4,7 +4,7 @@ use std::{borrow::Cow, ops::Range};
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use super::{BYTE_ORDER_MARK, chars::is_line_end, slice, split};
+use super::{chars::is_line_end, lines, slice, split};
 
 /// The parser's tree takes many times the size of its input, and a title needs only the start of a body.
 const PIECE_BYTES: usize = 32 << 10;
@@ -19,33 +19,11 @@ pub enum Part {
     Code,
 }
 
-/// The lines of `text`, without their ends, each with its offset.
-pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut start = 0;
-    std::iter::from_fn(move || {
-        let (offset, end) = (start, line_end(text, start));
-        start = end + if split(text, end).1.starts_with("\r\n") { 2 } else { 1 };
-        (offset < text.len()).then(|| (offset, slice(text, offset..end)))
-    })
-}
-
-/// Where the line that holds `offset` starts. A byte order mark belongs to no line.
-pub fn line_start(text: &str, offset: usize) -> usize {
-    let first = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-    memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..offset.min(text.len())]).map_or(first, |end| end + 1)
-}
-
-/// Where the line that holds `offset` ends, before its line end.
-pub fn line_end(text: &str, offset: usize) -> usize {
-    let rest = text.as_bytes().get(offset..).unwrap_or_default();
-    memchr::memchr2(b'\n', b'\r', rest).map_or(text.len(), |length| offset + length)
-}
-
 /// The front matter of `body`, and the offset at which its Markdown starts.
 pub fn front_matter(body: &str) -> (&str, usize) {
-    let start = line_start(body, 0);
+    let start = lines::start(body, 0);
     let text = split(body, start).1;
-    let mut fences = lines(text).filter(|(_, line)| line.trim_end_matches([' ', '\t']) == "---");
+    let mut fences = lines::of(text).filter(|(_, line)| line.trim_end_matches([' ', '\t']) == "---");
     if text.starts_with("---")
         && let (Some((0, opening)), Some((offset, closing))) = (fences.next(), fences.next())
     {
@@ -59,10 +37,10 @@ pub fn parts(text: &str, mut start: usize) -> impl Iterator<Item = (Part, Range<
     let pieces = std::iter::from_fn(move || {
         let mut length = PIECE_BYTES;
         while start < text.len() {
-            let end = line_end(text, start + length);
+            let end = lines::end(text, start + length);
             let Outline { mut parts, last_block, .. } = Outline::of(slice(text, start..end), start);
             // The last block may go on beyond the piece, so the next piece starts with it.
-            let resume = if end == text.len() { end } else { line_start(text, last_block) };
+            let resume = if end == text.len() { end } else { lines::start(text, last_block) };
             if resume > start {
                 parts.retain(|(_, range)| range.start < resume);
                 start = resume;

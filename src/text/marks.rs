@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::{
-    chars::{self, is_digit, is_spaced_letter},
-    slice, split,
+    chars::{self, is_digit, is_letter_or_digit, is_spaced_letter, is_unspaced},
+    lines, slice, split,
 };
 
 /// The most marks that can be waiting for their partner. Older ones are taken to have none.
@@ -66,9 +66,13 @@ impl Mark {
     fn flanks(&self, text: &str) -> (bool, bool) {
         let (previous, next) = self.neighbours(text);
         let is_word = |c| is_spaced_letter(c) || is_digit(c);
-        let within_word = self.symbol == b'*' && is_spaced_letter(previous) && is_spaced_letter(next);
-        let opens = !next.is_whitespace() && (!is_word(previous) || (within_word && self.length > 1));
-        let closes = !previous.is_whitespace() && (!is_word(next) || within_word || !is_word(previous));
+        let (may_open, may_close) = match (self.symbol, self.length) {
+            (b'_', _) => (!is_letter_or_digit(previous), !is_letter_or_digit(next)),
+            // A lone asterisk after an operand multiplies.
+            (_, 1) => (!is_word(previous) && !chars::is_closing_bracket(previous), true),
+            _ => (!is_word(previous) || is_unspaced(next) || [previous, next].into_iter().all(is_spaced_letter), true),
+        };
+        let (opens, closes) = (may_open && !next.is_whitespace(), may_close && !previous.is_whitespace());
         let is_live = previous != '\\' && !self.parts_number(text);
         (opens && is_live, closes && is_live)
     }
@@ -119,6 +123,5 @@ pub(super) fn assign_roles(text: &str, marks: &mut [Mark]) {
 
 fn has_blank_line(text: &str) -> bool {
     // The first and the last line each hold a mark.
-    super::markdown::lines(text)
-        .any(|(offset, line)| offset > 0 && offset + line.len() < text.len() && line.trim_start().is_empty())
+    lines::of(text).any(|(offset, line)| offset > 0 && offset + line.len() < text.len() && line.trim_start().is_empty())
 }

@@ -5,6 +5,7 @@
 pub mod chars;
 mod facts;
 mod fold;
+pub mod lines;
 pub mod markdown;
 pub mod marks;
 pub mod plain;

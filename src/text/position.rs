@@ -4,6 +4,8 @@ use std::ops::{Add, Range};
 
 /// Short enough to scan for every lookup, and for any count within it to fit in a byte.
 const BLOCK_BYTES: usize = 96;
+/// How much of a block a search passes at once.
+const STRIDE_BYTES: usize = 16;
 
 /// How much of each unit precedes a byte offset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,9 +31,10 @@ impl Position {
 
     /// What at most a block of bytes adds. Sums a byte wide and no branches let the compiler vectorise this.
     fn across(bytes: &[u8], range: Range<usize>) -> Self {
-        let Some((&last, others)) = bytes[range.clone()].split_last() else { return Self::default() };
-        let mut sums = Self::step(last, bytes.get(range.end).copied().unwrap_or_default());
-        for (&byte, &next) in others.iter().zip(&bytes[range.start + 1..]) {
+        let (block, following) = (&bytes[range.clone()], bytes.get(range.start + 1..).unwrap_or_default());
+        // Nothing follows the last byte of the text, so the loop leaves it out.
+        let mut sums = block.get(following.len()).map_or([0; 3], |&last| Self::step(last, 0));
+        for (&byte, &next) in block.iter().zip(following) {
             let step = Self::step(byte, next);
             sums = [sums[0] + step[0], sums[1] + step[1], sums[2] + step[2]];
         }
@@ -80,8 +83,14 @@ impl Checkpoints {
     /// The offset of the first character that has exactly `count` of `unit` before it.
     pub fn seek(&self, bytes: &[u8], count: u32, unit: impl Fn(Position) -> u32) -> Option<usize> {
         let block = self.0.partition_point(|&checkpoint| unit(checkpoint) < count).saturating_sub(1);
-        let mut passed = unit(self.0[block]);
-        for (offset, &byte) in bytes.iter().enumerate().skip(block * BLOCK_BYTES) {
+        let (mut start, mut passed) = (block * BLOCK_BYTES, unit(self.0[block]));
+        while start + STRIDE_BYTES <= bytes.len()
+            && let further = passed + unit(Position::across(bytes, start..start + STRIDE_BYTES))
+            && further < count
+        {
+            (start, passed) = (start + STRIDE_BYTES, further);
+        }
+        for (offset, &byte) in bytes.iter().enumerate().skip(start) {
             let step = Position::from(Position::step(byte, bytes.get(offset + 1).copied().unwrap_or_default()));
             if passed >= count && step.code_points == 1 {
                 return (passed == count).then_some(offset);

@@ -40,13 +40,15 @@ fn lines_end_at_lf_crlf_and_cr_only() {
 
 #[test]
 fn a_fact_is_the_first_paragraph_of_a_list_item() {
-    let cases: &[(&str, &[(u32, &str, &str)])] = &[
+    type LineQuoteAndText = (u32, &'static str, &'static str);
+    let cases: &[(&str, &[LineQuoteAndText])] = &[
         ("+ oars \n2) mast", &[(1, "+ oars ", "oars "), (2, "2) mast", "mast")]),
         ("\u{FEFF}* keel", &[(1, "* keel", "keel")]),
         ("```\r- no\r```\r- yes\r\r- too", &[(4, "- yes", "yes"), (6, "- too", "too")]),
         ("> -\tsail\n>   cloth\n", &[(1, "> -\tsail\n>   cloth", "sail\n>   cloth")]),
         ("- - inner\n", &[(1, "- - inner", "inner")]),
         ("- lazy\nline\n\n  second paragraph\n", &[(1, "- lazy\nline", "lazy\nline")]),
+        ("- [link]: target\nlazy", &[(2, "lazy", "lazy")]),
         ("-\n  below", &[(2, "  below", "below")]),
         ("- # heading\n  after it\n", &[(2, "  after it", "after it")]),
         ("- before\n  ***\n  after", &[(1, "- before", "before")]),

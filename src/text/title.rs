@@ -1,7 +1,7 @@
 //! The title that a body gives itself.
 
 use super::{
-    first_chars,
+    first_chars, lines,
     markdown::{self, Part},
 };
 use crate::limits;
@@ -19,7 +19,7 @@ pub fn default_title(body: &str) -> Option<String> {
 
 /// Reads the one scalar without parsing the rest, which is often not valid YAML.
 fn declared_title(front_matter: &str) -> Option<String> {
-    let mut lines = markdown::lines(front_matter).map(|(_, line)| line);
+    let mut lines = lines::of(front_matter).map(|(_, line)| line);
     let first = lines.find_map(|line| line.strip_prefix("title:"))?.trim();
     let is_block = matches!(first, ">" | ">-" | ">+" | "|" | "|-" | "|+");
     let continued = lines.take_while(|line| line.starts_with([' ', '\t'])).map(str::trim);

@@ -1,12 +1,11 @@
 //! Random texts of awkward pieces, judged by checks that are too slow or too simple for the product.
 
-use memchr::memmem::Finder;
 use proptest::{prelude::*, sample::Index};
 use unicode_normalization::UnicodeNormalization;
 
 use super::*;
 use crate::{
-    claim::{occurrences::occurrences, of_fact, quoted_passages},
+    claim::{needle::Needle, of_fact, quoted_passages},
     proto::Verdict,
     text::{
         chars::is_letter_or_digit,
@@ -41,11 +40,11 @@ proptest! {
     #![proptest_config(seeded(1500))]
 
     #[test]
-    fn occurrences_equal_those_of_a_plain_scan(haystack in "(a|ab|aab){0,30}", needle in "(a|ab|aab){1,5}") {
+    fn occurrences_equal_those_of_a_plain_scan(haystack in "(a{9}|ab|b){0,40}", needle in "(a{9}|ab|b){1,5}") {
         let expected: Vec<usize> =
             (0..haystack.len()).filter(|&start| split(&haystack, start).1.starts_with(&needle)).collect();
-        let finder = Finder::new(&needle);
-        prop_assert_eq!(occurrences(&finder, haystack.as_bytes(), 0..haystack.len()).collect::<Vec<_>>(), expected);
+        let needle = Needle::new(needle.as_bytes());
+        prop_assert_eq!(needle.occurrences(haystack.as_bytes(), 0..haystack.len()).collect::<Vec<_>>(), expected);
     }
 
     #[test]
