@@ -16,6 +16,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=data");
     let descriptors = protox::compile(FILES, ["proto"])?;
     fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
-    tonic_prost_build::configure().compile_fds(descriptors)?;
+    let mut messages = tonic_prost_build::Config::new();
+    messages.enable_type_names();
+    // The server routes by one table for all transports, so only clients are generated.
+    tonic_prost_build::configure().build_server(false).compile_fds_with_config(descriptors, messages)?;
     Ok(())
 }

@@ -29,6 +29,14 @@ impl Error {
         Self::new(ErrorReason::Internal, message)
     }
 
+    pub fn panicked() -> Self {
+        Self::internal("the server failed on this request; its log has the cause")
+    }
+
+    pub fn overloaded(cause: &str) -> Self {
+        Self::new(ErrorReason::Overloaded, format!("{cause}; send the same request again"))
+    }
+
     /// Names the message that holds the field at fault: `quote is…` becomes `claims[2].quote is…`.
     pub fn within(self, parent: impl std::fmt::Display) -> Self {
         Self::new(self.reason, format!("{parent}.{}", self.message))

@@ -1,7 +1,9 @@
 //! Stops AI agents from claiming what they never observed.
 
 pub mod claim;
+pub mod clock;
 pub mod error;
 pub mod limits;
 pub mod proto;
+pub mod store;
 pub mod text;

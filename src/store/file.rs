@@ -1,0 +1,159 @@
+//! Opening the database file: whose it is, which format it has, and whether it is whole.
+
+use std::{
+    fs::{self, File, OpenOptions},
+    io,
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, bail, ensure};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+/// "EVID".
+const APPLICATION_ID: i32 = 0x4556_4944;
+/// Script `n` turns format `n` into format `n + 1`. A released script never changes.
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+/// A file up to this size is checked page by page at each start. A larger one would delay it.
+const CHECKED_AT_START_BYTES: u64 = 64 << 20;
+
+pub const REMEDY: &str = "restore a backup with `evidenced restore`";
+pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// The path of a file that belongs to a database, such as `<database>.key`.
+pub fn beside(database: &Path, suffix: &str) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// Opens a file, creating it readable by its owner only.
+pub fn open_private(path: &Path) -> io::Result<File> {
+    OpenOptions::new().read(true).write(true).create(true).truncate(false).mode(0o600).open(path)
+}
+
+pub fn connect_read_only(path: &Path) -> rusqlite::Result<Connection> {
+    let connection =
+        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    Ok(connection)
+}
+
+/// Opens a database for its one writer, creating or migrating it as needed.
+pub fn open(path: &Path) -> anyhow::Result<Connection> {
+    let opened = || {
+        let was_used = fs::exists(path)? && fs::exists(beside(path, ".index"))?;
+        // SQLite gives the write-ahead log the same permissions.
+        let size_bytes = open_private(path)?.metadata()?.len();
+        ensure!(size_bytes > 0 || !was_used, "it has been truncated to nothing; delete it to start anew, or {REMEDY}");
+        let mut connection =
+            Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        let format = identify(&connection)?;
+        if size_bytes <= CHECKED_AT_START_BYTES {
+            let report: String =
+                connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).map_err(explain)?;
+            ensure!(report == "ok", "it is damaged ({}); {REMEDY}", report.replace('\n', " "));
+        }
+        configure(&connection)?;
+        migrate(&mut connection, format, MIGRATIONS)?;
+        Ok(connection)
+    };
+    opened().with_context(|| format!("cannot open {}", path.display()))
+}
+
+/// The file's format, or 0 if nothing has been stored in it yet. Changes nothing.
+pub fn identify(connection: &Connection) -> anyhow::Result<usize> {
+    let (application_id, format, tables): (i32, u32, u32) = connection
+        .query_row(
+            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+             FROM pragma_application_id, pragma_user_version",
+            [],
+            |row| row.try_into(),
+        )
+        .map_err(explain)?;
+    if (application_id, format, tables) == (0, 0, 0) {
+        return Ok(0);
+    }
+    ensure!(application_id == APPLICATION_ID, "it is another program's SQLite database; choose another path with --db");
+    if format as usize > MIGRATIONS.len() {
+        bail!("it has format {format}, and this release reads up to format {}; upgrade evidenced", MIGRATIONS.len());
+    }
+    Ok(format as usize)
+}
+
+fn explain(error: rusqlite::Error) -> anyhow::Error {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::NotADatabase) => {
+            anyhow::anyhow!("it is not a database, or its start is damaged; choose another path with --db, or {REMEDY}")
+        }
+        Some(ErrorCode::DatabaseCorrupt) => anyhow::anyhow!("it is damaged or truncated; {REMEDY}"),
+        _ => error.into(),
+    }
+}
+
+fn configure(connection: &Connection) -> anyhow::Result<()> {
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    let journal: String = connection.query_row("PRAGMA journal_mode = WAL", [], |row| row.get(0))?;
+    ensure!(journal == "wal", "its file system cannot hold a write-ahead log; put it on a local disk");
+    // Without recursive triggers, INSERT OR REPLACE would pass the append-only triggers.
+    // The writer checkpoints by itself, after its replies.
+    connection.execute_batch(
+        "PRAGMA synchronous = FULL;
+         PRAGMA fullfsync = ON;
+         PRAGMA foreign_keys = ON;
+         PRAGMA recursive_triggers = ON;
+         PRAGMA temp_store = MEMORY;
+         PRAGMA cache_size = -65536;
+         PRAGMA wal_autocheckpoint = 0;
+         PRAGMA journal_size_limit = 134217728;",
+    )?;
+    Ok(())
+}
+
+/// Runs the scripts that the file lacks: all of them, or none.
+fn migrate(connection: &mut Connection, format: usize, scripts: &[&str]) -> anyhow::Result<()> {
+    let transaction = connection.transaction()?;
+    for script in &scripts[format..] {
+        transaction.execute_batch(script)?;
+    }
+    if format == 0 {
+        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        transaction.execute("INSERT INTO meta VALUES (1, randomblob(16), 0)", [])?;
+    }
+    transaction.pragma_update(None, "user_version", scripts.len() as u32)?;
+    // This commit also syncs whatever a killed server had written and not yet synced, before anyone reads it.
+    Ok(transaction.commit()?)
+}
+
+pub fn token_salt(connection: &Connection) -> rusqlite::Result<Vec<u8>> {
+    connection.query_row("SELECT token_salt FROM meta", [], |row| row.get(0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_migration_that_fails_leaves_the_old_format() {
+        let mut connection = Connection::open_in_memory().unwrap();
+        migrate(&mut connection, 0, MIGRATIONS).unwrap();
+        let scripts = [MIGRATIONS, &["CREATE TABLE later (x)", "not SQL"]].concat();
+
+        assert!(migrate(&mut connection, MIGRATIONS.len(), &scripts).is_err());
+
+        assert_eq!(identify(&connection).unwrap(), MIGRATIONS.len());
+        assert!(!connection.table_exists(None, "later").unwrap());
+    }
+
+    #[test]
+    fn history_cannot_be_rewritten() {
+        let folder = tempfile::tempdir().unwrap();
+        let connection = open(&folder.path().join("test.db")).unwrap();
+        connection.execute("INSERT INTO bodies VALUES (1, 'frozen')", []).unwrap();
+        for rewrite in ["UPDATE bodies SET body = ''", "DELETE FROM bodies", "REPLACE INTO bodies VALUES (1, '')"] {
+            assert_eq!(connection.execute(rewrite, []).unwrap_err().to_string(), "bodies is append-only");
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! `<database>.lock`: who writes to a database, and how to reach them.
+//!
+//! The database itself is never locked, so that `sqlite3` and Litestream can open it.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::file::{beside, open_private};
+
+/// What the holder of a lock tells other processes of the same user.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Holder {
+    pub process_id: u32,
+    pub url: String,
+    /// Opens everything while the holder lives. Whoever can read it can read the database too.
+    pub key: String,
+}
+
+/// The right to write to a database. It ends with the process, however that ends.
+pub struct Lock {
+    file: File,
+    database: PathBuf,
+}
+
+pub enum Attempt {
+    Acquired(Lock),
+    /// `None` while the holder takes no calls: it is starting, stopping, or running one command.
+    Held(Option<Holder>),
+}
+
+impl Lock {
+    pub fn try_acquire(database: &Path) -> io::Result<Attempt> {
+        let database = real_path(database)?;
+        let file = open_private(&beside(&database, ".lock"))?;
+        match file.try_lock() {
+            Ok(()) => {
+                file.set_len(0)?;
+                Ok(Attempt::Acquired(Self { file, database }))
+            }
+            Err(TryLockError::WouldBlock) => Ok(Attempt::Held(serde_json::from_reader(io::BufReader::new(file)).ok())),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    /// The database's path, with links resolved.
+    pub fn database(&self) -> &Path {
+        &self.database
+    }
+
+    pub fn announce(&self, holder: &Holder) -> io::Result<()> {
+        (&self.file).write_all(&serde_json::to_vec(holder)?)
+    }
+
+    pub fn withdraw(&self) -> io::Result<()> {
+        self.file.set_len(0)
+    }
+}
+
+/// Two names of one file must share one lock.
+fn real_path(database: &Path) -> io::Result<PathBuf> {
+    match fs::canonicalize(database) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => match fs::read_link(database) {
+            Ok(target) => real_path(&database.with_file_name(target)),
+            Err(_) => std::path::absolute(database),
+        },
+        resolved => resolved,
+    }
+}

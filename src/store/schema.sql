@@ -1,0 +1,126 @@
+-- Format 1. Times are microseconds since the Unix epoch.
+--
+-- Rows are keyed by ascending integers, so that a commit appends to few pages.
+-- A run's id is the only value that the hot path looks up in random order.
+
+CREATE TABLE meta (
+  only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
+  -- Mixed into run tokens, so that two databases with one key do not accept each other's.
+  token_salt BLOB NOT NULL,
+  -- Counts the writes made only to learn whether writing works.
+  probes INTEGER NOT NULL
+) STRICT;
+
+-- The texts of versions and attachments, apart from their rows so that listing those stays cheap.
+CREATE TABLE bodies (
+  number INTEGER PRIMARY KEY,
+  body TEXT NOT NULL
+) STRICT;
+
+-- Which version is current follows from these rows, the revocations and the clock.
+CREATE TABLE versions (
+  number INTEGER PRIMARY KEY, -- From 1, without gaps.
+  document_id TEXT NOT NULL,
+  version INTEGER NOT NULL CHECK (version >= 1),
+  title TEXT NOT NULL,
+  sha256 TEXT NOT NULL CHECK (length(sha256) = 64),
+  size_bytes INTEGER NOT NULL CHECK (size_bytes >= 0),
+  valid_from INTEGER,
+  valid_until INTEGER CHECK (valid_until > valid_from),
+  create_time INTEGER NOT NULL,
+  body INTEGER NOT NULL REFERENCES bodies,
+  origin TEXT NOT NULL,
+  UNIQUE (document_id, version)
+) STRICT;
+
+-- Each withdraws a version and all before it.
+CREATE TABLE revocations (
+  document_id TEXT NOT NULL,
+  through_version INTEGER NOT NULL,
+  reason TEXT NOT NULL,
+  create_time INTEGER NOT NULL,
+  PRIMARY KEY (document_id, through_version),
+  FOREIGN KEY (document_id, through_version) REFERENCES versions (document_id, version)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stock (
+  item_id TEXT PRIMARY KEY,
+  available INTEGER NOT NULL CHECK (available >= 0),
+  -- Units that a release may yet bring back.
+  reserved INTEGER NOT NULL CHECK (reserved >= 0),
+  revision INTEGER NOT NULL,
+  CHECK (available + reserved < 2147483648)
+) STRICT, WITHOUT ROWID;
+
+-- An entry is an adjustment, which has a key, or a reservation or release, which has a receipt.
+CREATE TABLE ledger (
+  number INTEGER PRIMARY KEY,
+  item_id TEXT NOT NULL REFERENCES stock,
+  revision INTEGER NOT NULL CHECK (revision >= 1),
+  delta INTEGER NOT NULL,
+  remaining INTEGER NOT NULL CHECK (remaining >= 0),
+  key TEXT,
+  receipt_id TEXT,
+  run INTEGER REFERENCES runs,
+  create_time INTEGER NOT NULL,
+  UNIQUE (item_id, revision),
+  CHECK ((key IS NULL) <> (receipt_id IS NULL) AND (receipt_id IS NULL) = (run IS NULL))
+) STRICT;
+
+CREATE UNIQUE INDEX adjustments ON ledger (item_id, key) WHERE key IS NOT NULL;
+
+-- The counters sum up the run's events, so that a step need not read them.
+CREATE TABLE runs (
+  number INTEGER PRIMARY KEY,
+  id TEXT NOT NULL UNIQUE,
+  steps INTEGER NOT NULL,
+  events INTEGER NOT NULL CHECK (events < 10000),
+  refusals INTEGER NOT NULL,
+  argument_bytes INTEGER NOT NULL,
+  outcome INTEGER NOT NULL, -- An evidence.v1.Outcome: the latest conclusion's, or 0.
+  closed INTEGER NOT NULL CHECK (closed = 0 OR closed = 1),
+  create_time INTEGER NOT NULL,
+  rules BLOB NOT NULL -- An evidence.v1.Rules.
+) STRICT;
+
+-- The record. A run's events are one range of keys, so they need no index.
+CREATE TABLE events (
+  number INTEGER PRIMARY KEY, -- runs.number * 10000 + the event's sequence.
+  kind TEXT NOT NULL, -- The name of the field of evidence.v1.Event that `event` holds.
+  time INTEGER NOT NULL,
+  -- What finds the event again among its kind in its run: an idempotency key, the id
+  -- of the receipt or action that it ends, or the hash of the request to Finalize.
+  key TEXT,
+  ledger INTEGER REFERENCES ledger,
+  -- An evidence.v1.Event without sequence and time. A conclusion is stored without its
+  -- receipts and actions, which the events before it give.
+  event BLOB NOT NULL,
+  -- For a replay: what the event lacks of the evidence.v1.FinalizeResponse.
+  reply BLOB
+) STRICT;
+
+-- The attachment `@n` of a run.
+CREATE TABLE attachments (
+  run INTEGER NOT NULL REFERENCES runs,
+  n INTEGER NOT NULL CHECK (n >= 1),
+  title TEXT NOT NULL, -- Empty: the id stands for it.
+  sha256 TEXT NOT NULL CHECK (length(sha256) = 64),
+  size_bytes INTEGER NOT NULL CHECK (size_bytes >= 0),
+  is_result INTEGER NOT NULL CHECK (is_result = 0 OR is_result = 1),
+  create_time INTEGER NOT NULL,
+  body INTEGER NOT NULL REFERENCES bodies,
+  PRIMARY KEY (run, n)
+) STRICT, WITHOUT ROWID;
+
+CREATE TRIGGER bodies_no_update BEFORE UPDATE ON bodies BEGIN SELECT RAISE(ABORT, 'bodies is append-only'); END;
+CREATE TRIGGER bodies_no_delete BEFORE DELETE ON bodies BEGIN SELECT RAISE(ABORT, 'bodies is append-only'); END;
+CREATE TRIGGER versions_no_update BEFORE UPDATE ON versions BEGIN SELECT RAISE(ABORT, 'versions is append-only'); END;
+CREATE TRIGGER versions_no_delete BEFORE DELETE ON versions BEGIN SELECT RAISE(ABORT, 'versions is append-only'); END;
+CREATE TRIGGER revocations_no_update BEFORE UPDATE ON revocations BEGIN SELECT RAISE(ABORT, 'revocations is append-only'); END;
+CREATE TRIGGER revocations_no_delete BEFORE DELETE ON revocations BEGIN SELECT RAISE(ABORT, 'revocations is append-only'); END;
+CREATE TRIGGER ledger_no_update BEFORE UPDATE ON ledger BEGIN SELECT RAISE(ABORT, 'ledger is append-only'); END;
+CREATE TRIGGER ledger_no_delete BEFORE DELETE ON ledger BEGIN SELECT RAISE(ABORT, 'ledger is append-only'); END;
+CREATE TRIGGER events_no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'events is append-only'); END;
+CREATE TRIGGER events_no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'events is append-only'); END;
+CREATE TRIGGER attachments_no_update BEFORE UPDATE ON attachments BEGIN SELECT RAISE(ABORT, 'attachments is append-only'); END;
+CREATE TRIGGER attachments_no_delete BEFORE DELETE ON attachments BEGIN SELECT RAISE(ABORT, 'attachments is append-only'); END;
