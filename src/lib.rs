@@ -3,7 +3,10 @@
 pub mod claim;
 pub mod clock;
 pub mod error;
+pub mod json;
 pub mod limits;
 pub mod proto;
+pub mod quoting;
+pub mod run;
 pub mod store;
 pub mod text;

@@ -1,0 +1,26 @@
+//! Messages as JSON.
+
+use prost::Name;
+use prost_reflect::{DynamicMessage, MessageDescriptor, SerializeOptions};
+
+use crate::{
+    error::{Error, Result},
+    proto::POOL,
+};
+
+pub fn descriptor<M: Name>() -> Result<MessageDescriptor> {
+    POOL.get_message_by_name(&M::full_name())
+        .ok_or_else(|| Error::internal(format!("{} is no message of the API", M::NAME)))
+}
+
+/// For scripts: the protos' own field names, and every field even where it is zero or false.
+pub fn to_value<M: Name>(message: &M) -> Result<serde_json::Value> {
+    let options =
+        SerializeOptions::new().use_proto_field_name(true).skip_default_fields(false).stringify_64_bit_integers(false);
+    let dynamic = DynamicMessage::decode(descriptor::<M>()?, message.encode_to_vec().as_slice()).map_err(unwritable)?;
+    dynamic.serialize_with_options(serde_json::value::Serializer, &options).map_err(unwritable)
+}
+
+fn unwritable(error: impl std::fmt::Display) -> Error {
+    Error::internal(format!("a message cannot be written as JSON: {error}"))
+}
