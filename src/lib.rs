@@ -1,8 +1,10 @@
 //! Stops AI agents from claiming what they never observed.
 
+pub mod catalog;
 pub mod claim;
 pub mod clock;
 pub mod error;
+pub mod executor;
 pub mod json;
 pub mod limits;
 pub mod proto;
