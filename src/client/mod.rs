@@ -1,0 +1,81 @@
+//! A gRPC client that sends a credential with every call.
+
+mod paging;
+
+use std::time::Duration;
+
+use anyhow::Context;
+use tonic::{
+    Request, Status,
+    metadata::AsciiMetadataValue,
+    service::{Interceptor, interceptor::InterceptedService},
+    transport::{Channel, Endpoint},
+};
+
+pub use self::paging::Paged;
+use crate::{
+    error::{Error, Result},
+    proto::{
+        catalog_service_client::CatalogServiceClient, evidence_service_client::EvidenceServiceClient,
+        run_service_client::RunServiceClient,
+    },
+};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub type Transport = InterceptedService<Channel, Bearer>;
+
+/// Cheap to clone. Clones share one connection.
+#[derive(Clone)]
+pub struct Client {
+    channel: Channel,
+    bearer: Bearer,
+}
+
+#[derive(Clone)]
+pub struct Bearer(Option<AsciiMetadataValue>);
+
+impl Interceptor for Bearer {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        if let Some(header) = &self.0 {
+            request.metadata_mut().insert("authorization", header.clone());
+        }
+        Ok(request)
+    }
+}
+
+impl Client {
+    /// Connects without a credential.
+    pub async fn connect(url: &str) -> anyhow::Result<Self> {
+        let connect = async {
+            let endpoint = Endpoint::from_shared(url.to_owned())?.connect_timeout(CONNECT_TIMEOUT);
+            anyhow::Ok(endpoint.connect().await?)
+        };
+        Ok(Self { channel: connect.await.with_context(|| format!("cannot reach {url}"))?, bearer: Bearer(None) })
+    }
+
+    /// The same connection, with the key or a run token.
+    pub fn holding(&self, credential: &str) -> Result<Self> {
+        let mut header: AsciiMetadataValue = format!("Bearer {credential}")
+            .parse()
+            .map_err(|_| Error::invalid("a credential must be printable ASCII"))?;
+        header.set_sensitive(true);
+        Ok(Self { channel: self.channel.clone(), bearer: Bearer(Some(header)) })
+    }
+
+    pub fn transport(&self) -> Transport {
+        InterceptedService::new(self.channel.clone(), self.bearer.clone())
+    }
+
+    pub fn evidence(&self) -> EvidenceServiceClient<Transport> {
+        EvidenceServiceClient::new(self.transport())
+    }
+
+    pub fn runs(&self) -> RunServiceClient<Transport> {
+        RunServiceClient::new(self.transport())
+    }
+
+    pub fn catalog(&self) -> CatalogServiceClient<Transport> {
+        CatalogServiceClient::new(self.transport())
+    }
+}

@@ -1,0 +1,103 @@
+//! The table from each RPC to the executor's method. Every transport calls through it.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use prost::Message;
+use prost_reflect::MethodDescriptor;
+
+use crate::{
+    error::{Error, ErrorReason, Result},
+    executor::{Caller, Executor},
+    proto::POOL,
+    quoting,
+};
+
+type Handler = for<'a> fn(&'a Executor, &'a Caller, Bytes) -> BoxFuture<'a, Result<Bytes>>;
+
+pub struct Method {
+    pub descriptor: MethodDescriptor,
+    /// Whether a run token opens it.
+    pub is_for_agents: bool,
+    pub handler: Handler,
+}
+
+fn decode<R: Message + Default>(request: Bytes) -> Result<R> {
+    R::decode(request).map_err(|error| Error::invalid(error.to_string()))
+}
+
+macro_rules! for_agents {
+    ($method:ident) => {
+        (true, |executor, caller, request| {
+            Box::pin(async move { Ok(executor.$method(caller, decode(request)?).await?.encode_to_vec().into()) })
+        })
+    };
+}
+
+macro_rules! for_key {
+    ($method:ident) => {
+        (false, |executor, _, request| {
+            Box::pin(async move { Ok(executor.$method(decode(request)?).await?.encode_to_vec().into()) })
+        })
+    };
+}
+
+fn handler(name: &str) -> Option<(bool, Handler)> {
+    Some(match name {
+        "Search" => for_agents!(search),
+        "Read" => for_agents!(read),
+        "Reserve" => for_agents!(reserve),
+        "Finalize" => for_agents!(finalize),
+        "VerifyClaim" => for_agents!(verify_claim),
+        "VerifyClaims" => for_agents!(verify_claims),
+        "Ask" => for_agents!(ask),
+        "StartRun" => for_key!(start_run),
+        "AttachDocument" => for_key!(attach_document),
+        "BeginAction" => for_key!(begin_action),
+        "EndAction" => for_key!(end_action),
+        "GetRun" => for_key!(get_run),
+        "ListRuns" => for_key!(list_runs),
+        "PublishDocuments" => for_key!(publish_documents),
+        "RevokeDocument" => for_key!(revoke_document),
+        "ListDocuments" => for_key!(list_documents),
+        "AdjustStock" => for_key!(adjust_stock),
+        "ListStock" => for_key!(list_stock),
+        "Release" => for_key!(release),
+        "ListLedger" => for_key!(list_ledger),
+        _ => return None,
+    })
+}
+
+static BY_PATH: LazyLock<HashMap<String, Method>> = LazyLock::new(|| {
+    let descriptors = POOL.services().flat_map(|service| service.methods().collect::<Vec<_>>());
+    let entry = |descriptor: MethodDescriptor| {
+        let (is_for_agents, handler) = handler(descriptor.name())?;
+        let path = format!("/{}/{}", descriptor.parent_service().full_name(), descriptor.name());
+        Some((path, Method { descriptor, is_for_agents, handler }))
+    };
+    descriptors.filter_map(entry).collect()
+});
+
+impl Method {
+    /// The method at a path such as `/evidence.v1.EvidenceService/Search`.
+    pub fn at(path: &str) -> Result<&'static Self> {
+        let unknown = || Error::new(ErrorReason::UnknownMethod, format!("there is no method {}", quoting::name(path)));
+        BY_PATH.get(path).ok_or_else(unknown)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_rpc_is_served_and_a_token_opens_the_evidence_service_alone() {
+        for service in POOL.services() {
+            for rpc in service.methods() {
+                let method = Method::at(&format!("/{}/{}", service.full_name(), rpc.name())).unwrap();
+                assert_eq!(method.is_for_agents, service.name() == "EvidenceService", "{}", rpc.name());
+            }
+        }
+    }
+}
