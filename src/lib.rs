@@ -1,18 +1,38 @@
 //! Stops AI agents from claiming what they never observed.
+//!
+//! An agent only proposes. The [`executor::Executor`] checks each quote against a frozen document and each
+//! effect against a receipt, then writes the answer itself. [`server::Server`] puts it on a port, and
+//! [`client::Client`] calls one. Checking quotes against texts at hand needs neither:
+//!
+//! ```
+//! use evidenced::proto::{Claim, Source, Verdict, VerifyClaimsRequest};
+//!
+//! let response = evidenced::executor::verify_sources(VerifyClaimsRequest {
+//!     sources: vec![Source { id: "terms".into(), text: "The deposit is 100.".into(), outdated: false }],
+//!     claims: vec![Claim { quote: "The deposit is 10".into(), ..Claim::default() }],
+//!     ..VerifyClaimsRequest::default()
+//! })?;
+//! assert_eq!(response.checks[0].verdict(), Verdict::CutsWord);
+//! # Ok::<(), evidenced::error::Error>(())
+//! ```
 
 pub mod catalog;
 pub mod claim;
+pub mod cli;
 pub mod client;
 pub mod clock;
-pub mod codec;
+mod codec;
 pub mod error;
 pub mod executor;
+mod files;
+mod import;
 pub mod json;
 pub mod limits;
 pub mod proto;
-pub mod quoting;
-pub mod run;
+mod quoting;
+mod run;
+mod samples;
 pub mod server;
-pub mod status;
+mod status;
 pub mod store;
 pub mod text;

@@ -1,0 +1,131 @@
+//! The one way from a command to the data: a gRPC client. With no server on the database, one runs in process.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, ensure};
+
+use super::{Answer, output::note};
+use crate::{
+    client::Client,
+    executor::{Executor, Key, Options},
+    server::{Server, Settings},
+    store::lock::{Attempt, Holder, Lock},
+};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+const POLLS_BEFORE_NOTE: u32 = 50;
+
+#[derive(clap::Args, Clone)]
+pub struct Database {
+    /// The database
+    #[arg(long = "db", value_name = "FILE", env = "EVIDENCED_DB", default_value = "evidenced.db", global = true)]
+    pub path: PathBuf,
+}
+
+#[derive(clap::Args, Clone)]
+pub struct Target {
+    #[command(flatten)]
+    pub database: Database,
+    /// Use the server at this address instead of a database, with the key in EVIDENCED_KEY
+    #[arg(long, value_name = "URL", global = true)]
+    pub server: Option<String>,
+}
+
+pub struct Session {
+    pub client: Client,
+    /// Set if this process holds the database.
+    pub own_server: Option<Server>,
+}
+
+/// The key is no flag, since other users of a machine can see flags.
+pub fn key_from_environment() -> anyhow::Result<Option<Key>> {
+    let key = env::var_os("EVIDENCED_KEY").map(|key| key.to_string_lossy().parse());
+    key.transpose().context("cannot use EVIDENCED_KEY")
+}
+
+pub async fn start_server(lock: Lock, settings: Settings) -> anyhow::Result<Server> {
+    let options = Options { key: key_from_environment()?, ..Options::default() };
+    Server::start(Executor::open(lock, options)?, settings).await
+}
+
+impl Database {
+    pub fn ensure_exists(&self) -> anyhow::Result<&Path> {
+        ensure!(
+            self.path.exists(),
+            "there is no database {}; `evidenced import` makes one, and --db names another",
+            self.path.display()
+        );
+        Ok(&self.path)
+    }
+
+    /// The lock, or the server that holds it. Waits while another command holds it.
+    pub async fn lock(&self) -> anyhow::Result<Result<Lock, Holder>> {
+        for polls in 1.. {
+            match Lock::try_acquire(&self.path).with_context(|| format!("cannot open {}", self.path.display()))? {
+                Attempt::Acquired(lock) => return Ok(Ok(lock)),
+                Attempt::Held(Some(holder)) => return Ok(Err(holder)),
+                Attempt::Held(None) if polls == POLLS_BEFORE_NOTE => {
+                    note!("Waiting for another command that is using {}.", self.path.display())
+                }
+                Attempt::Held(None) => {}
+            }
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+        anyhow::bail!("{} stays locked", self.path.display())
+    }
+
+    /// The lock, for a command that cannot share the database with a server.
+    pub async fn lock_alone(&self, remedy: &str) -> anyhow::Result<Lock> {
+        self.lock().await?.map_err(|Holder { process_id, url, .. }| {
+            anyhow::anyhow!(
+                "{} is in use: process {process_id} already serves it at {url}; {remedy}",
+                self.path.display()
+            )
+        })
+    }
+}
+
+impl Target {
+    /// Creates the database if there is none.
+    pub async fn open(&self) -> anyhow::Result<Session> {
+        if let Some(url) = &self.server {
+            let client =
+                Client::connect(&if url.contains("://") { url.clone() } else { format!("http://{url}") }).await?;
+            let holding = key_from_environment()?.map(|key| client.holding(key.expose())).transpose()?;
+            return Ok(Session { client: holding.unwrap_or(client), own_server: None });
+        }
+        match self.database.lock().await? {
+            Ok(lock) => {
+                let server = start_server(lock, Settings::default()).await?;
+                Ok(Session { client: server.client().await?, own_server: Some(server) })
+            }
+            Err(holder) => {
+                Ok(Session { client: Client::connect(&holder.url).await?.holding(&holder.key)?, own_server: None })
+            }
+        }
+    }
+
+    /// Runs a command against a database that exists.
+    pub async fn with(&self, command: impl AsyncFnOnce(&Client) -> anyhow::Result<()>) -> anyhow::Result<Answer> {
+        if self.server.is_none() {
+            self.database.ensure_exists()?;
+        }
+        let session = self.open().await?;
+        let result = command(&session.client).await;
+        session.close().await;
+        result.map(|()| Answer::Yes)
+    }
+}
+
+impl Session {
+    pub async fn close(self) {
+        drop(self.client);
+        if let Some(server) = self.own_server {
+            server.stop().await;
+        }
+    }
+}

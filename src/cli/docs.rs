@@ -1,0 +1,132 @@
+//! `evidenced docs`.
+
+use std::io::IsTerminal;
+
+use anyhow::Context;
+
+use super::{
+    Answer,
+    connect::Target,
+    output::{self, Format, say},
+};
+use crate::{
+    client::Client,
+    json,
+    proto::{Document, ListDocumentsRequest, ListDocumentsResponse, ReadRequest, RevokeDocumentRequest, ShortName},
+    quoting::{self, visible},
+};
+
+/// List, show and revoke documents
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  evidenced docs list")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List documents by id
+    #[command(after_help = "Example:\n  evidenced docs list policies/ --all-versions")]
+    List {
+        /// Only the ids that start with this
+        #[arg(default_value = "", hide_default_value = true)]
+        prefix: String,
+        /// Every version, not only the newest
+        #[arg(long)]
+        all_versions: bool,
+    },
+    /// Print a document's text
+    #[command(after_help = "Example:\n  evidenced docs show camera --version 1")]
+    Show {
+        id: String,
+        /// Default: the current one, or else the newest
+        #[arg(long)]
+        version: Option<u32>,
+    },
+    /// Withdraw a version and all before it. They stay readable for audit
+    #[command(after_help = "Example:\n  evidenced docs revoke camera --reason 'Wrong loan period'")]
+    Revoke {
+        id: String,
+        /// Default: the newest
+        #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
+        version: Option<u32>,
+        #[arg(long, default_value = "", hide_default_value = true)]
+        reason: String,
+    },
+}
+
+const HEADER: [&str; 6] = ["ID", "VERSION", "STATE", "BYTES", "PUBLISHED", "TITLE"];
+
+fn row(document: &Document) -> [String; 6] {
+    let Document { id, version, size_bytes, create_time, title, .. } = document;
+    let state = document.state().short_name().to_lowercase();
+    [id.clone(), version.to_string(), state, size_bytes.to_string(), output::time(*create_time), title.clone()]
+}
+
+impl Args {
+    pub async fn run(self) -> anyhow::Result<Answer> {
+        let Self { command, target, format } = self;
+        let run = async |client: &Client| match command {
+            Command::List { prefix, all_versions } => {
+                let request =
+                    ListDocumentsRequest { id_prefix: prefix, all_versions, ..ListDocumentsRequest::default() };
+                let response =
+                    ListDocumentsResponse { documents: client.list(request, usize::MAX).await?, ..Default::default() };
+                format.list(&response, HEADER, response.documents.iter().map(row))
+            }
+            Command::Show { id, version } => show(client, &id, version, &format).await,
+            Command::Revoke { id, version, reason } => {
+                let request = RevokeDocumentRequest { document_id: id, version: version.unwrap_or(0), reason };
+                let response = client.catalog().revoke_document(request).await?.into_inner();
+                format.list(&response, HEADER, response.document.iter().map(row))
+            }
+        };
+        target.with(run).await
+    }
+}
+
+async fn show(client: &Client, id: &str, version: Option<u32>, format: &Format) -> anyhow::Result<()> {
+    let versions = client.versions(id).await?;
+    let chosen = match version {
+        Some(version) => versions.iter().find(|found| found.version == version),
+        None => versions.iter().find(|found| found.state() == crate::proto::DocumentState::Current).or(versions.last()),
+    };
+    let what = version.map_or("document".to_owned(), |version| format!("version {version} of"));
+    let document = chosen.with_context(|| format!("there is no {what} {}", quoting::name(id)))?;
+    let request = ReadRequest {
+        document_id: id.to_owned(),
+        sha256: document.sha256.clone(),
+        page_size: u32::MAX,
+        ..Default::default()
+    };
+    let mut whole = client.evidence().read(request.clone()).await?.into_inner();
+    while !whole.next_page_token.is_empty() {
+        let page = client
+            .evidence()
+            .read(ReadRequest { page_token: whole.next_page_token, ..request.clone() })
+            .await?
+            .into_inner();
+        whole.body += &page.body;
+        whole.facts.extend(page.facts);
+        whole.next_page_token = page.next_page_token;
+    }
+    whole.document = Some(document.clone());
+    if format.json {
+        return output::print_json(&json::to_value(&whole)?);
+    }
+    // A pipe gets the exact bytes, which hash to the version's sha256.
+    if !std::io::stdout().is_terminal() {
+        return output::raw(whole.body.as_bytes());
+    }
+    format.list(document, HEADER, [row(document)])?;
+    say!("");
+    for line in whole.body.lines() {
+        say!("{}", visible(&line.replace('\t', "    ")));
+    }
+    Ok(())
+}

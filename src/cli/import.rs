@@ -1,0 +1,128 @@
+//! `evidenced import`.
+
+use serde_json::json;
+
+use super::{
+    Answer,
+    connect::{Database, Session, Target},
+    output::{self, BAD, Format, note, say},
+};
+use crate::{
+    import::{Fate, Import, Plan},
+    quoting::visible,
+};
+
+/// How many skipped files are named.
+const SKIPPED_SHOWN: usize = 5;
+
+/// Publish folders of documents, and set items' first stock
+///
+/// A document's id is its path below DIR without the extension. Importing the same files again changes nothing.
+/// If any file has changed, nothing is written and the exit code is 1, unless --supersede is given.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  evidenced import data/docs --stock data/stock.csv\n  evidenced import handbook --supersede --prune --dry-run"
+)]
+pub struct Args {
+    #[command(flatten)]
+    import: Import,
+    /// Say what would happen, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Args {
+    pub async fn run(self) -> anyhow::Result<Answer> {
+        // A dry run creates no database either: it compares with an empty one elsewhere.
+        let scratch = (self.dry_run && !self.target.database.path.exists()).then(tempfile::tempdir).transpose()?;
+        let database = scratch
+            .as_ref()
+            .map_or(self.target.database.clone(), |folder| Database { path: folder.path().join("empty.db") });
+        let session = Target { database, ..self.target.clone() }.open().await?;
+        let answer = self.import(&session).await;
+        session.close().await;
+        answer
+    }
+
+    async fn import(&self, session: &Session) -> anyhow::Result<Answer> {
+        let plan = Plan::new(&self.import, &session.client, &output::progress("Reading")?).await?;
+        let is_refused = !self.import.supersede && plan.with_fate(Fate::Changed).next().is_some();
+        let writes = !is_refused && !self.dry_run;
+        if writes {
+            plan.apply(&session.client, &output::progress("Publishing")?).await?;
+        }
+        if self.format.json {
+            print_json(&plan, writes)?;
+        } else if !is_refused {
+            print_summary(&plan, self.dry_run)?;
+        }
+        if is_refused {
+            note!("{BAD}refused{BAD:#}: these have changed since they were imported, so nothing was written:");
+            plan.with_fate(Fate::Changed).for_each(|entry| note!("  {}", visible(&entry.place)));
+            note!("Add --supersede to publish them as new versions. Quotes from the old ones will no longer count.");
+        }
+        Ok(Answer::from(!is_refused))
+    }
+}
+
+fn print_summary(plan: &Plan, dry_run: bool) -> anyhow::Result<()> {
+    let remarks = [
+        (Fate::Changed, "changed"),
+        (Fate::Reinstated, "reinstated"),
+        (Fate::Revoked, "revoked, and skipped without --reinstate"),
+    ];
+    for (fate, remark) in remarks {
+        for entry in plan.with_fate(fate) {
+            say!("{remark}: {}", visible(&entry.place));
+        }
+    }
+    for id in &plan.pruned {
+        say!("pruned: {}", visible(id));
+    }
+    for path in plan.sources.skipped.iter().take(SKIPPED_SHOWN) {
+        say!("skipped: {}", visible(&path.to_string_lossy()));
+    }
+    let [new, unchanged, changed, revoked, reinstated] =
+        [Fate::New, Fate::Unchanged, Fate::Changed, Fate::Revoked, Fate::Reinstated]
+            .map(|fate| plan.with_fate(fate).count());
+    let mut summary = format!(
+        "{new} new, {unchanged} unchanged, {changed} changed, {} skipped",
+        revoked + plan.sources.skipped.len()
+    );
+    for (number, what) in [(reinstated, "reinstated"), (plan.pruned.len(), "pruned")] {
+        summary.extend((number > 0).then(|| format!(", {number} {what}")));
+    }
+    say!("{summary}.");
+    if plan.stocked.len() + plan.already_stocked > 0 {
+        say!(
+            "First stock set for {}; {} had stock already.",
+            output::count(plan.stocked.len(), "item"),
+            plan.already_stocked
+        );
+    }
+    if dry_run {
+        say!("This was a dry run: nothing was written.");
+    }
+    Ok(())
+}
+
+fn print_json(plan: &Plan, written: bool) -> anyhow::Result<()> {
+    let places = |fate| plan.with_fate(fate).map(|entry| &entry.place).collect::<Vec<_>>();
+    let stocked: serde_json::Map<_, _> =
+        plan.stocked.iter().map(|(id, quantity)| (id.clone(), json!(quantity))).collect();
+    output::print_json(&json!({
+        "written": written,
+        "new": places(Fate::New),
+        "unchanged": places(Fate::Unchanged),
+        "changed": places(Fate::Changed),
+        "reinstated": places(Fate::Reinstated),
+        "revoked": places(Fate::Revoked),
+        "skipped": plan.sources.skipped.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+        "pruned": plan.pruned,
+        "stocked": stocked,
+    }))
+}

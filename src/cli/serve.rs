@@ -1,0 +1,87 @@
+//! `evidenced serve`.
+
+use std::{
+    io::IsTerminal,
+    net::{SocketAddr, ToSocketAddrs},
+};
+
+use clap::builder::BoolishValueParser;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::{
+    filter::{LevelFilter, Targets},
+    prelude::*,
+};
+
+use super::{
+    Answer,
+    connect::{self, Database},
+};
+use crate::{server::Settings, store::file::beside};
+
+/// Serve the API on a database
+///
+/// Callers send `authorization: Bearer KEY`. The key is EVIDENCED_KEY, or else the one in <database>.key, which
+/// the first start makes.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  evidenced serve --db library.db --listen 127.0.0.1:8870")]
+pub struct Args {
+    #[command(flatten)]
+    database: Database,
+    /// The address to listen on
+    #[arg(long, value_name = "ADDR", env = "EVIDENCED_LISTEN", default_value = "127.0.0.1:8870", value_parser = address)]
+    listen: SocketAddr,
+    /// Treat a call without a credential as holding the key. Only on loopback
+    #[arg(long, env = "EVIDENCED_NO_AUTH", value_parser = BoolishValueParser::new())]
+    no_auth: bool,
+    /// How much to log: error, warn, info, or debug for a line on each call
+    #[arg(long, value_name = "LEVEL", env = "EVIDENCED_LOG", default_value = "info")]
+    log: LevelFilter,
+}
+
+pub fn address(text: &str) -> Result<SocketAddr, String> {
+    let addresses = text.to_socket_addrs().map_err(|error| format!("{error}; write it as 127.0.0.1:8870"))?;
+    addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "it names no address".to_owned())
+}
+
+/// Libraries' own logs stay off: at their finer levels they hold headers and text.
+pub fn log_to_stderr(level: LevelFilter) {
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let lines = lines.with_ansi(std::io::stderr().is_terminal()).log_internal_errors(false);
+    tracing_subscriber::registry().with(lines).with(Targets::new().with_target("evidenced", level)).init();
+}
+
+/// Resolves on SIGTERM or Ctrl-C. From this call on, neither ends the process by itself.
+pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+impl Args {
+    pub async fn run(self) -> anyhow::Result<Answer> {
+        log_to_stderr(self.log);
+        let settings = Settings { listen: self.listen, no_auth: self.no_auth };
+        settings.check()?;
+        let key_is_given = connect::key_from_environment()?.is_some();
+        let lock = self.database.lock_alone("stop it, or choose another --db").await?;
+        let stopped = stop_signal()?;
+        let server = connect::start_server(lock, settings).await?;
+        server.announce()?;
+        tracing::info!("serving {} at {}", self.database.path.display(), server.url());
+        match (self.no_auth, key_is_given) {
+            (true, _) => tracing::warn!("calls need no credential"),
+            (false, true) => tracing::info!("the key is EVIDENCED_KEY"),
+            (false, false) => {
+                tracing::info!("the key is in {}", beside(server.executor().lock().database(), ".key").display())
+            }
+        }
+        stopped.await;
+        tracing::info!("finishing the calls under way");
+        server.stop().await;
+        Ok(Answer::Yes)
+    }
+}

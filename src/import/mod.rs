@@ -1,0 +1,37 @@
+//! Bringing folders of documents and stock lists into a catalog, through the public API.
+//!
+//! Everything is validated and compared before the first write. Each write is safe to repeat, so running
+//! an interrupted import again completes it.
+
+mod apply;
+mod plan;
+mod sources;
+mod stock_list;
+
+use std::path::PathBuf;
+
+pub use self::plan::{Fate, Plan};
+
+#[derive(clap::Args, Default)]
+pub struct Import {
+    /// Folders of Markdown, text and JSON Lines files, or single files
+    #[arg(value_name = "DIR|FILE", required_unless_present = "stock")]
+    pub paths: Vec<PathBuf>,
+    /// A list with the columns item_id and quantity, which sets each item's first stock
+    #[arg(long, value_name = "FILE.csv")]
+    pub stock: Option<PathBuf>,
+    /// Publish changed files as new versions, which ends the validity of quotes from the old ones
+    #[arg(long)]
+    pub supersede: bool,
+    /// Publish texts again that were revoked
+    #[arg(long)]
+    pub reinstate: bool,
+    /// Revoke the documents that came from these folders and have left them
+    #[arg(long)]
+    pub prune: bool,
+}
+
+/// All that is wrong with the files, so that one pass can mend it.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.join("; "))]
+pub struct Problems(pub Vec<String>);
