@@ -2,6 +2,7 @@
 //!
 //! SQLite is the truth. Memory follows it after each good commit, and before that commit's replies.
 
+mod index;
 mod search;
 mod shelf;
 mod snippet;
@@ -12,6 +13,7 @@ use parking_lot::{RwLock, RwLockReadGuard};
 use quick_cache::{OptionsBuilder, Weighter, sync::Cache};
 
 pub use self::{
+    index::Indexer,
     search::Query,
     shelf::{Shelf, Standing},
 };
@@ -88,11 +90,6 @@ impl Catalog {
         let stock = self.stock.read();
         let rest = stock.range::<str, _>((Bound::Excluded(item_id), Bound::Unbounded));
         rest.take(limit).map(|(_, stock)| stock.clone()).collect()
-    }
-
-    /// The text if it is in memory.
-    pub fn loaded(&self, body: &Body) -> Option<Arc<Text>> {
-        self.texts.peek(&body.number)
     }
 
     /// The text of a version or an attachment. Other bytes than those that were frozen are never returned.

@@ -15,6 +15,7 @@ pub struct Shelf {
     histories: HashMap<Arc<str>, History>,
     /// All positions, by id and then version.
     by_id: Vec<u32>,
+    bytes: usize,
 }
 
 #[derive(Default)]
@@ -78,6 +79,7 @@ impl Shelf {
         for version in published {
             let position = self.count();
             self.histories.entry(version.document_id.clone()).or_default().positions.push(position);
+            self.bytes += version.body.size_bytes as usize;
             self.versions.push(version);
         }
         for revocation in revoked {
@@ -105,6 +107,11 @@ impl Shelf {
     /// How many versions have ever been published.
     pub fn count(&self) -> u32 {
         self.versions.len() as u32
+    }
+
+    /// The size of all their bodies.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     pub fn at(&self, position: u32) -> &Arc<Version> {

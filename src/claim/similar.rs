@@ -11,7 +11,7 @@ use super::{CANDIDATES, Exhibit, cite::Passage, places::Search};
 use crate::{
     error::Result,
     limits,
-    text::{Text, words},
+    text::{Text, chars, words},
 };
 
 const SEEDS: usize = 12;
@@ -91,7 +91,15 @@ fn whole_words(text: &Text, window: Range<usize>) -> Option<Range<usize>> {
     let end = body.ceil_char_boundary(plain.original_offset(window.end - 1) + 1);
     let passage = text.slice(start..end).trim_end();
     let range = start + passage.len() - passage.trim_start().len()..start + passage.len();
-    words::widen(body, range, passage.len() + WIDENING_BYTES)
+    fact_meant(text, &range).or_else(|| words::widen(body, range, passage.len() + WIDENING_BYTES))
+}
+
+/// The fact that `range` is, give or take a little. A window's ends are estimates, and spill onto the next lines.
+fn fact_meant(text: &Text, range: &Range<usize>) -> Option<Range<usize>> {
+    let spills = text.slice(range.clone()).contains(chars::is_line_end);
+    let fact = spills.then(|| text.fact_around(range.start.midpoint(range.end)))??.quote();
+    let shared = fact.end.min(range.end) - fact.start.max(range.start);
+    (shared * 4 >= fact.len() * 3 && shared * 9 >= range.len() * 5).then_some(fact)
 }
 
 /// The set of a passage's three-byte sequences, hashed.

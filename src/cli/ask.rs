@@ -8,7 +8,9 @@ use serde_json::json;
 
 use super::{Answer, output};
 use crate::{
-    executor, files, json, limits,
+    executor, files,
+    json::{self, Object},
+    limits,
     proto::{AskRequest, Source},
 };
 
@@ -31,7 +33,7 @@ pub struct Args {
 #[serde(deny_unknown_fields)]
 struct Question {
     query: String,
-    documents: Vec<Document>,
+    documents: Vec<Object<Document>>,
 }
 
 #[derive(Deserialize)]
@@ -47,7 +49,7 @@ impl Args {
         let text = files::read_text(&self.file, limits::REQUEST_BYTES as u64)?;
         let Question { query, documents } = json::parse(&text).with_context(|| self.file.display().to_string())?;
         let sources =
-            documents.into_iter().map(|Document { id, text, current }| Source { id, text, outdated: !current });
+            documents.into_iter().map(|Object(Document { id, text, current })| Source { id, text, outdated: !current });
         let response = executor::ask(AskRequest { query, sources: sources.collect(), language: self.language })
             .map_err(|error| anyhow::anyhow!(error.message.replacen("sources", "documents", 1)))?;
         let citations: Vec<_> =

@@ -5,8 +5,10 @@ mod paging;
 use std::time::Duration;
 
 use anyhow::Context;
+use bytes::Bytes;
 use tonic::{
     Request, Status,
+    client::Grpc,
     metadata::AsciiMetadataValue,
     service::{Interceptor, interceptor::InterceptedService},
     transport::{Channel, Endpoint},
@@ -14,6 +16,7 @@ use tonic::{
 
 pub use self::paging::Paged;
 use crate::{
+    codec::Encoded,
     error::{Error, Result},
     proto::{
         catalog_service_client::CatalogServiceClient, evidence_service_client::EvidenceServiceClient,
@@ -63,7 +66,15 @@ impl Client {
         Ok(Self { channel: self.channel.clone(), bearer: Bearer(Some(header)) })
     }
 
-    pub fn transport(&self) -> Transport {
+    /// Calls the method at `path` with an encoded request.
+    pub async fn call(&self, path: &str, request: Bytes) -> Result<Bytes> {
+        let path = path.parse().map_err(|_| Error::invalid("a method's path must be that of a URL"))?;
+        let mut grpc = Grpc::new(self.transport());
+        grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
+        Ok(grpc.unary(Request::new(request), path, Encoded).await?.into_inner())
+    }
+
+    fn transport(&self) -> Transport {
         InterceptedService::new(self.channel.clone(), self.bearer.clone())
     }
 

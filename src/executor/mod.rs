@@ -35,7 +35,7 @@ pub use self::{
     verify::verify_sources,
 };
 use crate::{
-    catalog::Catalog,
+    catalog::{Catalog, Indexer},
     clock::{self, Clock, Micros},
     limits::KIB,
     store::{self, Change, Observer, Readers, Writer, lock::Lock},
@@ -60,6 +60,7 @@ impl Default for Options {
 
 pub struct Executor {
     catalog: Arc<Catalog>,
+    indexer: Arc<Indexer>,
     readers: Arc<Readers>,
     writer: Writer,
     access: access::Access,
@@ -68,9 +69,19 @@ pub struct Executor {
     lock: Lock,
 }
 
-impl Observer for Catalog {
+/// What follows each commit.
+struct Followers {
+    catalog: Arc<Catalog>,
+    indexer: Arc<Indexer>,
+}
+
+impl Observer for Followers {
     fn committed(&self, _requests: usize, changes: Vec<Change>) {
-        self.follow(changes);
+        let has_published = matches!(changes.last(), Some(Change::Published(_)));
+        self.catalog.follow(changes);
+        if has_published {
+            self.indexer.wake();
+        }
     }
 }
 
@@ -82,14 +93,31 @@ impl Executor {
         let access = access::Access::new(&key, &store::file::token_salt(&connection)?)?;
         let readers = Arc::new(Readers::new(lock.database()));
         let catalog = Arc::new(Catalog::load(readers.clone())?);
-        let writer = Writer::start(connection, options.clock.clone(), catalog.clone());
-        Ok(Self { catalog, readers, writer, access, clock: options.clock, slow_jobs: Semaphore::new(SLOW_JOBS), lock })
+        let indexer = Arc::new(Indexer::start(catalog.clone(), store::file::beside(lock.database(), ".index"))?);
+        let followers = Followers { catalog: catalog.clone(), indexer: indexer.clone() };
+        let writer = Writer::start(connection, options.clock.clone(), Arc::new(followers));
+        Ok(Self {
+            catalog,
+            indexer,
+            readers,
+            writer,
+            access,
+            clock: options.clock,
+            slow_jobs: Semaphore::new(SLOW_JOBS),
+            lock,
+        })
     }
 
     /// Commits what is queued and closes the database. Later writes are UNAVAILABLE.
     pub async fn close(&self) {
+        self.compute(usize::MAX, || self.indexer.stop()).await;
         self.readers.close_idle();
         self.writer.close().await;
+    }
+
+    /// Lets the search index catch up for good, so that the next start finds it complete. Call it before `close`.
+    pub async fn finish_indexing(&self) {
+        self.compute(usize::MAX, || self.indexer.finish()).await;
     }
 
     pub fn lock(&self) -> &Lock {

@@ -1,5 +1,6 @@
 //! Strict JSON: a repeated key or trailing content is refused, and numbers are read as they are written.
 
+mod structs;
 mod value;
 mod write;
 
@@ -12,6 +13,7 @@ use serde::{
 use serde_json::value::RawValue;
 
 pub use self::{
+    structs::{Object, parse},
     value::{Json, Members},
     write::to_value,
 };
@@ -27,15 +29,6 @@ enum Level<'a> {
     Bool(bool),
     Null,
     Number(&'a str),
-}
-
-/// Reads a struct that denies unknown fields. An error names the place.
-pub fn parse<T: de::DeserializeOwned>(text: &str) -> anyhow::Result<T> {
-    // serde would also take a struct's fields as an array.
-    anyhow::ensure!(text.trim_start().starts_with('{'), "expected a JSON object");
-    let mut reader = serde_json::Deserializer::from_str(text);
-    let value = serde_path_to_error::deserialize(&mut reader)?;
-    Ok(reader.end().map(|()| value)?)
 }
 
 /// Checks the syntax of a whole text.

@@ -22,7 +22,6 @@ use std::{borrow::Cow, ops::Range, sync::OnceLock};
 use sha2::{Digest, Sha256};
 
 pub use self::{
-    chars::is_cjk,
     facts::Fact,
     fold::{Terms, fold, unfolded_offset},
     position::Position,
@@ -71,11 +70,6 @@ pub struct Text {
 impl Text {
     pub fn new(body: String) -> Self {
         Self { body, ..Self::default() }
-    }
-
-    /// For a body whose hash is already known.
-    pub fn with_sha256(body: String, sha256: String) -> Self {
-        Self { body, sha256: sha256.into(), ..Self::default() }
     }
 
     pub fn body(&self) -> &str {

@@ -13,7 +13,7 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::Denied => "The assistant was not allowed to do this. Nothing was changed.".into(),
         Phrase::Abstain { idle: true } => "No answer is confirmed. Nothing was changed.".into(),
         Phrase::Abstain { idle: false } => "No answer is confirmed. This is what the record shows.".into(),
-        Phrase::Answered { has_quotes: true } => "The answer rests on the passages below. Nothing was changed.".into(),
+        Phrase::Answered { has_quotes: true } => "The assistant cites the passages below. Nothing was changed.".into(),
         Phrase::Answered { has_quotes: false } => "The assistant found no answer. Nothing was changed.".into(),
         Phrase::Done => "This has been done.".into(),
         Phrase::Failed => "This did not work. Nothing was changed.".into(),

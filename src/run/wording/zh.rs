@@ -13,7 +13,7 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::Denied => "助手无权执行此操作。未做任何更改。".into(),
         Phrase::Abstain { idle: true } => "没有经过确认的答复。未做任何更改。".into(),
         Phrase::Abstain { idle: false } => "没有经过确认的答复。记录如下。".into(),
-        Phrase::Answered { has_quotes: true } => "答复依据以下原文。未做任何更改。".into(),
+        Phrase::Answered { has_quotes: true } => "助手引用了以下原文。未做任何更改。".into(),
         Phrase::Answered { has_quotes: false } => "助手没有找到答案。未做任何更改。".into(),
         Phrase::Done => "已办理完成。".into(),
         Phrase::Failed => "办理未成功。未做任何更改。".into(),

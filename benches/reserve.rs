@@ -1,0 +1,122 @@
+//! Loads Reserve, each call in a new run, beside one SQLite commit per reservation and beside PostgreSQL.
+//!
+//! `cargo bench --bench reserve -- [ascending] [random] [single] [postgres] [grown]`
+
+mod support;
+
+use std::{cell::RefCell, path::Path, process::Command};
+
+use anyhow::{Context, Result, ensure};
+use evidenced::proto::{ReserveRequest, reserve_response};
+use rusqlite::Connection;
+use support::{FIRST_STOCK, LOAD_CORE, Load, SERVER_CORE, Served, is_chosen, pin, scratch, seconds};
+use uuid::Uuid;
+
+const IN_FLIGHT: usize = 256;
+const GROWN_RUNS: usize = 5_000_000;
+
+fn random_id() -> Uuid {
+    uuid::Builder::from_random_bytes(fastrand::u128(..).to_le_bytes()).into_uuid()
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    pin(SERVER_CORE)?;
+    let bare = bare_commits().await?;
+    pin(LOAD_CORE)?;
+    println!("one SQLite commit each: {:.0}/s, median {:.0} µs", bare.per_second(), bare.micros(0.5));
+    let beside_bare = |name: &str, load: &Load| {
+        let (rate, p99) = (load.per_second(), load.micros(0.99) / 1000.0);
+        println!("{name}: {rate:.0}/s, {:.1}× one commit each, p99 {p99:.1} ms", rate / bare.per_second());
+    };
+    if is_chosen("ascending") || is_chosen("grown") {
+        let empty = measure(0, 1, IN_FLIGHT, Uuid::now_v7).await?;
+        beside_bare("ascending ids", &empty);
+        if is_chosen("grown") {
+            let grown = measure(GROWN_RUNS, 1, IN_FLIGHT, Uuid::now_v7).await?.per_second();
+            println!("after {GROWN_RUNS} runs: {grown:.0}/s, {:.0}% of that", 100.0 * grown / empty.per_second());
+        }
+    }
+    if is_chosen("random") || is_chosen("postgres") {
+        for items in [1, 1000].into_iter().filter(|&items| items == 1 || is_chosen("postgres")) {
+            let ours = measure(0, items, IN_FLIGHT, random_id).await?;
+            beside_bare(&format!("random ids, {items} items"), &ours);
+            if is_chosen("postgres") {
+                let (rate, clients) = postgres(items)?;
+                println!(
+                    "PostgreSQL, {items} items: {rate:.0}/s with {clients} clients; ours is {:.1}×",
+                    ours.per_second() / rate
+                );
+            }
+        }
+    }
+    if is_chosen("single") {
+        let median = measure(0, 1, 1, random_id).await?.micros(0.5);
+        println!("one caller: median {median:.0} µs, {:.1}× one bare commit", median / bare.micros(0.5));
+    }
+    Ok(())
+}
+
+/// Loads a fresh server that has first taken `earlier_runs`, and checks every reply and then the stock.
+async fn measure(earlier_runs: usize, items: usize, in_flight: usize, run_id: fn() -> Uuid) -> Result<Load> {
+    let folder = scratch()?;
+    let database = folder.path().join("bench.db");
+    let server = Served::start(&database).await?;
+    server.stock(items).await?;
+    let reserve = async || {
+        let item_id = format!("item-{}", fastrand::usize(..items));
+        let request =
+            ReserveRequest { run_id: run_id().to_string(), item_id, quantity: 1, ..ReserveRequest::default() };
+        let response = server.client.evidence().reserve(request).await?.into_inner();
+        ensure!(
+            !response.replayed && matches!(response.result, Some(reserve_response::Result::Receipt(_))),
+            "{response:?}"
+        );
+        Ok(())
+    };
+    let earlier = Load::until(in_flight, |_, calls| calls >= earlier_runs, reserve).await?;
+    let load = Load::lasting(seconds(if in_flight == 1 { 10 } else { 30 }), in_flight, reserve).await?;
+    let runs = earlier.calls() + load.calls();
+    ensure!(server.reserved().await? == runs, "the stock does not add up");
+    println!("  ({runs} runs, {} bytes each, peak {} MB)", stored_bytes(&database)? / runs, server.peak_megabytes()?);
+    Ok(load)
+}
+
+fn stored_bytes(database: &Path) -> Result<usize> {
+    let size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+    Ok(Connection::open(database)?.query_row(size, [], |row| row.get::<_, i64>(0))? as usize)
+}
+
+/// The plain way, in process and with the same durability.
+async fn bare_commits() -> Result<Load> {
+    let folder = scratch()?;
+    let connection = RefCell::new(Connection::open(folder.path().join("bare.db"))?);
+    connection.borrow().execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
+    connection.borrow().execute_batch(include_str!("baselines/schema.sql"))?;
+    connection.borrow().execute("INSERT INTO stock VALUES ('item-0', ?, 1)", [FIRST_STOCK])?;
+    let reserve = async || {
+        let (mut connection, run) = (connection.borrow_mut(), random_id().to_string());
+        let transaction = connection.transaction()?;
+        transaction.prepare_cached("INSERT INTO runs VALUES (?, 1)")?.execute([&run])?;
+        transaction
+            .prepare_cached("UPDATE stock SET available = available - 1, revision = revision + 1 WHERE available >= 1")?
+            .execute([])?;
+        transaction
+            .prepare_cached("INSERT INTO ledger SELECT item_id, revision, -1, available, ? FROM stock")?
+            .execute([&run])?;
+        transaction.prepare_cached("INSERT INTO events VALUES (?, 1, 'reserved item-0')")?.execute([&run])?;
+        Ok(transaction.commit()?)
+    };
+    Load::lasting(seconds(10), 1, reserve).await
+}
+
+/// Its best rate, and the number of clients that gave it.
+fn postgres(items: usize) -> Result<(f64, u32)> {
+    let mut script = Command::new(support::in_repository("benches/baselines/postgres.sh"));
+    script.args([items, seconds(10).as_secs() as usize, SERVER_CORE].map(|number| number.to_string()));
+    let rates = support::output(&mut script)?;
+    let parse = |line: &str| {
+        line.split_once(' ').and_then(|(clients, rate)| Some((rate.parse::<f64>().ok()?, clients.parse().ok()?)))
+    };
+    rates.lines().filter_map(parse).max_by(|left, right| left.0.total_cmp(&right.0)).context("pgbench gave no rate")
+}

@@ -1,0 +1,105 @@
+//! Which texts a claim is checked against. How a quote is matched is tested beside that code.
+
+use crate::support::*;
+
+#[test]
+fn changing_any_one_field_of_a_fact_makes_it_unsupported() {
+    let server = Served::start();
+    server.item("camera", 3);
+    server.publish("tripod", "- Name: tripod.\n");
+    let facts = server.call("Read", json!({"document_id": "camera"}))["facts"].clone();
+    let next = &facts[1];
+    for (change, expected) in [
+        (json!({}), "EXACT"),
+        (json!({"document_id": "tripod"}), "UNKNOWN_VERSION"),
+        (json!({"document_id": "drone"}), "UNKNOWN_DOCUMENT"),
+        (json!({"sha256": "f".repeat(64)}), "UNKNOWN_VERSION"),
+        (json!({"line": 3}), "WRONG_POSITION"),
+        (json!({"quote": "- Name: cinema camera."}), "NOT_IN_SOURCE"),
+        (json!({"quote": " - "}), "EMPTY_QUOTE"),
+        (json!({"text": "Name: cinema camera."}), "TEXT_MISMATCH"),
+        (json!({"line": 3, "quote": next["quote"]}), "TEXT_MISMATCH"),
+        (json!({"line": 3, "quote": next["quote"], "text": next["text"]}), "EXACT"),
+    ] {
+        let check = &server.call("VerifyClaim", json!({"claim": with(&facts[0], change.clone())}))["check"];
+        assert_eq!((verdict(check), &check["supported"]), (expected, &json!(expected == "EXACT")), "{change}");
+    }
+}
+
+#[test]
+fn a_misquoted_fact_is_shown_the_whole_fact() {
+    let server = Served::start();
+    server.item("camera", 3);
+    let claim = json!({"document_id": "camera", "quote": "- Loan: twelve days, not more."});
+    let check = &server.call("VerifyClaim", json!({"claim": claim}))["check"];
+    assert_eq!(check["candidates"][0]["quote"], "- Loan: two days, not more.");
+}
+
+#[test]
+fn one_request_can_name_several_versions_of_a_document() {
+    let server = Served::start();
+    let [old, new] = ["fee 5", "fee 8"].map(|body| server.publish("fees", body)["sha256"].clone());
+    let claims = [&new, &old, &json!(""), &json!("0")]
+        .map(|sha256| json!({"document_id": "fees", "sha256": sha256, "quote": "fee"}));
+    let checks = server.call("VerifyClaims", json!({"claims": claims}))["checks"].clone();
+    assert_eq!(
+        each(&checks, "/verdict"),
+        json!(["VERDICT_EXACT", "VERDICT_NOT_CURRENT", "VERDICT_EXACT", "VERDICT_UNKNOWN_VERSION"])
+    );
+}
+
+#[test]
+fn a_run_cites_only_current_texts_that_it_read() {
+    let server = Served::start();
+    let run = server.run(json!({}));
+    let check = |claim: Value| run.call("VerifyClaim", json!({"claim": claim}))["check"].clone();
+    server.publish("b", "shared words");
+    server.publish("a", "shared words");
+    assert_eq!(verdict(&check(json!({"quote": "shared"}))), "NOT_READ");
+
+    run.read("b");
+    run.read("a");
+    assert_eq!(each(&check(json!({"quote": "shared"}))["candidates"], "/document_id"), json!(["a", "b"]));
+
+    let unread = server.publish("a", "shared news");
+    assert_eq!(check(json!({"quote": "shared"}))["citation"]["document_id"], "b");
+    assert_eq!(verdict(&check(json!({"document_id": "a", "quote": "shared"}))), "NOT_CURRENT");
+    assert_eq!(
+        verdict(&check(json!({"document_id": "a", "sha256": unread["sha256"], "quote": "shared"}))),
+        "UNKNOWN_VERSION"
+    );
+
+    server.publish("a", "shared words");
+    assert_eq!(verdict(&check(json!({"document_id": "a", "quote": "shared"}))), "EXACT");
+    assert_eq!(run.state()["steps"], 2);
+}
+
+#[test]
+fn an_answer_is_checked_against_current_sources() {
+    let server = Served::start();
+    let sources =
+        json!([{"id": "old", "text": "The fee is 9.", "outdated": true}, {"id": "new", "text": "So the fee is 5."}]);
+    let request =
+        json!({"sources": sources, "answer": "It says “The fee is 5”, not \"The fee is 9\".", "repair": true});
+    let response = server.holding(&server.run(json!({})).token).call("VerifyClaims", request);
+    assert_eq!(each(&response["claims"], "/quote"), json!(["The fee is 5", "The fee is 9"]));
+    assert_eq!(each(&response["checks"], "/verdict"), json!(["VERDICT_REPAIRED", "VERDICT_NOT_IN_SOURCE"]));
+    assert_eq!(response["support"], json!({"met": 1, "total": 2}));
+}
+
+#[test]
+fn a_contradictory_request_names_its_field() {
+    let server = Served::start();
+    let source = json!({"id": "s", "text": "x"});
+    for (request, cause) in [
+        (json!({"claims": [{"quote": "x"}]}), "claims[0].document_id is required"),
+        (json!({"sources": [source], "claims": [{"quote": "x"}, {"quote": "x", "start": 0}]}), "claims[1].unit"),
+        (json!({"sources": [source, source]}), r#"sources[1].id "s" is in the request twice"#),
+        (json!({"sources": [source], "run_id": "r"}), "run_id and sources"),
+        (json!({"sources": [source], "answer": "x", "claims": [{"quote": "x"}]}), "answer and claims"),
+        (json!({"answer": "\"x\""}), "answer needs a run or sources"),
+    ] {
+        let error = server.attempt("VerifyClaims", request).unwrap_err();
+        assert!(error.reason == Reason::InvalidField && error.message.contains(cause), "{error}");
+    }
+}

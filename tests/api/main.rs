@@ -1,0 +1,16 @@
+//! The product from outside: each test starts the real binary on a free port.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a helper fails its test by panicking")]
+
+mod access;
+mod actions;
+mod claims;
+mod commands;
+mod conclusions;
+mod documents;
+mod finalize;
+mod import;
+mod lifecycle;
+mod reserve;
+mod search;
+mod support;
