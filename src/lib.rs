@@ -16,6 +16,7 @@
 //! # Ok::<(), evidenced::error::Error>(())
 //! ```
 
+pub mod audit;
 pub mod catalog;
 pub mod claim;
 pub mod cli;
