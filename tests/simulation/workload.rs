@@ -1,0 +1,234 @@
+//! What the agents, their harness and the operator do next.
+
+use std::collections::BTreeSet;
+
+use evidenced::{
+    clock::{self, Micros},
+    error::{ErrorReason, Result},
+    proto::*,
+};
+use fastrand::Rng;
+
+use crate::{
+    call::{Call, Reply, Request},
+    proposal::{self, Agent},
+};
+
+pub const SECOND: Micros = 1_000_000;
+pub const ITEMS: [&str; 3] = ["gear/camera", "gear/tripod", "三脚架"];
+const TERMS: &str = "terms";
+const TOOLS: [&str; 2] = ["refund", "email"];
+const RESULTS: [&str; 3] = ["", "Sent 1 message.", "退款 👍 is on its way."];
+const RUNS_AT_ONCE: usize = 3;
+
+pub struct Workload {
+    /// Every text that was sent to be frozen.
+    pub texts: BTreeSet<String>,
+    rng: Rng,
+    /// Oldest first.
+    agents: Vec<Agent>,
+    receipt_ids: Vec<String>,
+    serial: u32,
+}
+
+pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())].clone()
+}
+
+/// Editions differ in their line ends, their kinds of list and their numbers.
+fn body(id: &str, edition: u32) -> String {
+    let lines = match (id, edition) {
+        (TERMS, 3) => "# Terms\nNo refunds.\n- Bring a card.\n".to_owned(),
+        (TERMS, _) => format!("# Terms 📜 {edition}\nRefunds take three days.\n\n- Bring a card.\n"),
+        (_, 0 | 1) => format!("# {id} 📷\n- name: {id}\n- deposit: {edition}00  \n  - 请在三天内归还\n"),
+        _ => format!(
+            "\u{feff}---\ntags:\n- none\n---\n1. **{id}** is\n   lent {edition} days\n\n2. \\*free\n\n```\n- code\n```"
+        ),
+    };
+    lines.replace('\n', ["\n", "\r\n", "\n", "\r"][edition as usize])
+}
+
+impl Workload {
+    pub fn new(rng: Rng) -> Self {
+        Self { texts: RESULTS.map(String::from).into(), rng, agents: Vec::new(), receipt_ids: Vec::new(), serial: 0 }
+    }
+
+    pub fn opening(&mut self) -> Vec<Call> {
+        let mut requests: Vec<Request> =
+            ITEMS.iter().chain(&[TERMS]).map(|id| self.publish(id, 0, None, None)).collect();
+        requests.extend(ITEMS.map(|item| self.adjust(item, 4)));
+        requests.into_iter().map(|request| Call::with_key("", request)).collect()
+    }
+
+    pub fn next(&mut self, now: Micros) -> Call {
+        let open: Vec<usize> = (0..self.agents.len()).filter(|&index| !self.agents[index].closed).collect();
+        if open.len() < RUNS_AT_ONCE {
+            return self.start();
+        }
+        match self.rng.u32(..100) {
+            0..12 => Call::with_key("", self.operate(now)),
+            12..17 => {
+                let any = self.rng.usize(..self.agents.len());
+                self.act(any)
+            }
+            _ => {
+                let index = pick(&mut self.rng, &open);
+                self.act(index)
+            }
+        }
+    }
+
+    pub fn learn(&mut self, call: &Call, reply: &Result<Reply>) {
+        if let Ok(Reply::Reserve(reserved)) = reply
+            && let Some(reserve_response::Result::Receipt(receipt)) = &reserved.result
+        {
+            self.receipt_ids.push(receipt.id.clone());
+        }
+        match (self.agents.iter_mut().find(|agent| agent.start.run_id == call.run_id), &call.request, reply) {
+            (Some(agent), _, Err(error)) if error.reason == ErrorReason::RunClosed => agent.closed = true,
+            (Some(agent), _, _) => agent.learn(&call.request, reply),
+            (None, Request::Start(start), Ok(Reply::Start(started))) => {
+                self.agents.push(Agent::new(start.clone(), started.token.clone()));
+            }
+            _ => {}
+        }
+    }
+
+    fn fresh(&mut self, prefix: &str) -> String {
+        self.serial += 1;
+        format!("{prefix}-{}", self.serial)
+    }
+
+    fn one_in(&mut self, times: u32) -> bool {
+        self.rng.u32(..times) == 0
+    }
+
+    /// Mostly a new key, and at times one that other calls use too.
+    fn key(&mut self) -> String {
+        if self.one_in(5) { "shared".into() } else { self.fresh("key") }
+    }
+
+    fn start(&mut self) -> Call {
+        let mut some_of = |all: &[&str]| {
+            let only = all.iter().filter(|_| self.rng.u32(..3) > 0).map(|name| name.to_string()).collect();
+            (self.rng.u32(..3) == 0).then_some(AllowList { only })
+        };
+        let tools = some_of(&["search", "read", "reserve", TOOLS[0], TOOLS[1]]);
+        let documents = some_of(&["gear/", ITEMS[2], TERMS]);
+        let mut rules =
+            Rules { tools, documents, max_steps: pick(&mut self.rng, &[0, 2, 5, 12, 30]), ..Rules::default() };
+        if self.one_in(4) {
+            let quote = pick(&mut self.rng, &["Refunds take three days", "- Bring a card."]).into();
+            rules.required_claims.push(Claim { document_id: TERMS.into(), quote, ..Claim::default() });
+        }
+        if self.one_in(4) {
+            rules.required_actions.push(ActionClaim { tool: TOOLS[0].into(), arguments_json: r#"{"n":1.0}"#.into() });
+        }
+        if self.one_in(5) {
+            rules.questions.push("How long do refunds take?".into());
+        }
+        let run_id = self.fresh("run");
+        Call::with_key(&run_id.clone(), Request::Start(StartRunRequest { run_id, rules: Some(rules) }))
+    }
+
+    fn publish(&mut self, id: &str, edition: u32, from: Option<Micros>, until: Option<Micros>) -> Request {
+        let (valid_from, valid_until) = (from.map(clock::timestamp), until.map(clock::timestamp));
+        let draft = Draft { id: id.into(), body: body(id, edition), valid_from, valid_until, ..Draft::default() };
+        self.texts.insert(draft.body.clone());
+        Request::Publish(PublishDocumentsRequest { drafts: vec![draft], supersede: true })
+    }
+
+    fn adjust(&mut self, item: &str, delta: i32) -> Request {
+        Request::Adjust(AdjustStockRequest { item_id: item.into(), delta, idempotency_key: self.key() })
+    }
+
+    fn operate(&mut self, now: Micros) -> Request {
+        let (item, edition) = (pick(&mut self.rng, &ITEMS), self.rng.u32(..4));
+        let id = if self.one_in(4) { TERMS } else { item };
+        // Half way between the clock's jumps, so that nothing expires between a call and its replay.
+        let soon = now + self.rng.i64(0..3) * SECOND + SECOND / 2;
+        match self.rng.u32(..14) {
+            0..4 => self.publish(id, edition, None, None),
+            4 => self.publish(id, edition, Some(soon), None),
+            5 => self.publish(id, edition, None, Some(soon)),
+            6 => Request::Revoke(RevokeDocumentRequest { document_id: id.into(), ..Default::default() }),
+            7..11 if !self.receipt_ids.is_empty() => {
+                let recent = &self.receipt_ids[self.receipt_ids.len().saturating_sub(3)..];
+                Request::Release(ReleaseRequest { receipt_id: pick(&mut self.rng, recent) })
+            }
+            _ => {
+                let delta = pick(&mut self.rng, &[-3, 2, 5]);
+                self.adjust(item, delta)
+            }
+        }
+    }
+
+    fn act(&mut self, index: usize) -> Call {
+        let agent = self.agents[index].clone();
+        let id = &agent.start.run_id;
+        if let Some(request) = self.harness_request(&agent) {
+            return Call::with_key(id, request);
+        }
+        let other = self.rng.usize(..self.agents.len());
+        let (token, run_id, trespasses) = match self.rng.u32(..30) {
+            0 => (Some(self.agents[other].token.clone()), id.clone(), other != index),
+            1..15 => (Some(agent.token.clone()), String::new(), false),
+            _ => (None, id.clone(), false),
+        };
+        Call { run_id: id.clone(), token, trespasses, request: self.agent_request(&agent, run_id) }
+    }
+
+    fn harness_request(&mut self, agent: &Agent) -> Option<Request> {
+        let run_id = agent.start.run_id.clone();
+        let pending = agent.actions.iter().find(|action| action.state() == ActionState::Pending);
+        let ending = if self.one_in(3) { pending } else { agent.actions.last().filter(|_| self.one_in(20)) };
+        if let Some(action) = ending {
+            let state =
+                pick(&mut self.rng, &[ActionState::Succeeded, ActionState::Succeeded, ActionState::Failed]).into();
+            let result = pick(&mut self.rng, &RESULTS).into();
+            return Some(Request::End(EndActionRequest { run_id, action_id: action.id.clone(), state, result }));
+        }
+        Some(match self.rng.u32(..100) {
+            0 => Request::Start(agent.start.clone()),
+            1..5 => {
+                let body = body("page", self.rng.u32(..4));
+                self.texts.insert(body.clone());
+                Request::Attach(AttachDocumentRequest { run_id, title: "A page".into(), body })
+            }
+            5..25 if !agent.only_lends() => Request::Begin(BeginActionRequest {
+                run_id,
+                tool: pick(&mut self.rng, &TOOLS).into(),
+                arguments_json: format!(r#"{{"n":{}}}"#, self.rng.u32(1..3)),
+                idempotency_key: self.key(),
+            }),
+            _ => return None,
+        })
+    }
+
+    fn agent_request(&mut self, agent: &Agent, run_id: String) -> Request {
+        let item = if self.one_in(6) { pick(&mut self.rng, &ITEMS) } else { agent.item() };
+        let lacks_card = agent.facts.iter().all(|fact| fact.document_id != item);
+        if lacks_card && agent.only_lends() && self.rng.bool() {
+            return Request::Read(ReadRequest { run_id, document_id: item.into(), ..Default::default() });
+        }
+        match self.rng.u32(..100) {
+            0..7 => {
+                let query = pick(&mut self.rng, &["deposit", "三天", "unicorn"]).into();
+                Request::Search(SearchRequest { run_id, query, ..Default::default() })
+            }
+            7..25 => {
+                let document_id = pick(&mut self.rng, &[item, item, item, item, TERMS, "@1", "unicorn"]).into();
+                Request::Read(ReadRequest { run_id, document_id, ..Default::default() })
+            }
+            25..45 => {
+                let idempotency_key = if self.one_in(4) { String::new() } else { self.key() };
+                let quantity = pick(&mut self.rng, &[1, 2, 50, 50]);
+                Request::Reserve(ReserveRequest { run_id, item_id: item.into(), quantity, idempotency_key })
+            }
+            45..48 if !agent.facts.is_empty() => {
+                Request::Verify(VerifyClaimsRequest { run_id, claims: agent.facts.clone(), ..Default::default() })
+            }
+            _ => Request::Finalize(FinalizeRequest { run_id, ..proposal::propose(&mut self.rng, agent) }),
+        }
+    }
+}
