@@ -2,7 +2,7 @@
 
 use evidenced::{client::Client, error::Result, proto::*};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     /// The run that it is about, or empty.
     pub run_id: String,
@@ -15,7 +15,7 @@ pub struct Call {
 
 macro_rules! methods {
     ($($name:ident: $service:ident.$method:ident($request:ty) -> $response:ty;)*) => {
-        #[derive(Clone, Debug)]
+        #[derive(Clone, Debug, PartialEq)]
         pub enum Request { $($name($request)),* }
 
         #[derive(Clone, Debug, PartialEq)]

@@ -35,6 +35,7 @@ pub async fn judge(world: &World) -> BTreeSet<&'static str> {
         check_reply(&kept, exchange, &mut effects);
     }
     effects.check_none_is_unasked(&kept);
+    check_retries_are_answered(&world.log);
     check_closing_replays(world, &kept).await;
 
     let mut reached = BTreeSet::new();
@@ -229,6 +230,23 @@ fn check_acceptance(sent: &FinalizeRequest, conclusion: &Conclusion, run: &Run, 
         });
         let claimed = sent.actions.iter().filter(|other| *other == claim);
         ensure(claimed.count() <= succeeded.count(), "a claimed action did not succeed");
+    }
+}
+
+/// A call that took effect is replayed, even with the budget spent or the run closed.
+fn check_retries_are_answered(log: &[Exchange]) {
+    use ErrorReason::*;
+    let took_effect = |exchange: &&Exchange| match &exchange.reply {
+        Ok(Reply::Reserve(reply)) => matches!(reply.result, Some(reserve_response::Result::Receipt(_))),
+        reply => matches!(reply, Ok(Reply::Begin(_) | Reply::End(_) | Reply::Adjust(_))),
+    };
+    let effective: Vec<&Call> = log.iter().filter(took_effect).map(|exchange| &exchange.call).collect();
+    // These errors last, so the order in which a burst landed does not matter.
+    for Exchange { call, reply, .. } in log {
+        if reply.as_ref().is_err_and(|error| matches!(error.reason, RunClosed | BudgetSpent | KeyReused | ActionEnded))
+        {
+            assert!(!effective.contains(&call), "a retry was turned away: {call:?} got {reply:?}");
+        }
     }
 }
 
