@@ -4,7 +4,7 @@ use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
 use hyper::service::service_fn;
 use hyper_util::{
-    rt::{TokioExecutor, TokioIo, TokioTimer},
+    rt::{TokioIo, TokioTimer},
     server::conn::auto,
 };
 use tokio::net::{TcpListener, TcpStream};
@@ -19,7 +19,7 @@ const ACCEPT_BACKOFF: Duration = Duration::from_millis(50);
 pub async fn accept(listener: TcpListener, router: Arc<Router>, stopping: CancellationToken, tasks: TaskTracker) {
     while let Some(accepted) = stopping.run_until_cancelled(listener.accept()).await {
         match accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
-            Ok(stream) => drop(tasks.spawn(serve(stream, router.clone(), stopping.clone()))),
+            Ok(stream) => drop(tasks.spawn(serve(stream, router.clone(), stopping.clone(), tasks.clone()))),
             Err(error) => {
                 tracing::warn!(%error, "could not accept a connection");
                 tokio::time::sleep(ACCEPT_BACKOFF).await;
@@ -28,8 +28,18 @@ pub async fn accept(listener: TcpListener, router: Arc<Router>, stopping: Cancel
     }
 }
 
-async fn serve(stream: TcpStream, router: Arc<Router>, stopping: CancellationToken) {
-    let mut builder = auto::Builder::new(TokioExecutor::new());
+/// Each HTTP/2 call is a task that holds the database and can outlive its connection, so stopping waits for it.
+#[derive(Clone)]
+struct Tracked(TaskTracker);
+
+impl<F: Future<Output: Send> + Send + 'static> hyper::rt::Executor<F> for Tracked {
+    fn execute(&self, call: F) {
+        self.0.spawn(call);
+    }
+}
+
+async fn serve(stream: TcpStream, router: Arc<Router>, stopping: CancellationToken, tasks: TaskTracker) {
+    let mut builder = auto::Builder::new(Tracked(tasks));
     builder.http1().timer(TokioTimer::new());
     builder.http2().max_concurrent_streams(STREAMS_PER_CONNECTION).initial_connection_window_size(4 * MIB as u32);
     let service = service_fn(|request| {
