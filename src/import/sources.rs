@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
@@ -47,10 +47,18 @@ fn origin(real_path: &Path) -> String {
     text::sha256_hex(real_path.as_os_str().as_encoded_bytes()).chars().take(12).collect()
 }
 
-/// Version control, editors and office programs keep their own files beside people's.
+/// Version control, editors and office programs keep their own files beside people's. `..md`, the page on `.`, is not one.
 fn is_hidden(entry: &DirEntry) -> bool {
     let name = entry.file_name().as_encoded_bytes();
-    entry.depth() > 0 && (name.starts_with(b".") || name.starts_with(b"~$"))
+    let is_about_a_dot = name.starts_with(b"..") && !entry.file_type().is_dir();
+    entry.depth() > 0 && (name.starts_with(b".") || name.starts_with(b"~$")) && !is_about_a_dot
+}
+
+/// The path without its extension.
+fn id(relative_path: &Path) -> anyhow::Result<String> {
+    let path = relative_path.to_str().context("its name is not UTF-8")?;
+    let stem = relative_path.extension().and_then(|_| path.rsplit_once('.'));
+    Ok(stem.map_or(path, |(stem, _)| stem).to_owned())
 }
 
 impl Sources {
@@ -77,8 +85,16 @@ impl Sources {
 
     fn add_folder(&mut self, folder: &Path, real_folder: &Path) -> anyhow::Result<()> {
         let origin = origin(real_folder);
-        for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry)) {
-            let entry = entry?;
+        let mut entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+        while let Some(entry) = entries.next().transpose()? {
+            if is_hidden(&entry) {
+                if entry.file_type().is_dir() {
+                    entries.skip_current_dir();
+                }
+                // One that looks like a document is not passed over in silence.
+                self.skipped.extend(has_extension(entry.path(), &TEXT_EXTENSIONS).then(|| entry.into_path()));
+                continue;
+            }
             let path = entry.path().to_owned();
             let links_within =
                 || fs::canonicalize(&path).is_ok_and(|target| target.starts_with(real_folder) && target.is_file());
@@ -103,12 +119,10 @@ impl SourceFile {
         let (name, origin) = (self.path.display(), || self.origin.clone());
         if let Some(relative_path) = &self.relative_path {
             let body = files::read_text(&self.path, files::DOCUMENT_BYTES)?;
-            let id = relative_path
-                .with_extension("")
-                .into_os_string()
-                .into_string()
-                .map_err(|_| anyhow!("its name is not UTF-8"));
-            visit(name.to_string(), id.map(|id| Draft { id, body, origin: origin(), ..Draft::default() }));
+            visit(
+                name.to_string(),
+                id(relative_path).map(|id| Draft { id, body, origin: origin(), ..Draft::default() }),
+            );
             return Ok(());
         }
         let text = files::read_text(&self.path, u64::MAX)?;

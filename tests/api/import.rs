@@ -25,6 +25,7 @@ fn it_works_the_same_with_and_without_a_server() {
     for way in ["alone", "beside a server", "remote"] {
         let folder = library();
         folder.write("docs/.git/x.md", "hidden").write("docs/logo.png", [0xff]).write("secret.md", "outside");
+        folder.write("docs/..md", "The dot command.").write("docs/.draft.md", "hidden");
         folder.write("docs/faq.jsonl", "{\"id\": \"faq/1\", \"text\": \"Yes.\", \"title\": \"Open?\"}\r\n\r\n");
         std::os::unix::fs::symlink("../secret.md", folder.path("docs/link.md")).unwrap();
         let server = (way != "alone").then(|| folder.serve(""));
@@ -35,10 +36,10 @@ fn it_works_the_same_with_and_without_a_server() {
             }
             String::from_utf8(command.output().unwrap().stdout).unwrap()
         };
-        assert!(import().contains("3 new, 0 unchanged, 0 changed, 2 skipped.\nFirst stock set for 1 item"), "{way}");
+        assert!(import().contains("4 new, 0 unchanged, 0 changed, 3 skipped.\nFirst stock set for 1 item"), "{way}");
         folder.output("stock adjust camera -1");
-        assert!(import().contains("0 new, 3 unchanged, 0 changed, 2 skipped.\nFirst stock set for 0 items"), "{way}");
-        assert_eq!(listed(&folder), "camera CURRENT, faq/1 CURRENT, hr/leave.v2 CURRENT");
+        assert!(import().contains("0 new, 4 unchanged, 0 changed, 3 skipped.\nFirst stock set for 0 items"), "{way}");
+        assert_eq!(listed(&folder), ". CURRENT, camera CURRENT, faq/1 CURRENT, hr/leave.v2 CURRENT");
         assert_eq!(folder.json("stock list")["stock"][0]["available"], 2);
     }
 }
