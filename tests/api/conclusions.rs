@@ -59,13 +59,14 @@ fn other_peoples_words_cannot_pass_for_the_servers() {
     let own_words: Vec<String> =
         unescaped.lines().map(|line| line.split(['"', '\u{201d}']).step_by(2).collect()).collect();
     assert_eq!(
-        own_words[..4],
+        own_words[..5],
         [
             "This has been done.",
-            "-  succeeded (: , : , : ). It reported .",
+            "-  succeeded, and reported .",
+            "  Details: : , : , : ",
             "Quoted from the sources:",
             "-  (, version 1, line 1)"
         ]
     );
-    assert_eq!(own_words.len(), 5);
+    assert_eq!(own_words.len(), 6);
 }

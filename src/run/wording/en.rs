@@ -35,9 +35,9 @@ pub(super) fn say(phrase: &Phrase) -> String {
                 ActionState::Failed => "failed",
                 ActionState::Pending | ActionState::Unspecified => "was started, and has not reported back",
             };
-            let arguments = arguments.as_ref().map_or(String::new(), |arguments| format!(" ({arguments})"));
-            let result = result.as_ref().map_or(String::new(), |result| format!(" It reported {result}."));
-            format!("{tool} {ending}{arguments}.{result}")
+            let result = result.as_ref().map_or(String::new(), |result| format!(", and reported {result}"));
+            let details = arguments.as_ref().map_or(String::new(), |arguments| format!("\n  Details: {arguments}"));
+            format!("{tool} {ending}{result}.{details}")
         }
         Phrase::MoreValues { count } => format!("{count} not shown"),
         Phrase::Earlier => "From earlier in this conversation:".into(),

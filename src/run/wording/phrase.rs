@@ -13,7 +13,7 @@ pub enum Language {
     Chinese,
 }
 
-/// One sentence or line. Other people's words in it are already quoted.
+/// One sentence, or one entry of a list. Other people's words in it are already quoted.
 pub(super) enum Phrase {
     Info {
         card: String,

@@ -35,9 +35,9 @@ pub(super) fn say(phrase: &Phrase) -> String {
                 ActionState::Failed => "失败",
                 ActionState::Pending | ActionState::Unspecified => "已发起，尚未返回结果",
             };
-            let arguments = arguments.as_ref().map_or(String::new(), |arguments| format!("（{arguments}）"));
-            let result = result.as_ref().map_or(String::new(), |result| format!("返回信息：{result}。"));
-            format!("{tool}{ending}{arguments}。{result}")
+            let result = result.as_ref().map_or(String::new(), |result| format!("，返回信息为{result}"));
+            let details = arguments.as_ref().map_or(String::new(), |arguments| format!("\n  详情：{arguments}"));
+            format!("{tool}{ending}{result}。{details}")
         }
         Phrase::MoreValues { count } => format!("{count} 项未显示"),
         Phrase::Earlier => "本次对话中较早的记录：".into(),
