@@ -29,6 +29,7 @@ mod files;
 mod import;
 pub mod json;
 pub mod limits;
+mod mcp;
 pub mod proto;
 mod quoting;
 mod run;

@@ -16,6 +16,10 @@ pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descrip
 pub static POOL: LazyLock<DescriptorPool> =
     LazyLock::new(|| DescriptorPool::decode(DESCRIPTORS).expect("valid descriptors"));
 
+pub(crate) fn decode<M: prost::Message + Default>(encoded: bytes::Bytes) -> crate::error::Result<M> {
+    M::decode(encoded).map_err(|error| crate::error::Error::invalid(error.to_string()))
+}
+
 impl Ratio {
     pub fn of(met: usize, total: usize) -> Self {
         Self { met: met as u32, total: total as u32 }

@@ -7,7 +7,7 @@ use tonic_types::{ErrorDetails, StatusExt};
 
 use crate::error::{Error, ErrorReason};
 
-const DOMAIN: &str = "evidenced";
+pub const DOMAIN: &str = "evidenced";
 
 impl ErrorReason {
     pub fn code(self) -> Code {

@@ -8,6 +8,7 @@ mod demo;
 mod docs;
 mod import;
 mod ledger;
+mod mcp;
 mod output;
 mod release;
 mod runs;
@@ -36,6 +37,7 @@ enum Command {
     Verify(verify::Args),
     Ask(ask::Args),
     Serve(serve::Args),
+    Mcp(mcp::Args),
     Import(import::Args),
     Search(search::Args),
     Docs(docs::Args),
@@ -80,6 +82,7 @@ fn run(command: Command) -> anyhow::Result<Answer> {
         Command::Verify(args) => args.run(),
         Command::Ask(args) => args.run(),
         Command::Serve(args) => block_on(args.run()),
+        Command::Mcp(args) => block_on(args.run()),
         Command::Import(args) => block_on(args.run()),
         Command::Search(args) => block_on(args.run()),
         Command::Docs(args) => block_on(args.run()),

@@ -1,5 +1,6 @@
 //! Strict JSON: a repeated key or trailing content is refused, and numbers are read as they are written.
 
+mod read;
 mod structs;
 mod value;
 mod write;
@@ -13,9 +14,10 @@ use serde::{
 use serde_json::value::RawValue;
 
 pub use self::{
+    read::{Dialect, encode, words},
     structs::{Object, parse},
     value::{Json, Members},
-    write::to_value,
+    write::{canonical, descriptor, to_value},
 };
 
 /// More than any request within the limits has. It bounds the memory that a list of tiny values takes.
@@ -32,8 +34,8 @@ enum Level<'a> {
 }
 
 /// Checks the syntax of a whole text.
-fn document(text: &[u8]) -> serde_json::Result<&RawValue> {
-    serde_json::from_slice(text)
+fn document(text: &str) -> serde_json::Result<&RawValue> {
+    serde_json::from_str(text)
 }
 
 fn level(value: &RawValue) -> serde_json::Result<Level<'_>> {

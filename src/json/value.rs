@@ -28,7 +28,7 @@ impl Json {
         if text.is_empty() {
             return Ok(Members::new());
         }
-        let whole = document(text.as_bytes()).map_err(|error| invalid(&error.to_string()))?;
+        let whole = document(text).map_err(|error| invalid(&error.to_string()))?;
         match Self::read(whole, 1).map_err(|error| invalid(&cause(&error)))? {
             Self::Object(members) => Ok(members),
             _ => Err(invalid("it is another kind of value")),

@@ -1,5 +1,6 @@
 //! Messages as JSON.
 
+use bytes::Bytes;
 use prost::Name;
 use prost_reflect::{DynamicMessage, MessageDescriptor, SerializeOptions};
 
@@ -11,6 +12,14 @@ use crate::{
 pub fn descriptor<M: Name>() -> Result<MessageDescriptor> {
     POOL.get_message_by_name(&M::full_name())
         .ok_or_else(|| Error::internal(format!("{} is no message of the API", M::NAME)))
+}
+
+/// An encoded message in protobuf's own JSON mapping.
+pub fn canonical(message: MessageDescriptor, encoded: Bytes) -> Result<Bytes> {
+    let mut text = Vec::with_capacity(2 * encoded.len());
+    serde_json::to_writer(&mut text, &DynamicMessage::decode(message, encoded).map_err(unwritable)?)
+        .map_err(unwritable)?;
+    Ok(text.into())
 }
 
 /// For scripts: the protos' own field names, and every field even where it is zero or false.

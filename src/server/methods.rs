@@ -10,7 +10,7 @@ use prost_reflect::MethodDescriptor;
 use crate::{
     error::{Error, ErrorReason, Result},
     executor::{Caller, Executor},
-    proto::POOL,
+    proto::{POOL, decode},
     quoting,
 };
 
@@ -21,10 +21,6 @@ pub struct Method {
     /// Whether a run token opens it.
     pub is_for_agents: bool,
     pub handler: Handler,
-}
-
-fn decode<R: Message + Default>(request: Bytes) -> Result<R> {
-    R::decode(request).map_err(|error| Error::invalid(error.to_string()))
 }
 
 macro_rules! for_agents {

@@ -1,9 +1,13 @@
 //! The network side: transports, credentials and limits on load. No rule of the API lives here.
 
+mod connect;
 mod connections;
 mod gate;
 mod grpc;
+mod intake;
+mod mcp;
 mod methods;
+mod origin;
 mod router;
 
 use std::{
@@ -13,8 +17,12 @@ use std::{
 };
 
 use anyhow::Context;
+use bytes::Bytes;
+use http::{HeaderValue, Response, header::CONTENT_TYPE};
+use http_body_util::Full;
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tonic::body::Body;
 
 use self::{gate::Gate, router::Router};
 use crate::{client::Client, executor::Executor, store::lock::Holder};
@@ -113,4 +121,10 @@ impl Server {
         }
         self.executor.close().await;
     }
+}
+
+fn reply(media_type: &'static str, body: impl Into<Bytes>) -> Response<Body> {
+    let mut response = Response::new(Body::new(Full::new(body.into())));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    response
 }

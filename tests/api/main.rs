@@ -10,6 +10,7 @@ mod conclusions;
 mod documents;
 mod finalize;
 mod import;
+mod interfaces;
 mod lifecycle;
 mod reserve;
 mod search;

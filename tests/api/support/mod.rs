@@ -1,6 +1,7 @@
 //! Requests and responses are JSON values with the protos' field names, so that tests read as data.
 
 mod api;
+mod http;
 mod process;
 
 use std::{
@@ -12,7 +13,8 @@ pub use evidenced::error::ErrorReason as Reason;
 pub use serde_json::{Value, json};
 
 pub use self::{
-    api::{Api, Run},
+    api::{Api, Run, method, path, to_json},
+    http::Http,
     process::{Folder, KEY, Served},
 };
 

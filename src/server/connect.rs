@@ -1,0 +1,107 @@
+//! Every RPC as a plain HTTP POST, in the unary form of the Connect protocol.
+
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
+use bytes::Bytes;
+use http::{HeaderValue, Request, Response, StatusCode, header};
+use hyper::body::Incoming;
+use prost::Message;
+use serde_json::json;
+use tonic::{Code, body::Body};
+
+use super::{gate::Gate, intake, reply};
+use crate::{
+    error::{Error, ErrorReason, Result},
+    files,
+    json::{self, Dialect},
+    status,
+};
+
+pub const JSON: &str = "application/json";
+const PROTO: &str = "application/proto";
+
+pub async fn call(gate: &Gate, request: Request<Incoming>) -> Response<Body> {
+    if request.method() != http::Method::POST {
+        return refuse(StatusCode::METHOD_NOT_ALLOWED, &Error::invalid("an RPC is a POST"));
+    }
+    // A page on another site can send a form or plain text without asking, but neither of these.
+    let media_type = [JSON, PROTO].into_iter().find(|known| intake::has_media_type(request.headers(), known));
+    let is_plain = request.headers().get(header::CONTENT_ENCODING).is_none_or(|encoding| encoding == "identity");
+    match media_type.filter(|_| is_plain) {
+        Some(media_type) => {
+            answer(gate, request, media_type).await.map_or_else(|error| failure(&error), |body| reply(media_type, body))
+        }
+        None => refuse(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            &Error::invalid("send content-type: application/json, uncompressed"),
+        ),
+    }
+}
+
+async fn answer(gate: &Gate, request: Request<Incoming>, media_type: &str) -> Result<Bytes> {
+    let (method, caller) = gate.admit(request.uri().path(), request.headers())?;
+    let body = intake::read(request.into_body()).await?;
+    if media_type == PROTO {
+        return gate.call(method, &caller, body).await;
+    }
+    let (input, output) = (method.descriptor.input(), method.descriptor.output());
+    let body_bytes = body.len();
+    let transcode = move || json::encode(&input, &files::decode(&body)?, Dialect::Protobuf);
+    let request = gate.executor.compute(body_bytes, transcode).await?;
+    let response = gate.call(method, &caller, request.into()).await?;
+    gate.executor.compute(response.len(), || json::canonical(output, response)).await
+}
+
+pub fn failure(error: &Error) -> Response<Body> {
+    refuse(
+        if error.reason == ErrorReason::UnknownMethod {
+            StatusCode::NOT_FOUND
+        } else {
+            describe(error.reason.code()).1
+        },
+        error,
+    )
+}
+
+fn refuse(status: StatusCode, error: &Error) -> Response<Body> {
+    let info = tonic_types::pb::ErrorInfo {
+        reason: error.reason.as_str_name().into(),
+        domain: status::DOMAIN.into(),
+        ..Default::default()
+    };
+    let detail = json!({
+        "type": "google.rpc.ErrorInfo",
+        "value": BASE64_STANDARD_NO_PAD.encode(info.encode_to_vec()),
+        "debug": {"reason": info.reason, "domain": info.domain},
+    });
+    let mut response = reply(
+        JSON,
+        json!({"code": describe(error.reason.code()).0, "message": error.message, "details": [detail]}).to_string(),
+    );
+    *response.status_mut() = status;
+    match status {
+        StatusCode::UNAUTHORIZED => {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
+        }
+        StatusCode::METHOD_NOT_ALLOWED => {
+            response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST"))
+        }
+        _ => None,
+    };
+    response
+}
+
+/// The protocol's name and HTTP status for a code.
+fn describe(code: Code) -> (&'static str, StatusCode) {
+    match code {
+        Code::InvalidArgument => ("invalid_argument", StatusCode::BAD_REQUEST),
+        Code::Unauthenticated => ("unauthenticated", StatusCode::UNAUTHORIZED),
+        Code::PermissionDenied => ("permission_denied", StatusCode::FORBIDDEN),
+        Code::NotFound => ("not_found", StatusCode::NOT_FOUND),
+        Code::AlreadyExists => ("already_exists", StatusCode::CONFLICT),
+        Code::FailedPrecondition => ("failed_precondition", StatusCode::BAD_REQUEST),
+        Code::ResourceExhausted => ("resource_exhausted", StatusCode::TOO_MANY_REQUESTS),
+        Code::Unavailable => ("unavailable", StatusCode::SERVICE_UNAVAILABLE),
+        Code::Unimplemented => ("unimplemented", StatusCode::NOT_IMPLEMENTED),
+        _ => ("internal", StatusCode::INTERNAL_SERVER_ERROR),
+    }
+}

@@ -1,0 +1,64 @@
+//! MCP over streamable HTTP. The run token is all the state there is, so it keeps no sessions.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::{Request, Response, request::Parts};
+use http_body_util::Full;
+use hyper::body::Incoming;
+use rmcp::{
+    model::Extensions,
+    transport::streamable_http_server::{
+        StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
+    },
+};
+use tonic::body::Body;
+
+use super::{gate::Gate, intake, methods::Method};
+use crate::{
+    error::{Error, ErrorReason, Result},
+    executor::Caller,
+    mcp::{self, Backend, Tools},
+};
+
+pub struct Endpoint {
+    gate: Arc<Gate>,
+    service: StreamableHttpService<Tools<Gate>, NeverSessionManager>,
+}
+
+impl Endpoint {
+    pub fn new(gate: Arc<Gate>) -> Self {
+        // The router has checked the host and the origin, and `call` has bounded the body.
+        let settings = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            .with_max_request_body_bytes(usize::MAX)
+            .disable_allowed_hosts();
+        let backend = gate.clone();
+        Self { gate, service: StreamableHttpService::new(move || Ok(Tools(backend.clone())), Arc::default(), settings) }
+    }
+
+    pub async fn call(&self, request: Request<Incoming>) -> Result<Response<Body>> {
+        let caller @ Caller::Agent(_) = self.gate.identify(request.headers())? else {
+            let reason = if request.headers().contains_key("authorization") {
+                ErrorReason::OutOfBounds
+            } else {
+                ErrorReason::BadCredential
+            };
+            return Err(Error::new(reason, "/mcp takes only a run token, which StartRun gives"));
+        };
+        let (mut head, body) = request.into_parts();
+        head.extensions.insert(caller);
+        let body = intake::read(body).await?;
+        let message = self.gate.executor.compute(body.len(), || mcp::keep_arguments_raw(&body)).await;
+        Ok(self.service.handle(Request::from_parts(head, Full::new(Bytes::from(message)))).await.map(Body::new))
+    }
+}
+
+impl Backend for Gate {
+    async fn call(&self, path: &str, request: Bytes, transport: &Extensions) -> Result<Bytes> {
+        let caller = transport.get::<Parts>().and_then(|head| head.extensions.get());
+        self.call(Method::at(path)?, caller.ok_or_else(|| Error::internal("a call came without its caller"))?, request)
+            .await
+    }
+}

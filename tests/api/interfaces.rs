@@ -1,0 +1,212 @@
+//! JSON over HTTP, and MCP on both of its transports.
+
+use std::{
+    io::{BufRead, BufReader, Write},
+    process::{Child, ChildStdout, Stdio},
+};
+
+use prost_reflect::DynamicMessage;
+
+use crate::support::*;
+
+fn message(method: &str, params: &str) -> String {
+    format!(r#"{{"jsonrpc": "2.0", "id": 1, "method": "{method}", "params": {params}}}"#)
+}
+
+fn tool_call(tool: &str, arguments: &str) -> String {
+    message("tools/call", &format!(r#"{{"name": "{tool}", "arguments": {arguments}}}"#))
+}
+
+/// A tool's text, after `refused: ` if it is an error.
+fn tool_text(response: &Value) -> String {
+    let result = &response["result"];
+    format!("{}{}", if result["isError"] == true { "refused: " } else { "" }, text(&result["content"][0]["text"]))
+}
+
+fn post_mcp(server: &Served, credential: &str, message: String) -> Http {
+    let bearer = format!("Bearer {credential}");
+    let headers = [
+        ("authorization", &*bearer),
+        ("accept", "application/json, text/event-stream"),
+        ("mcp-protocol-version", "2025-11-25"),
+    ];
+    server.http("POST", "/mcp", &headers, message)
+}
+
+struct Stdin {
+    child: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Stdin {
+    fn start(folder: &Folder, flags: &str) -> Self {
+        let mut child =
+            folder.command(&format!("mcp {flags}")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut mcp = Self { replies: BufReader::new(child.stdout.take().unwrap()), child };
+        let hello =
+            r#"{"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}"#;
+        assert_eq!(mcp.send(&message("initialize", hello))["result"]["protocolVersion"], "2025-06-18");
+        writeln!(mcp.child.stdin.as_ref().unwrap(), r#"{{"jsonrpc": "2.0", "method": "notifications/initialized"}}"#)
+            .unwrap();
+        mcp
+    }
+
+    fn send(&mut self, message: &str) -> Value {
+        writeln!(self.child.stdin.as_ref().unwrap(), "{message}").unwrap();
+        let mut line = String::new();
+        self.replies.read_line(&mut line).unwrap();
+        serde_json::from_str(&line).unwrap()
+    }
+
+    fn call(&mut self, tool: &str, arguments: &str) -> String {
+        tool_text(&self.send(&tool_call(tool, arguments)))
+    }
+}
+
+impl Drop for Stdin {
+    fn drop(&mut self) {
+        drop(self.child.stdin.take());
+        assert!(self.child.wait().unwrap().success() || std::thread::panicking());
+    }
+}
+
+#[test]
+fn one_scenario_gives_the_same_verdicts_over_every_interface() {
+    let reserved = json!({"outcome": "OUTCOME_RESERVED", "item_id": "camera", "extract": true});
+    let scenario = [
+        ("Search", json!({"query": "compact", "mode": "SEARCH_MODE_RANKED"}), "compact camera"),
+        ("VerifyClaim", json!({"claim": {"quote": "two days"}}), "NOT_READ"),
+        ("Read", json!({"document_id": "drone"}), "no current document"),
+        ("Read", json!({"document_id": "camera"}), "field trips"),
+        ("VerifyClaim", json!({"claim": {"quote": "ten days"}}), "NOT_IN_SOURCE"),
+        ("Finalize", reserved.clone(), "NOT_OBSERVED"),
+        ("Reserve", json!({"item_id": "camera", "quantity": 99}), "shortage"),
+        ("Reserve", json!({"item_id": "camera", "quantity": 1}), "receipt"),
+        ("Finalize", reserved, "is confirmed"),
+    ];
+    let server = Served::start();
+    server.item("camera", 9);
+    for interface in ["gRPC", "JSON", "MCP over HTTP", "MCP on stdio"] {
+        let run = server.run(json!({}));
+        let mut stdio = Stdin::start(&server.folder, &format!("--token {}", run.token));
+        for (rpc, request, expected) in &scenario {
+            let (tool, arguments) = (rpc.replace("Claim", "_claim").to_lowercase(), request.to_string());
+            let words =
+                arguments.replace("OUTCOME_RESERVED", "reserved").replace(r#","mode":"SEARCH_MODE_RANKED""#, "");
+            let answer = match interface {
+                "gRPC" => server
+                    .holding(&run.token)
+                    .attempt(rpc, request.clone())
+                    .map_or_else(|error| error.message, |ok| ok.to_string()),
+                "JSON" => {
+                    server
+                        .http("POST", &path(rpc), &[("authorization", &format!("Bearer {}", run.token))], arguments)
+                        .body
+                }
+                "MCP over HTTP" => tool_text(&post_mcp(&server, &run.token, tool_call(&tool, &words)).json()),
+                _ => stdio.call(&tool, &words),
+            };
+            assert!(answer.contains(expected), "{interface} {rpc}: {answer}");
+        }
+        assert_eq!(run.record(), "searched missed read refused shortage reserved concluded", "{interface}");
+    }
+}
+
+#[test]
+fn json_is_protobufs_own_mapping_with_connects_errors() {
+    let server = Served::start();
+    server.item("camera", 3);
+    let page = server.http(
+        "POST",
+        &path("Read"),
+        &[("content-type", "application/json; charset=utf-8")],
+        r#"{"documentId": "camera"}"#,
+    );
+    assert_eq!(
+        (&page.json()["stock"]["revision"], &page.headers["content-type"]),
+        (&json!("1"), &"application/json".parse().unwrap())
+    );
+    assert_eq!(
+        to_json(&DynamicMessage::deserialize(method("Read").output(), page.json()).unwrap()),
+        server.call("Read", json!({"document_id": "camera"}))
+    );
+
+    let order = r#"{"run_id": "r", "item_id": "camera", "quantity": 1}"#;
+    for (verb, rpc, headers, body, status, reason) in [
+        ("POST", "Reserve", &[][..], &*order.replace('1', "1.0"), 400, "INVALID_FIELD"),
+        ("POST", "Reserve", &[("authorization", "")], order, 401, "BAD_CREDENTIAL"),
+        ("POST", "Reserve", &[("origin", "https://elsewhere.example")], order, 403, "OUT_OF_BOUNDS"),
+        ("POST", "Reserve", &[("origin", "null")], order, 403, "OUT_OF_BOUNDS"),
+        ("POST", "Reserve", &[("content-type", "text/plain")], order, 415, "INVALID_FIELD"),
+        ("POST", "Reserve", &[("content-type", "application/grpc")], order, 415, "INVALID_FIELD"),
+        ("PUT", "Reserve", &[], order, 405, "INVALID_FIELD"),
+        ("POST", "Release", &[], r#"{"receipt_id": "r1-1"}"#, 404, "UNKNOWN_RECEIPT"),
+    ] {
+        let response = server.http(verb, &path(rpc), headers, body.to_owned());
+        assert_eq!(
+            (response.status, &response.json()["details"][0]["debug"]["reason"]),
+            (status, &json!(format!("ERROR_REASON_{reason}")))
+        );
+    }
+    assert_eq!(server.available("camera"), 3);
+}
+
+#[test]
+fn without_auth_only_loopbacks_names_are_served() {
+    let server = Folder::new().serve("--no-auth");
+    for (host, status) in
+        [("localhost:8870", 200), ("[::1]", 200), ("localhost.evil.example", 403), ("evil.example:8870", 403)]
+    {
+        let headers = [("authorization", ""), ("host", host), ("origin", &format!("http://{host}"))];
+        assert_eq!(server.http("POST", &path("ListRuns"), &headers, "{}").status, status, "{host}");
+    }
+}
+
+#[test]
+fn a_model_can_neither_name_a_run_nor_write_loose_json() {
+    let server = Served::start();
+    server.item("camera", 3);
+    let (run, mut stdio) = (server.run(json!({})), Stdin::start(&server.folder, ""));
+    for (arguments, cause) in [
+        (r#"{"item_id": "camera", "quantity": 1, "run_id": "other"}"#, r#"refused: the request has no field "run_id""#),
+        (
+            r#"{"item_id": "camera", "quantity": 9, "quantity": 1}"#,
+            r#"refused: the request: the key "quantity" is repeated"#,
+        ),
+        (r#"{"item_id": "camera", "quantity": 1.0}"#, "refused: quantity must be a whole number"),
+    ] {
+        assert!(tool_text(&post_mcp(&server, &run.token, tool_call("reserve", arguments)).json()).starts_with(cause));
+        assert!(stdio.call("reserve", arguments).starts_with(cause));
+    }
+    assert_eq!(post_mcp(&server, KEY, message("tools/list", "{}")).status, 403);
+    assert_eq!(server.available("camera"), 3);
+}
+
+#[test]
+fn the_tools_as_a_model_sees_them() {
+    let tools = Stdin::start(&Folder::new(), "").send(&message("tools/list", "{}"))["result"]["tools"].clone();
+    assert_eq!(each(&tools, "/name"), json!(["search", "read", "reserve", "finalize", "verify_claim"]));
+    assert_eq!(each(&tools, "/annotations/readOnlyHint"), json!([true, true, false, false, true]));
+    assert!(
+        !["$ref", "$defs", "anyOf", "oneOf", "format", "run_id", "exhausted"]
+            .iter()
+            .any(|word| tools.to_string().contains(word)),
+        "{tools}"
+    );
+    assert_eq!(tools[3]["inputSchema"]["properties"]["claims"]["items"]["required"], json!(["quote"]));
+}
+
+#[test]
+fn on_stdio_each_closed_run_is_followed_by_a_new_one_even_if_the_holder_leaves() {
+    let folder = Folder::new();
+    folder.write("camera.md", CARD).output("import camera.md");
+    let (holder, mut guest) = (Stdin::start(&folder, ""), Stdin::start(&folder, ""));
+    let quoting = r#"{"outcome": "answered", "claims": [{"quote": "two days"}], "keep_open": OPEN}"#;
+    guest.call("read", r#"{"document_id": "camera"}"#);
+    drop(holder);
+
+    assert!(guest.call("finalize", &quoting.replace("OPEN", "true")).contains("two days, not more"));
+    assert!(guest.call("finalize", &quoting.replace("OPEN", "false")).contains("two days, not more"));
+    assert!(guest.call("finalize", &quoting.replace("OPEN", "false")).starts_with("refused: UNSUPPORTED_CLAIM"));
+    assert_eq!(each(&folder.json("runs list")["runs"], "/closed"), json!([false, true]));
+}
