@@ -33,7 +33,7 @@ struct TextWeight;
 impl Weighter<i64, Arc<Text>> for TextWeight {
     /// A text grows by what is derived from it, such as its folded form and its facts.
     fn weight(&self, _body: &i64, text: &Arc<Text>) -> u64 {
-        3 * text.body().len() as u64 + 1024
+        3 * text.body().len() as u64 + 2048
     }
 }
 

@@ -19,6 +19,9 @@ use crate::{
 /// What fetching a text costs beside its length, in bytes of text searched.
 const FETCH_BYTES: usize = 1024;
 
+/// Sorting up to this many candidates is quicker than picking them out of all ids.
+const FEW_CANDIDATES: usize = 64;
+
 pub struct Query<'a> {
     pub catalog: &'a Catalog,
     pub index: &'a Snapshot,
@@ -96,13 +99,25 @@ impl Scan<'_> {
         Ok(true)
     }
 
-    /// A version published since the search began is a candidate too: it may have replaced one that was.
-    fn next_candidates(&self, count: usize) -> Vec<Standing> {
+    fn next_candidates(&mut self, count: usize) -> Vec<Standing> {
         let shelf = self.query.catalog.shelf();
-        let is_candidate = |&&position: &&u32| {
-            position as usize >= self.candidates.len() || self.candidates.contains(position as usize)
-        };
-        let candidates = shelf.after(&self.after, u32::MAX).iter().filter(is_candidate);
-        candidates.filter_map(|&position| self.query.admitted(&shelf, position)).take(count).collect()
+        // A version published since the search began is a candidate too: it may have replaced one that was.
+        let known = self.candidates.len();
+        self.candidates.grow(shelf.count() as usize);
+        self.candidates.insert_range(known..);
+
+        let admitted = |position| self.query.admitted(&shelf, position);
+        let mut few: Vec<_> = self.candidates.ones().take(FEW_CANDIDATES + 1).map(|position| position as u32).collect();
+        if few.len() > FEW_CANDIDATES {
+            let in_id_order = shelf.after(&self.after, u32::MAX).iter().copied();
+            return in_id_order
+                .filter(|&position| self.candidates.contains(position as usize))
+                .filter_map(admitted)
+                .take(count)
+                .collect();
+        }
+        few.retain(|&position| shelf.at(position).document_id > self.after);
+        few.sort_unstable_by_key(|&position| &shelf.at(position).document_id);
+        few.into_iter().filter_map(admitted).take(count).collect()
     }
 }

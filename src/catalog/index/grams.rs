@@ -6,27 +6,41 @@
 use fixedbitset::FixedBitSet;
 
 const HASH_BITS: u32 = 21;
-const CHAR_BITS: u32 = 21;
+const CHAR_BITS: usize = 21;
+/// In characters. Five tell a rare word from the common ones whose trigrams it is made of.
+const LENGTHS: [usize; 4] = [1, 2, 3, 5];
+/// In a script of wider characters, which has more of them, shorter grams are as rare.
+const LONGEST_BYTES: usize = 10;
 /// More grams of one term narrow no further in practice, and each costs a lookup.
 const GRAMS_PER_TERM: usize = 12;
 
-/// For each character of a word, the hashes of the grams of one, two and three characters that end with it.
-/// Near the word's start, the longer ones repeat the shorter.
-fn endings(word: &str) -> impl Iterator<Item = [u32; 3]> {
-    word.chars().scan(0_u64, |window, character| {
-        *window = *window << CHAR_BITS | (u64::from(character) + 1);
-        Some([1, 2, 3].map(|length| {
-            let gram = *window & ((1 << (length * CHAR_BITS)) - 1);
-            (gram.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - HASH_BITS)) as u32
-        }))
-    })
+/// Calls `visit` with the length and the hash of each gram of a word. What a gram is depends on its characters
+/// alone, so a term's grams are among those of any word that holds it.
+fn each(word: &str, mut visit: impl FnMut(usize, u32)) {
+    let (mut window, mut starts) = (0_u128, [0; 8]);
+    for (index, (start, character)) in word.char_indices().enumerate() {
+        window = window << CHAR_BITS | (u128::from(character) + 1);
+        starts[index % starts.len()] = start;
+        for length in LENGTHS {
+            if length > index + 1
+                || start + character.len_utf8() - starts[(index + 1 - length) % starts.len()] > LONGEST_BYTES
+            {
+                break;
+            }
+            let gram = window & ((1 << (length * CHAR_BITS)) - 1);
+            let mix = |bits: u64| bits.wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            visit(length, (mix(gram as u64 ^ mix((gram >> u64::BITS) as u64)) >> (u64::BITS - HASH_BITS)) as u32);
+        }
+    }
 }
 
 /// Grams that every text with this folded term has.
 pub fn of_term(term: &str) -> Vec<u32> {
-    let length = term.chars().count();
-    let longest = endings(term).skip(length.clamp(1, 3) - 1).map(|[_, _, longest]| longest);
-    longest.step_by(length.div_ceil(GRAMS_PER_TERM).max(1)).collect()
+    let mut grams = Vec::new();
+    each(term, |length, gram| grams.push((length, gram)));
+    let longest = grams.iter().map(|&(length, _)| length).max();
+    grams.retain(|&(length, _)| Some(length) == longest);
+    grams.iter().step_by(grams.len().div_ceil(GRAMS_PER_TERM).max(1)).map(|&(_, gram)| gram).collect()
 }
 
 /// Finds the distinct grams of one document after another.
@@ -39,8 +53,10 @@ impl Collector {
 
     /// No term has white space, so no gram does.
     pub fn distinct(&mut self, folded: [&str; 2]) -> Vec<u32> {
-        let all = folded.into_iter().flat_map(str::split_whitespace).flat_map(endings).flatten();
-        let grams: Vec<_> = all.filter(|&gram| !self.0.put(gram as usize)).collect();
+        let mut grams = Vec::new();
+        for word in folded.into_iter().flat_map(str::split_whitespace) {
+            each(word, |_, gram| grams.extend((!self.0.put(gram as usize)).then_some(gram)));
+        }
         grams.iter().for_each(|&gram| self.0.remove(gram as usize));
         grams
     }
