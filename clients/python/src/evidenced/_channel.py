@@ -1,0 +1,73 @@
+"""A channel on which every call has a credential, a deadline, retries and readable errors."""
+
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import grpc
+from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped, unused-ignore]
+
+from ._errors import Error
+
+FIRST_BACKOFF = 0.05
+LONGEST_BACKOFF = 1.0
+# By default gRPC waits up to two minutes to reconnect, which would outlast the retries.
+OPTIONS = (("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 1000))
+
+
+def connect(address: str, ca_file: str | Path | None) -> grpc.Channel:
+    scheme, _, target = address.rpartition("://")
+    target = target.rstrip("/")
+    if scheme not in ("", "http", "https") or not target or "/" in target:
+        raise ValueError(f"address must be HOST:PORT, with http:// or https:// if any scheme, not {address!r}")
+    if scheme == "https":
+        roots = None if ca_file is None else Path(ca_file).read_bytes()
+        return grpc.secure_channel(target, grpc.ssl_channel_credentials(roots), OPTIONS)
+    if ca_file is not None:
+        raise ValueError("ca_file needs an https:// address")
+    return grpc.insecure_channel(target, OPTIONS)
+
+
+@dataclass
+class CallDetails(grpc.ClientCallDetails):
+    method: str
+    timeout: float | None
+    metadata: Any
+
+
+class Calls(grpc.UnaryUnaryClientInterceptor):
+    def __init__(self, key: str | None, timeout: float, retries: int) -> None:
+        self._credential = (("authorization", f"Bearer {key}"),) if key else ()
+        self._timeout = timeout
+        self._retries = retries
+
+    def intercept_unary_unary(
+        self, continuation: Callable[..., Any], client_call_details: grpc.ClientCallDetails, request: Any
+    ) -> Any:
+        given = client_call_details
+        metadata = tuple(given.metadata or ())
+        if all(name != "authorization" for name, _ in metadata):
+            metadata += self._credential
+        deadline = time.monotonic() + (self._timeout if given.timeout is None else given.timeout)
+        retries, backoff = self._retries, FIRST_BACKOFF
+        while True:
+            call = continuation(CallDetails(given.method, deadline - time.monotonic(), metadata), request)
+            failure = call.exception()
+            if failure is None:
+                return call
+            if not isinstance(failure, grpc.RpcError):
+                raise failure
+            pause = backoff * random.uniform(0.5, 1)
+            if call.code() != grpc.StatusCode.UNAVAILABLE or retries <= 0 or time.monotonic() + pause >= deadline:
+                raise Error(call.code(), reason(call), call.details() or "") from None
+            time.sleep(pause)
+            retries, backoff = retries - 1, min(backoff * 2, LONGEST_BACKOFF)
+
+
+def reason(call: Any) -> str | None:
+    status = status_pb2.Status.FromString(dict(call.trailing_metadata() or ()).get("grpc-status-details-bin", b""))
+    info = error_details_pb2.ErrorInfo()
+    return str(info.reason) if any(detail.Unpack(info) for detail in status.details) else None

@@ -1,0 +1,115 @@
+"""The connection to a server."""
+
+import asyncio
+import os
+import secrets
+import time
+import uuid
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+import grpc
+
+from ._channel import Calls, connect
+from ._run import ActionLike, ClaimLike, Run, listed, to_action_claims, to_claims
+from .v1.catalog_service_pb2_grpc import CatalogServiceStub
+from .v1.document_pb2 import Source
+from .v1.evidence_service_pb2 import VerifyClaimsRequest, VerifyClaimsResponse
+from .v1.evidence_service_pb2_grpc import EvidenceServiceStub
+from .v1.run_service_pb2 import AllowList, Rules, StartRunRequest
+from .v1.run_service_pb2_grpc import RunServiceStub
+
+
+class RunContext:
+    """Starts a run in `with` or `async with`. Leaving concludes nothing, so that the run can be resumed."""
+
+    def __init__(self, start: Callable[[], Run]) -> None:
+        self._start = start
+
+    def __enter__(self) -> Run:
+        return self._start()
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+    async def __aenter__(self) -> Run:
+        return await asyncio.to_thread(self._start)
+
+    async def __aexit__(self, *exception: object) -> None:
+        pass
+
+
+class Client:
+    """A connection that threads and runs can share.
+
+    `key` defaults to EVIDENCED_KEY. A call is sent again up to `retries` times while the server is UNAVAILABLE,
+    within `timeout` seconds in all. That also holds for the generated stubs `evidence`, `runs` and `catalog`.
+    """
+
+    def __init__(
+        self,
+        address: str = "127.0.0.1:8870",
+        key: str | None = None,
+        *,
+        ca_file: str | Path | None = None,
+        timeout: float = 30,
+        retries: int = 10,
+    ) -> None:
+        key = (os.environ.get("EVIDENCED_KEY", "") if key is None else key).strip()
+        if not (key.isascii() and key.isprintable()):
+            raise ValueError("the key must be printable ASCII")
+        self._channel = grpc.intercept_channel(connect(address, ca_file), Calls(key, timeout, retries))
+        self.evidence = EvidenceServiceStub(self._channel)
+        self.runs = RunServiceStub(self._channel)
+        self.catalog = CatalogServiceStub(self._channel)
+
+    def run(
+        self,
+        run_id: str | None = None,
+        *,
+        tools: Iterable[str] | None = None,
+        documents: Iterable[str] | None = None,
+        max_steps: int = 0,
+        required_claims: Iterable[ClaimLike] = (),
+        required_actions: Iterable[ActionLike] = (),
+        questions: Iterable[str] = (),
+    ) -> RunContext:
+        """A new run with these rules, or the one that has this id and the same rules."""
+        rules = Rules(
+            tools=None if tools is None else AllowList(only=listed(tools)),
+            documents=None if documents is None else AllowList(only=listed(documents)),
+            max_steps=max_steps,
+            required_claims=to_claims(required_claims),
+            required_actions=to_action_claims(required_actions),
+            questions=listed(questions),
+        )
+        # With an id from the server, a retry would open a second run.
+        request = StartRunRequest(run_id=run_id or uuid7(), rules=rules)
+        return RunContext(lambda: Run(request.run_id, self.runs.StartRun(request).token, self.evidence, self.runs))
+
+    def verify(
+        self, claims: Iterable[ClaimLike], *, sources: Mapping[str, str] | None = None, repair: bool = False
+    ) -> VerifyClaimsResponse:
+        """Checks claims outside any run: against `sources`, which maps ids to texts, or else stored documents."""
+        if sources is not None and not sources:
+            raise ValueError("sources is empty; leave it out to check against stored documents")
+        texts = [Source(id=name, text=text) for name, text in (sources or {}).items()]
+        return self.evidence.VerifyClaims(VerifyClaimsRequest(claims=to_claims(claims), sources=texts, repair=repair))
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def uuid7() -> str:
+    """Ids that ascend with time keep the server's index writes together. Python has its own from 3.14."""
+    milliseconds = time.time_ns() // 1_000_000
+    version, variant = 7 << 76, 2 << 62
+    return str(
+        uuid.UUID(int=milliseconds << 80 | version | secrets.randbits(12) << 64 | variant | secrets.randbits(62))
+    )

@@ -1,0 +1,60 @@
+"""What a call or a recorded tool can raise."""
+
+import grpc
+
+from .v1.effect_pb2 import Action, ActionState
+
+
+class Error(Exception):
+    """A call failed. `reason` is the name of an ErrorReason, or None if the server did not give one."""
+
+    def __init__(self, code: grpc.StatusCode, reason: str | None, message: str) -> None:
+        super().__init__(code, reason, message)
+        self.code = code
+        self.reason = reason
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.reason or self.code.name}: {self.message}"
+
+
+class NoEffect(Exception):
+    """Raise this from a tool that is known to have changed nothing. Its message becomes the action's result."""
+
+
+class ActionFailed(Exception):
+    """The tool raised NoEffect, and its action is recorded as failed.
+
+    It is not itself a NoEffect: a tool that called this one may already have changed something.
+    """
+
+    def __init__(self, action: Action) -> None:
+        super().__init__(action)
+        self.action = action
+
+    def __str__(self) -> str:
+        return f"{self.action.tool} failed: {self.action.result}"
+
+
+class Replayed(Exception):
+    """An earlier call used this key, so the tool did not run. `action` is that call's, and may still be pending."""
+
+    def __init__(self, action: Action) -> None:
+        super().__init__(action)
+        self.action = action
+
+    def __str__(self) -> str:
+        return f"{self.action.tool} was already called with this key, and is {ActionState.Name(self.action.state)}"
+
+
+class Unrecorded(Exception):
+    """The tool ended, but the server did not confirm it. Do not run it again: give these fields to `Run.settle`."""
+
+    def __init__(self, action_id: str, succeeded: bool, result: object) -> None:
+        super().__init__(action_id, succeeded, result)
+        self.action_id = action_id
+        self.succeeded = succeeded
+        self.result = result
+
+    def __str__(self) -> str:
+        return f"action {self.action_id} {'succeeded' if self.succeeded else 'failed'}, but that may not be recorded"

@@ -1,0 +1,188 @@
+import asyncio
+import json
+import threading
+
+import pytest
+
+from evidenced import ActionFailed, Client, Error, NoEffect, Replayed, Unrecorded
+from evidenced.v1.effect_pb2 import ACTION_STATE_SUCCEEDED
+
+
+def refunder(run, calls, **options):
+    @run.action(**options)
+    def refund(order, reason="late"):
+        calls.append(order)
+        return {"refunded": order}
+
+    return refund
+
+
+def test_two_calls_are_two_actions(run):
+    calls = []
+    refund = refunder(run, calls)
+    assert refund(7) == refund(7) == {"refunded": 7}
+    assert calls == [7, 7]
+    assert run.finalize("done", actions=[("refund", {"order": 7, "reason": "late"}), "refund"]).accepted
+
+
+def test_a_used_key_does_not_run_the_tool(run):
+    calls = []
+    refund = refunder(run, calls, key=lambda order, reason: f"refund-{order}")
+    refund(7)
+    with pytest.raises(Replayed) as replay:
+        refund(order=7)
+    assert (calls, replay.value.action.state) == ([7], ACTION_STATE_SUCCEEDED)
+    assert "\t" not in run.finalize("done", actions=["refund"]).conclusion.text
+
+
+@pytest.mark.parametrize("key", [None, lambda *_: "once"])
+@pytest.mark.parametrize("marker", [b"order", b"refunded"], ids=["begin", "end"])
+def test_a_lost_reply_runs_the_tool_once(proxy, key, marker):
+    calls = []
+    proxy.lose["reply"] = marker
+    with Client(proxy.address) as client, client.run() as run:
+        refunder(run, calls, key=key)(7)
+        assert (calls, proxy.lose) == ([7], {})
+        assert len(run.finalize("done", actions=["refund"]).conclusion.actions) == 1
+
+
+def test_a_retry_does_not_take_over_an_action_that_another_client_began(run, proxy):
+    calls = []
+
+    @run.action("refund", key=lambda *_: "once")
+    def rival(order, reason="late"):
+        calls.append("rival")
+        raise TimeoutError
+
+    proxy.lose["request"] = b"order"
+    proxy.on_cut = lambda: pytest.raises(TimeoutError, rival, 7)
+    with Client(proxy.address) as client, client.run(run.id) as same, pytest.raises(Replayed):
+        refunder(same, calls, key=lambda *_: "once")(7)
+    assert calls == ["rival"]
+
+
+@pytest.mark.parametrize("exception", [TimeoutError, ConnectionError, KeyError, KeyboardInterrupt])
+def test_an_exception_leaves_the_action_pending(run, exception):
+    @run.action()
+    def refund():
+        raise exception
+
+    with pytest.raises(exception):
+        refund()
+    assert not run.finalize("failed").accepted
+    [action] = run.pending()
+    run.settle(action.id, succeeded=True)
+    assert run.finalize("done", actions=["refund"]).accepted
+
+
+def test_no_effect_speaks_only_for_the_tool_that_raised_it(run):
+    @run.action()
+    def book():
+        raise NoEffect("No seats are left")
+
+    with pytest.raises(ActionFailed, match="No seats"):
+        run.action("rebook")(lambda: book())()
+    assert [action.tool for action in run.pending()] == ["rebook"]
+
+
+class Unprintable:
+    def __repr__(self):
+        raise RuntimeError
+
+
+@pytest.mark.parametrize(
+    "make", [object, Unprintable, lambda: "\ud800", lambda: "a\0b", lambda: "x" * (17 << 20), lambda: "x" * (33 << 20)]
+)
+def test_an_awkward_result_keeps_its_receipt(run, make):
+    result = make()
+    assert run.action("export")(lambda: result)() is result
+    assert run.finalize("done", actions=["export"]).accepted
+
+
+def test_a_result_survives_the_loss_of_the_server(server):
+    with Client(server.url, retries=0) as client, client.run() as run, pytest.raises(Unrecorded) as caught:
+        run.action("refund")(lambda: server.kill() or "paid")()
+    server.start()
+    lost = caught.value
+    with Client(server.url) as client, client.run(run.id) as run:
+        assert run.settle(lost.action_id, succeeded=lost.succeeded, result=lost.result).result == "paid"
+
+
+def test_a_tool_that_cannot_be_recorded_does_not_run(client):
+    calls = []
+    with client.run(tools=[]) as run:
+        with pytest.raises(Error, match="TOOL_DENIED"):
+            refunder(run, calls)(7)
+        with pytest.raises(TypeError, match="JSON"):
+            refunder(run, calls)(object())
+    assert not calls
+
+
+def test_omitted_arguments_stay_off_the_record(run):
+    run.action("send", omit=["password"])(lambda password, **fields: None)("secret", to="desk")
+    [action] = run.finalize("abstain").conclusion.actions
+    assert json.loads(action.arguments_json) == {"to": "desk"}
+
+
+def test_unfinished_work_is_not_a_success(run):
+    with pytest.raises(TypeError, match="unfinished"):
+        run.action("lazy")(lambda: (n for n in range(3)))()
+    assert len(run.pending()) == 1
+
+
+def test_an_observation_can_be_cited(run):
+    assert run.observation("weather")(lambda: "Rain until noon.")() == "Rain until noon."
+    assert run.finalize("answered", claims=["Rain until noon"]).conclusion.citations[0].document_id == "@1"
+
+
+def test_async_tools(client):
+    async def main():
+        async with client.run() as run:
+            started = asyncio.Event()
+
+            @run.observation()
+            async def weather():
+                return "Rain until noon."
+
+            @run.action()
+            async def book(seat):
+                if seat == "taken":
+                    raise NoEffect("It is taken")
+                if seat == "slow":
+                    started.set()
+                    await asyncio.Event().wait()
+                return seat
+
+            await weather()
+            assert await book("free") == "free"
+            with pytest.raises(ActionFailed):
+                await book("taken")
+            task = asyncio.create_task(book("slow"))
+            await started.wait()
+            task.cancel()
+            with pytest.raises(asyncio.CancelledError):
+                await task
+            return run
+
+    run = asyncio.run(main())
+    assert [json.loads(action.arguments_json) for action in run.pending()] == [{"seat": "slow"}]
+    assert run.verify(["Rain until noon"]).checks[0].supported
+
+
+@pytest.mark.parametrize("marker", [b"seat", b"booked"], ids=["begin", "end"])
+def test_the_loop_runs_while_a_call_waits(proxy, marker):
+    async def main(run):
+        loop, served = asyncio.get_running_loop(), threading.Event()
+        waits = []
+        proxy.lose["reply"] = marker
+        proxy.on_cut = lambda: (loop.call_soon_threadsafe(served.set), waits.append(served.wait(10)))
+
+        @run.action()
+        async def book(seat):
+            return "booked"
+
+        await book(1)
+        return waits
+
+    with Client(proxy.address) as client, client.run() as run:
+        assert asyncio.run(main(run)) == [True]
