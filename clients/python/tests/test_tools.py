@@ -54,8 +54,12 @@ def test_a_retry_does_not_take_over_an_action_that_another_client_began(run, pro
         calls.append("rival")
         raise TimeoutError
 
+    def overtake():
+        with pytest.raises(TimeoutError):
+            rival(7)
+
     proxy.lose["request"] = b"order"
-    proxy.on_cut = lambda: pytest.raises(TimeoutError, rival, 7)
+    proxy.on_cut = overtake
     with Client(proxy.address) as client, client.run(run.id) as same, pytest.raises(Replayed):
         refunder(same, calls, key=lambda *_: "once")(7)
     assert calls == ["rival"]

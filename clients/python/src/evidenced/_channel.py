@@ -1,5 +1,6 @@
 """A channel on which every call has a credential, a deadline, retries and readable errors."""
 
+import contextlib
 import random
 import time
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-unty
 
 from ._errors import Error
 
+HEALTH = "/grpc.health.v1.Health/Check"
 FIRST_BACKOFF = 0.05
 LONGEST_BACKOFF = 1.0
 # By default gRPC waits up to two minutes to reconnect, which would outlast the retries.
@@ -39,7 +41,8 @@ class CallDetails(grpc.ClientCallDetails):
 
 
 class Calls(grpc.UnaryUnaryClientInterceptor):
-    def __init__(self, key: str | None, timeout: float, retries: int) -> None:
+    def __init__(self, channel: grpc.Channel, key: str, timeout: float, retries: int) -> None:
+        self._health: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(HEALTH, None, None)
         self._credential = (("authorization", f"Bearer {key}"),) if key else ()
         self._timeout = timeout
         self._retries = retries
@@ -63,8 +66,15 @@ class Calls(grpc.UnaryUnaryClientInterceptor):
             pause = backoff * random.uniform(0.5, 1)
             if call.code() != grpc.StatusCode.UNAVAILABLE or retries <= 0 or time.monotonic() + pause >= deadline:
                 raise Error(call.code(), reason(call), call.details() or "") from None
-            time.sleep(pause)
+            self._pause(pause)
             retries, backoff = retries - 1, min(backoff * 2, LONGEST_BACKOFF)
+
+    def _pause(self, seconds: float) -> None:
+        """Some releases of gRPC reconnect promptly only while a call is waiting, so a health check waits."""
+        end = time.monotonic() + seconds
+        with contextlib.suppress(grpc.RpcError):
+            self._health(b"", timeout=seconds, wait_for_ready=True)
+        time.sleep(max(0, end - time.monotonic()))
 
 
 def reason(call: Any) -> str | None:

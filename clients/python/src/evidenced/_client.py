@@ -58,7 +58,8 @@ class Client:
         key = (os.environ.get("EVIDENCED_KEY", "") if key is None else key).strip()
         if not (key.isascii() and key.isprintable()):
             raise ValueError("the key must be printable ASCII")
-        self._channel = grpc.intercept_channel(connect(address, ca_file), Calls(key, timeout, retries))
+        channel = connect(address, ca_file)
+        self._channel = grpc.intercept_channel(channel, Calls(channel, key, timeout, retries))
         self.evidence = EvidenceServiceStub(self._channel)
         self.runs = RunServiceStub(self._channel)
         self.catalog = CatalogServiceStub(self._channel)
