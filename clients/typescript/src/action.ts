@@ -1,0 +1,95 @@
+import { Code } from "@connectrpc/connect";
+import { v7 as uuid } from "uuid";
+
+import { EvidencedError } from "./error.js";
+import { ActionState, type Action } from "./pb.js";
+import type { Run } from "./run.js";
+import { toJson, toText } from "./text.js";
+
+/** Throw this from a tool that is known to have changed nothing. No other error is recorded as a failure. */
+export class NoEffectError extends Error {
+  override readonly name = "NoEffectError";
+}
+
+/**
+ * An action is not on record as succeeded. This is never a `NoEffectError`: one that passed through an enclosing
+ * tool would vouch for that tool too.
+ */
+export class ActionError extends Error {
+  override readonly name = "ActionError";
+  /** It may have taken effect. Find out, then call `run.settle`. */
+  readonly pending: boolean;
+
+  constructor(
+    readonly action: Action,
+    detail: string,
+    cause?: unknown,
+    /** Set when the tool returned, and only the recording of that failed. */
+    readonly returned?: { value: unknown },
+  ) {
+    const pending = action.state === ActionState.PENDING;
+    super(`${JSON.stringify(action.tool)} ${pending ? "is unconfirmed" : "failed"}: ${detail}`, { cause });
+    this.pending = pending;
+  }
+}
+
+export interface ActionOptions {
+  /** Names one attempt that is meant to run, from your own state. Default: every call is a new attempt. */
+  idempotencyKey?: string;
+}
+
+/** An action that succeeded, now or earlier. A replay has no value: see `action.result` and `resultDocumentId`. */
+export type ActionResult<Value> =
+  | { replayed: false; action: Action; value: Value }
+  | { replayed: true; action: Action; value?: undefined };
+
+export async function perform<Arguments extends object, Value>(
+  run: Run,
+  name: string,
+  tool: (args: Arguments) => Value,
+  args: Arguments,
+  { idempotencyKey }: ActionOptions,
+): Promise<ActionResult<Awaited<Value>>> {
+  const begun = await run.client.runs.beginAction({
+    runId: run.id,
+    tool: name,
+    argumentsJson: toJson(args),
+    idempotencyKey: idempotencyKey ?? uuid(),
+  });
+  const action = begun.action as Action;
+  if (action.state === ActionState.SUCCEEDED) return { replayed: true, action };
+  if (action.state === ActionState.FAILED) throw new ActionError(action, action.result);
+  // Nobody else has a key made here, so its replay is our own retry of a lost reply, and the tool is yet to run.
+  if (begun.replayed && idempotencyKey !== undefined) {
+    throw new ActionError(action, "it was begun before with this idempotency key, and has not ended");
+  }
+
+  let value: Awaited<Value>;
+  try {
+    value = await tool(args);
+  } catch (cause) {
+    if (!(cause instanceof NoEffectError)) {
+      throw new ActionError(action, cause instanceof Error ? cause.message : "the tool threw", cause);
+    }
+    const failed = await run.settle(action.id, "failed", cause.message).catch((error: unknown) => {
+      throw new ActionError(action, `it had no effect (${cause.message}), but recording that failed`, error);
+    });
+    throw new ActionError(failed, cause.message, cause);
+  }
+  const succeeded = await run.settle(action.id, "succeeded", value).catch((error: unknown) => {
+    throw new ActionError(action, "the tool returned, but recording that failed", error, { value });
+  });
+  return { replayed: false, action: succeeded, value };
+}
+
+/** Ends an action. The receipt matters more than the result, so it is recorded even if the result cannot be. */
+export async function end(run: Run, actionId: string, state: ActionState, result: unknown): Promise<Action> {
+  const send = async (text: string): Promise<Action> =>
+    (await run.client.runs.endAction({ runId: run.id, actionId, state, result: text })).action as Action;
+  try {
+    return await send(toText(result));
+  } catch (error) {
+    if (error instanceof EvidencedError && error.code !== Code.InvalidArgument) throw error;
+    return await send("(The result could not be recorded.)");
+  }
+}

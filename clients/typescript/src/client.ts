@@ -1,0 +1,70 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { createClient, type Client as Stub, type Interceptor } from "@connectrpc/connect";
+import { createGrpcTransport } from "@connectrpc/connect-node";
+import { v7 as uuid } from "uuid";
+
+import { CatalogService, EvidenceService, RunService, type RulesSchema } from "./pb.js";
+import { retrying } from "./retry.js";
+import { Run } from "./run.js";
+
+export interface ClientOptions {
+  /** Default: `EVIDENCED_URL`, or else `http://127.0.0.1:8870`. */
+  url?: string;
+  /** The key or a run token. Default: `EVIDENCED_KEY`. A server with `--no-auth` needs none. */
+  key?: string;
+  /** PEM certificates to trust for an `https://` URL, in place of Node's own. */
+  ca?: string | Buffer;
+  /** For each attempt at a call. Default: 30 seconds. */
+  timeoutMs?: number;
+  /** How often a call whose outcome is unknown is sent again. Default: 6. */
+  retries?: number;
+}
+
+export interface RunOptions {
+  /** The same id with the same rules resumes a run. Default: a new UUIDv7. */
+  id?: string;
+  rules?: MessageInitShape<typeof RulesSchema>;
+}
+
+/** Connects at the first call. An idle connection does not keep the process alive, so there is nothing to close. */
+export class Client {
+  readonly evidence: Stub<typeof EvidenceService>;
+  readonly runs: Stub<typeof RunService>;
+  readonly catalog: Stub<typeof CatalogService>;
+
+  constructor({
+    url = process.env.EVIDENCED_URL ?? "http://127.0.0.1:8870",
+    key = process.env.EVIDENCED_KEY,
+    ca,
+    timeoutMs = 30_000,
+    retries = 6,
+  }: ClientOptions = {}) {
+    if (!/^https?:\/\//.test(url)) throw new TypeError("url must start with http:// or https://");
+    if (ca !== undefined && !url.startsWith("https:")) throw new TypeError("ca needs an https:// url");
+    if (!Number.isInteger(retries) || retries < 0) throw new RangeError("retries must be a whole number, 0 or more");
+    const grpc = createGrpcTransport({
+      baseUrl: url,
+      nodeOptions: { ca },
+      defaultTimeoutMs: timeoutMs,
+      interceptors: key ? [bearer(key)] : [],
+    });
+    const transport = retrying(grpc, retries);
+    this.evidence = createClient(EvidenceService, transport);
+    this.runs = createClient(RunService, transport);
+    this.catalog = createClient(CatalogService, transport);
+  }
+
+  /** Opens or resumes a run. The id is picked here, so that a retry cannot open a second one. */
+  async startRun({ id, rules }: RunOptions = {}): Promise<Run> {
+    const runId = id === undefined || id === "" ? uuid() : id;
+    const { token } = await this.runs.startRun({ runId, rules });
+    return new Run(this, runId, token);
+  }
+}
+
+function bearer(key: string): Interceptor {
+  return (next) => (request) => {
+    if (!request.header.has("authorization")) request.header.set("authorization", `Bearer ${key}`);
+    return next(request);
+  };
+}

@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { create, fromBinary, isMessage, toBinary } from "@bufbuild/protobuf";
+import type { DescMessage, Message, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
+import { Code, ConnectError, type Transport } from "@connectrpc/connect";
+
+import { EvidencedError } from "./error.js";
+import { StartRunRequestSchema } from "./pb.js";
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 2000;
+
+/** How connect-node reports a reply that never came, depending on the moment at which it was lost. */
+const LOST_REPLY = new Set([Code.Aborted, Code.Canceled, Code.DeadlineExceeded, Code.Internal, Code.Unknown]);
+
+/** Sends the same request again while its outcome is unknown, and throws only `EvidencedError`. */
+export function retrying(transport: Transport, retries: number): Transport {
+  return {
+    stream: transport.stream.bind(transport),
+    async unary(method, signal, timeoutMs, header, input, context) {
+      const request = snapshot(method.input, input);
+      for (let attempt = 0; ; attempt++) {
+        try {
+          return await transport.unary(method, signal, timeoutMs, header, request, context);
+        } catch (cause) {
+          const error = new EvidencedError(ConnectError.from(cause));
+          if (attempt >= retries || !isOutcomeUnknown(error) || !isRepeatable(request)) throw error;
+          await pause(attempt, signal);
+        }
+      }
+    },
+  };
+}
+
+/** A checked copy, so that a caller who reuses its objects cannot change what a retry sends. */
+function snapshot<Schema extends DescMessage>(schema: Schema, input: MessageInitShape<Schema>): MessageShape<Schema> {
+  try {
+    return fromBinary(schema, toBinary(schema, create(schema, input)));
+  } catch (cause) {
+    throw new EvidencedError(ConnectError.from(cause, Code.InvalidArgument));
+  }
+}
+
+function isOutcomeUnknown({ code, reason }: EvidencedError): boolean {
+  return code === Code.Unavailable || (reason === undefined && LOST_REPLY.has(code));
+}
+
+/** StartRun without an id would open another run each time. */
+function isRepeatable(request: Message): boolean {
+  return !isMessage(request, StartRunRequestSchema) || request.runId !== "";
+}
+
+async function pause(attempt: number, signal: AbortSignal | undefined): Promise<void> {
+  const longest = Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS);
+  try {
+    await sleep((longest * (1 + Math.random())) / 2, undefined, { signal });
+  } catch (cause) {
+    throw new EvidencedError(ConnectError.from(cause, Code.Canceled));
+  }
+}
