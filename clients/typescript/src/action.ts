@@ -6,6 +6,9 @@ import { ActionState, type Action } from "./pb.js";
 import type { Run } from "./run.js";
 import { toJson, toText } from "./text.js";
 
+/** The codes with which the server, its gRPC layer or a proxy turns a large request away. */
+const TOO_LARGE = new Set([Code.InvalidArgument, Code.OutOfRange, Code.ResourceExhausted]);
+
 /** Throw this from a tool that is known to have changed nothing. No other error is recorded as a failure. */
 export class NoEffectError extends Error {
   override readonly name = "NoEffectError";
@@ -89,7 +92,7 @@ export async function end(run: Run, actionId: string, state: ActionState, result
   try {
     return await send(toText(result));
   } catch (error) {
-    if (error instanceof EvidencedError && error.code !== Code.InvalidArgument) throw error;
+    if (error instanceof EvidencedError && !TOO_LARGE.has(error.code)) throw error;
     return await send("(The result could not be recorded.)");
   }
 }

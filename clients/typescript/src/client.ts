@@ -44,7 +44,8 @@ export class Client {
     if (!Number.isInteger(retries) || retries < 0) throw new RangeError("retries must be a whole number, 0 or more");
     const grpc = createGrpcTransport({
       baseUrl: url,
-      nodeOptions: { ca },
+      // In megabytes. With more than the default of 10 waiting to be sent, Node refuses replies and the call hangs.
+      nodeOptions: { ca, maxSessionMemory: 1024 },
       defaultTimeoutMs: timeoutMs,
       interceptors: key ? [bearer(key)] : [],
     });
