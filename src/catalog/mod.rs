@@ -25,6 +25,7 @@ use crate::{
     text::Text,
 };
 
+const GLANCED_BYTES: u32 = 8 * 1024;
 const TEXT_CACHE_BYTES: u64 = 128 * MIB as u64;
 
 #[derive(Clone)]
@@ -95,6 +96,14 @@ impl Catalog {
     /// The text of a version or an attachment. Other bytes than those that were frozen are never returned.
     pub fn text(&self, body: &Body) -> Result<Arc<Text>> {
         self.texts.get_or_insert_with(&body.number, || self.read_text(body).map(Arc::new))
+    }
+
+    /// As `text`, for a search. Most hits are never read, so only those that are dear to fetch again are kept.
+    fn glance(&self, body: &Body) -> Result<Arc<Text>> {
+        if body.size_bytes > GLANCED_BYTES {
+            return self.text(body);
+        }
+        self.texts.peek(&body.number).map_or_else(|| self.read_text(body).map(Arc::new), Ok)
     }
 
     fn read_text(&self, body: &Body) -> Result<Text> {

@@ -23,7 +23,7 @@ use crate::{
     text::fold,
 };
 
-const WRITER_MEMORY_BYTES: usize = 48 * MIB;
+const WRITER_MEMORY_BYTES: usize = 64 * MIB;
 /// tantivy queues documents by count, so a commit bounds the bytes that wait in its queue.
 const UNCOMMITTED_BYTES: usize = 32 * MIB;
 /// How long new versions may wait for a commit that more could share, if no search waits for them.
