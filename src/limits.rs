@@ -10,6 +10,7 @@ pub const RESPONSE_BYTES: usize = 4 * MIB;
 pub const BODY_BYTES: usize = 16 * MIB;
 /// An id, title, tool name or idempotency key.
 pub const NAME_CHARS: usize = 256;
+pub const ATTEMPT_ID_BYTES: usize = 64;
 pub const QUERY_CHARS: usize = 500;
 pub const REVOKE_REASON_CHARS: usize = 4096;
 /// Claims, sources, findings, answers or actions in one request.

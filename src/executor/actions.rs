@@ -34,6 +34,9 @@ impl Executor {
             )));
         }
         validate::name("idempotency_key", &request.idempotency_key)?;
+        if request.attempt_id.len() > limits::ATTEMPT_ID_BYTES {
+            return Err(Error::too_large("attempt_id has more than 64 bytes"));
+        }
         if request.arguments_json.is_empty() {
             request.arguments_json = "{}".to_owned();
         }
@@ -104,6 +107,7 @@ fn begin(transaction: &mut Transaction<'_>, request: &BeginActionRequest) -> Res
         tool: request.tool.clone(),
         arguments_json: request.arguments_json.clone(),
         state: ActionState::Pending.into(),
+        attempt_id: request.attempt_id.clone(),
         ..Action::default()
     };
     events::insert(transaction, event, Entry::keyed(Kind::Action(action.clone()), &key))?;

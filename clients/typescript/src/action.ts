@@ -53,17 +53,19 @@ export async function perform<Arguments extends object, Value>(
   args: Arguments,
   { idempotencyKey }: ActionOptions,
 ): Promise<ActionResult<Awaited<Value>>> {
+  const attemptId = uuid();
   const begun = await run.client.runs.beginAction({
     runId: run.id,
     tool: name,
     argumentsJson: toJson(args),
-    idempotencyKey: idempotencyKey ?? uuid(),
+    idempotencyKey: idempotencyKey ?? attemptId,
+    attemptId,
   });
   const action = begun.action as Action;
   if (action.state === ActionState.SUCCEEDED) return { replayed: true, action };
   if (action.state === ActionState.FAILED) throw new ActionError(action, action.result);
-  // Nobody else has a key made here, so its replay is our own retry of a lost reply, and the tool is yet to run.
-  if (begun.replayed && idempotencyKey !== undefined) {
+  // A replay of our own attempt is the retry of a lost reply, and the tool is yet to run.
+  if (action.attemptId !== attemptId) {
     throw new ActionError(action, "it was begun before with this idempotency key, and has not ended");
   }
 

@@ -108,11 +108,11 @@ for (const [name, fault] of Object.entries(faults)) {
   });
 }
 
-test("a lost reply under the caller's key does not run the tool", async (t) => {
+test("a lost reply under the caller's key still runs the tool once", async (t) => {
   const { run } = await start(t, { plan: { BeginAction: [faults.drop] } });
   const tool = t.mock.fn();
-  await assert.rejects(run.action("pay", tool)({}, { idempotencyKey: "pay-7" }), { pending: true });
-  assert.equal(tool.mock.callCount(), 0);
+  await run.action("pay", tool)({}, { idempotencyKey: "pay-7" });
+  assert.equal(tool.mock.callCount(), 1);
 });
 
 test("retries are bounded, and the tool's value outlives them", async (t) => {

@@ -18,7 +18,6 @@ from .v1.run_service_pb2_grpc import RunServiceStub
 
 Tool = Callable[..., Any]
 
-BITS_AS_BLANKS = str.maketrans("01", " \t")
 REJECTED = (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.RESOURCE_EXHAUSTED, grpc.StatusCode.OUT_OF_RANGE)
 KEPT_CHARS = 1000
 
@@ -32,19 +31,18 @@ class Actions:
 
     def begin(self, tool: str, arguments_json: str, key: str | None) -> str:
         """Returns the action's id to the one caller that may run the tool."""
-        if key is not None:
-            # After a lost reply, `replayed` does not say whether the first request was ours or another process's.
-            # The server compares arguments as JSON but keeps the first as sent, so random white space signs ours.
-            arguments_json += f"{secrets.randbits(64):064b}".translate(BITS_AS_BLANKS)
+        # After a lost reply, `replayed` does not say whether the first request was ours or another process's.
+        attempt_id = secrets.token_hex(16)
         begun = self._runs.BeginAction(
             BeginActionRequest(
                 run_id=self._run_id,
                 tool=tool,
                 arguments_json=arguments_json,
-                idempotency_key=secrets.token_hex(16) if key is None else key,
+                idempotency_key=attempt_id if key is None else key,
+                attempt_id=attempt_id,
             )
         )
-        if begun.replayed and (begun.action.arguments_json != arguments_json or not is_pending(begun.action)):
+        if begun.replayed and (begun.action.attempt_id != attempt_id or not is_pending(begun.action)):
             raise Replayed(begun.action)
         return begun.action.id
 
