@@ -18,12 +18,14 @@
 
 pub mod audit;
 pub mod catalog;
+mod check;
 pub mod claim;
 pub mod cli;
 pub mod client;
 pub mod clock;
 mod codec;
 pub mod error;
+pub mod eval;
 pub mod executor;
 mod files;
 mod import;
@@ -38,3 +40,4 @@ pub mod server;
 mod status;
 pub mod store;
 pub mod text;
+mod tls;

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use prost_reflect::DescriptorPool;
+use prost_reflect::{DescriptorPool, MethodDescriptor};
 
 include!(concat!(env!("OUT_DIR"), "/evidence.v1.rs"));
 
@@ -15,6 +15,15 @@ pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descrip
 #[expect(clippy::expect_used, reason = "the build made these bytes, and every test decodes them")]
 pub static POOL: LazyLock<DescriptorPool> =
     LazyLock::new(|| DescriptorPool::decode(DESCRIPTORS).expect("valid descriptors"));
+
+/// Where a method is called, such as `/evidence.v1.EvidenceService/Search`.
+pub fn path(method: &MethodDescriptor) -> String {
+    format!("/{}/{}", method.parent_service().full_name(), method.name())
+}
+
+pub(crate) fn evidence_method(name: &str) -> Option<MethodDescriptor> {
+    POOL.get_service_by_name("evidence.v1.EvidenceService")?.methods().find(|method| method.name() == name)
+}
 
 pub(crate) fn decode<M: prost::Message + Default>(encoded: bytes::Bytes) -> crate::error::Result<M> {
     M::decode(encoded).map_err(|error| crate::error::Error::invalid(error.to_string()))

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use http::StatusCode;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
@@ -23,6 +24,31 @@ impl ErrorReason {
             Overloaded | StorageFailed => Code::Unavailable,
             UnknownMethod => Code::Unimplemented,
             Internal | Unspecified => Code::Internal,
+        }
+    }
+
+    /// The code as JSON spells it.
+    pub fn code_name(self) -> &'static str {
+        self.in_http().0
+    }
+
+    pub fn http_status(self) -> StatusCode {
+        self.in_http().1
+    }
+
+    /// By the Connect protocol, which answers an unknown path with 404.
+    fn in_http(self) -> (&'static str, StatusCode) {
+        match self.code() {
+            Code::InvalidArgument => ("invalid_argument", StatusCode::BAD_REQUEST),
+            Code::Unauthenticated => ("unauthenticated", StatusCode::UNAUTHORIZED),
+            Code::PermissionDenied => ("permission_denied", StatusCode::FORBIDDEN),
+            Code::NotFound => ("not_found", StatusCode::NOT_FOUND),
+            Code::AlreadyExists => ("already_exists", StatusCode::CONFLICT),
+            Code::FailedPrecondition => ("failed_precondition", StatusCode::BAD_REQUEST),
+            Code::ResourceExhausted => ("resource_exhausted", StatusCode::TOO_MANY_REQUESTS),
+            Code::Unavailable => ("unavailable", StatusCode::SERVICE_UNAVAILABLE),
+            Code::Unimplemented => ("unimplemented", StatusCode::NOT_FOUND),
+            _ => ("internal", StatusCode::INTERNAL_SERVER_ERROR),
         }
     }
 }

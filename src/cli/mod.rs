@@ -3,13 +3,16 @@
 //! The exit code tells "no" (1) from "broken" (2).
 
 mod ask;
+mod check;
 mod connect;
 mod demo;
 mod docs;
+mod eval;
 mod import;
 mod ledger;
 mod mcp;
 mod output;
+mod policy;
 mod release;
 mod runs;
 mod search;
@@ -45,6 +48,9 @@ enum Command {
     Release(release::Args),
     Ledger(ledger::Args),
     Runs(runs::Args),
+    Eval(eval::Args),
+    Policy(policy::Args),
+    Check(check::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  evidenced completions zsh > ~/.zfunc/_evidenced")]
     Completions {
@@ -90,6 +96,9 @@ fn run(command: Command) -> anyhow::Result<Answer> {
         Command::Release(args) => block_on(args.run()),
         Command::Ledger(args) => block_on(args.run()),
         Command::Runs(args) => block_on(args.run()),
+        Command::Eval(args) => block_on(args.run()),
+        Command::Policy(args) => args.run(),
+        Command::Check(args) => args.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "evidenced", &mut script);

@@ -38,7 +38,7 @@ impl Executor {
             run.conclusion = None;
             events = self.compute(usize::MAX, || page(&run)).await?;
         }
-        let last = after + events.len() as u32;
+        let last = events.last().map_or(after, |event| event.sequence);
         let next_page_token = if last < row.events { listing.token(last) } else { String::new() };
         Ok(GetRunResponse { run: Some(run), events, next_page_token })
     }
@@ -72,7 +72,8 @@ impl Executor {
     }
 }
 
-fn events_after(
+/// A page of the record, with each conclusion whole again.
+pub(crate) fn events_after(
     connection: &Connection,
     run: &RunRow,
     sequence: u32,

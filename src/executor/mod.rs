@@ -28,6 +28,7 @@ use tokio::{
     sync::{Semaphore, watch},
 };
 
+pub(crate) use self::history::events_after;
 pub use self::{
     access::{Caller, Key},
     ask::ask,

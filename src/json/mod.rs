@@ -17,7 +17,7 @@ pub use self::{
     read::{Dialect, encode, words},
     structs::{Object, parse},
     value::{Json, Members},
-    write::{canonical, descriptor, to_value},
+    write::{canonical, descriptor, encoded_to_value, to_value},
 };
 
 /// More than any request within the limits has. It bounds the memory that a list of tiny values takes.

@@ -17,6 +17,14 @@ pub fn parse<T: de::DeserializeOwned>(text: &str) -> anyhow::Result<T> {
 /// A struct that must be written as an object. By itself, serde would also take its fields as an array.
 pub struct Object<T>(pub T);
 
+impl<T> std::ops::Deref for Object<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
 impl<'a, T: Deserialize<'a>> Deserialize<'a> for Object<T> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Fields(PhantomData))

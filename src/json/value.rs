@@ -24,14 +24,18 @@ pub enum Json {
 impl Json {
     /// The arguments of an action. An empty text is an empty object.
     pub fn arguments(text: &str) -> Result<Members> {
-        let invalid = |why: &str| Error::invalid(format!("arguments_json must be a JSON object: {why}"));
         if text.is_empty() {
             return Ok(Members::new());
         }
-        let whole = document(text).map_err(|error| invalid(&error.to_string()))?;
-        match Self::read(whole, 1).map_err(|error| invalid(&cause(&error)))? {
+        Self::object(text).map_err(|why| Error::invalid(format!("arguments_json must be a JSON object: {why}")))
+    }
+
+    /// The members of an object, or why the text is none.
+    pub fn object(text: &str) -> Result<Members, String> {
+        let whole = document(text).map_err(|error| error.to_string())?;
+        match Self::read(whole, 1).map_err(|error| cause(&error))? {
             Self::Object(members) => Ok(members),
-            _ => Err(invalid("it is another kind of value")),
+            _ => Err("it is another kind of value".to_owned()),
         }
     }
 

@@ -22,11 +22,15 @@ pub fn canonical(message: MessageDescriptor, encoded: Bytes) -> Result<Bytes> {
     Ok(text.into())
 }
 
-/// For scripts: the protos' own field names, and every field even where it is zero or false.
 pub fn to_value<M: Name>(message: &M) -> Result<serde_json::Value> {
+    encoded_to_value(descriptor::<M>()?, message.encode_to_vec().into())
+}
+
+/// For scripts: the protos' own field names, and every field even where it is zero or false.
+pub fn encoded_to_value(message: MessageDescriptor, encoded: Bytes) -> Result<serde_json::Value> {
     let options =
         SerializeOptions::new().use_proto_field_name(true).skip_default_fields(false).stringify_64_bit_integers(false);
-    let dynamic = DynamicMessage::decode(descriptor::<M>()?, message.encode_to_vec().as_slice()).map_err(unwritable)?;
+    let dynamic = DynamicMessage::decode(message, encoded).map_err(unwritable)?;
     dynamic.serialize_with_options(serde_json::value::Serializer, &options).map_err(unwritable)
 }
 

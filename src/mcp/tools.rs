@@ -14,10 +14,9 @@ use super::{
 use crate::{
     error::Result,
     json::{self, Dialect},
-    proto::{POOL, SearchMode, SearchRequest},
+    proto::{self, SearchMode, SearchRequest},
 };
 
-const SERVICE: &str = "evidence.v1.EvidenceService";
 pub const FINALIZE_PATH: &str = "/evidence.v1.EvidenceService/Finalize";
 
 pub struct Tool {
@@ -58,9 +57,10 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     };
     let ranked = SearchRequest { mode: SearchMode::Ranked.into(), ..SearchRequest::default() }.encode_to_vec();
     let tool = |name: &'static str, rpc: &str, description: &'static str, annotations, reply, defaults| {
-        let input = POOL.get_service_by_name(SERVICE)?.methods().find(|method| method.name() == rpc)?.input();
+        let method = proto::evidence_method(rpc)?;
+        let input = method.input();
         let listing = model::Tool::new(name, description, schema::of(&input)).with_annotations(annotations);
-        Some(Tool { listing, path: format!("/{SERVICE}/{rpc}"), reply, input, defaults })
+        Some(Tool { listing, path: proto::path(&method), reply, input, defaults })
     };
     let tools = [
         tool("search", "Search", SEARCH, looks(), results::search, ranked),

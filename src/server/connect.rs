@@ -6,11 +6,11 @@ use http::{HeaderValue, Request, Response, StatusCode, header};
 use hyper::body::Incoming;
 use prost::Message;
 use serde_json::json;
-use tonic::{Code, body::Body};
+use tonic::body::Body;
 
 use super::{gate::Gate, intake, reply};
 use crate::{
-    error::{Error, ErrorReason, Result},
+    error::{Error, Result},
     files,
     json::{self, Dialect},
     status,
@@ -52,14 +52,7 @@ async fn answer(gate: &Gate, request: Request<Incoming>, media_type: &str) -> Re
 }
 
 pub fn failure(error: &Error) -> Response<Body> {
-    refuse(
-        if error.reason == ErrorReason::UnknownMethod {
-            StatusCode::NOT_FOUND
-        } else {
-            describe(error.reason.code()).1
-        },
-        error,
-    )
+    refuse(error.reason.http_status(), error)
 }
 
 fn refuse(status: StatusCode, error: &Error) -> Response<Body> {
@@ -75,7 +68,7 @@ fn refuse(status: StatusCode, error: &Error) -> Response<Body> {
     });
     let mut response = reply(
         JSON,
-        json!({"code": describe(error.reason.code()).0, "message": error.message, "details": [detail]}).to_string(),
+        json!({"code": error.reason.code_name(), "message": error.message, "details": [detail]}).to_string(),
     );
     *response.status_mut() = status;
     match status {
@@ -88,20 +81,4 @@ fn refuse(status: StatusCode, error: &Error) -> Response<Body> {
         _ => None,
     };
     response
-}
-
-/// The protocol's name and HTTP status for a code.
-fn describe(code: Code) -> (&'static str, StatusCode) {
-    match code {
-        Code::InvalidArgument => ("invalid_argument", StatusCode::BAD_REQUEST),
-        Code::Unauthenticated => ("unauthenticated", StatusCode::UNAUTHORIZED),
-        Code::PermissionDenied => ("permission_denied", StatusCode::FORBIDDEN),
-        Code::NotFound => ("not_found", StatusCode::NOT_FOUND),
-        Code::AlreadyExists => ("already_exists", StatusCode::CONFLICT),
-        Code::FailedPrecondition => ("failed_precondition", StatusCode::BAD_REQUEST),
-        Code::ResourceExhausted => ("resource_exhausted", StatusCode::TOO_MANY_REQUESTS),
-        Code::Unavailable => ("unavailable", StatusCode::SERVICE_UNAVAILABLE),
-        Code::Unimplemented => ("unimplemented", StatusCode::NOT_IMPLEMENTED),
-        _ => ("internal", StatusCode::INTERNAL_SERVER_ERROR),
-    }
 }

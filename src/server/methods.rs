@@ -10,7 +10,7 @@ use prost_reflect::MethodDescriptor;
 use crate::{
     error::{Error, ErrorReason, Result},
     executor::{Caller, Executor},
-    proto::{POOL, decode},
+    proto::{self, POOL, decode},
     quoting,
 };
 
@@ -69,8 +69,7 @@ static BY_PATH: LazyLock<HashMap<String, Method>> = LazyLock::new(|| {
     let descriptors = POOL.services().flat_map(|service| service.methods().collect::<Vec<_>>());
     let entry = |descriptor: MethodDescriptor| {
         let (is_for_agents, handler) = handler(descriptor.name())?;
-        let path = format!("/{}/{}", descriptor.parent_service().full_name(), descriptor.name());
-        Some((path, Method { descriptor, is_for_agents, handler }))
+        Some((proto::path(&descriptor), Method { descriptor, is_for_agents, handler }))
     };
     descriptors.filter_map(entry).collect()
 });
@@ -91,7 +90,7 @@ mod tests {
     fn every_rpc_is_served_and_a_token_opens_the_evidence_service_alone() {
         for service in POOL.services() {
             for rpc in service.methods() {
-                let method = Method::at(&format!("/{}/{}", service.full_name(), rpc.name())).unwrap();
+                let method = Method::at(&proto::path(&rpc)).unwrap();
                 assert_eq!(method.is_for_agents, service.name() == "EvidenceService", "{}", rpc.name());
             }
         }

@@ -135,13 +135,12 @@ pub fn replay(connection: &Connection, run: &RunRow, sequence: u32, mut visit: i
 
 /// Visits the run's events after `sequence`, as they are stored, until `visit` returns false.
 pub fn scan(connection: &Connection, run: &RunRow, sequence: u32, mut visit: impl FnMut(Event) -> bool) -> Result<()> {
-    let mut select =
-        connection.prepare_cached("SELECT time, event FROM events WHERE number > ? AND number <= ? ORDER BY number")?;
+    let mut select = connection
+        .prepare_cached("SELECT number, time, event FROM events WHERE number > ? AND number <= ? ORDER BY number")?;
     let mut rows = select.query([EventNumber::new(run.number, sequence), EventNumber::new(run.number, run.events)])?;
-    let mut sequence = sequence;
     while let Some(row) = rows.next()? {
-        sequence += 1;
-        if !visit(Event { sequence, time: Some(clock::timestamp(row.get(0)?)), kind: Some(kind(row, 1)?) }) {
+        let sequence = (row.get::<_, i64>(0)? % EVENTS_PER_RUN) as u32;
+        if !visit(Event { sequence, time: Some(clock::timestamp(row.get(1)?)), kind: Some(kind(row, 2)?) }) {
             break;
         }
     }

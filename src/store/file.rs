@@ -21,6 +21,10 @@ const CHECKED_AT_START_BYTES: u64 = 64 << 20;
 pub const REMEDY: &str = "restore a backup with `evidenced restore`";
 pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
+#[derive(Debug, thiserror::Error)]
+#[error("it is damaged or truncated; {REMEDY}")]
+pub struct Damaged;
+
 /// The path of a file that belongs to a database, such as `<database>.key`.
 pub fn beside(database: &Path, suffix: &str) -> PathBuf {
     let mut name = database.as_os_str().to_owned();
@@ -87,7 +91,7 @@ fn explain(error: rusqlite::Error) -> anyhow::Error {
         Some(ErrorCode::NotADatabase) => {
             anyhow::anyhow!("it is not a database, or its start is damaged; choose another path with --db, or {REMEDY}")
         }
-        Some(ErrorCode::DatabaseCorrupt) => anyhow::anyhow!("it is damaged or truncated; {REMEDY}"),
+        Some(ErrorCode::DatabaseCorrupt) => Damaged.into(),
         _ => error.into(),
     }
 }

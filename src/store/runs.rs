@@ -46,10 +46,9 @@ impl RunRow {
         connection.prepare_cached(select_run!("WHERE id = ?"))?.query_and_then([id], Self::from_row)?.next().transpose()
     }
 
-    /// The first run after `number` that is still open.
-    pub fn next_open(connection: &Connection, number: i64) -> Result<Option<Self>> {
-        let mut select =
-            connection.prepare_cached(select_run!("WHERE number > ? AND NOT closed ORDER BY number LIMIT 1"))?;
+    /// The first run after `number`.
+    pub fn after(connection: &Connection, number: i64) -> Result<Option<Self>> {
+        let mut select = connection.prepare_cached(select_run!("WHERE number > ? ORDER BY number LIMIT 1"))?;
         select.query_and_then([number], Self::from_row)?.next().transpose()
     }
 

@@ -13,7 +13,7 @@ pub fn fold(text: &str) -> Cow<'_, str> {
     // What comes before this offset is in `folded`, or else needed no more than ASCII lower-casing.
     let mut copied = 0;
     let mut rest = if text.is_ascii() { "" } else { text };
-    while let Some(start) = rest.find(needs_tables) {
+    while let Some(start) = first_to_need_tables(rest) {
         let tail = split(rest, start).1;
         let (run, after) = split(tail, tail.find(|c| !needs_tables(c)).unwrap_or(tail.len()));
         let folded_run = CaseMapper::new().fold_string(run);
@@ -31,6 +31,15 @@ pub fn fold(text: &str) -> Cow<'_, str> {
     folded.push_str(split(text, copied).1);
     folded.make_ascii_lowercase();
     Cow::Owned(folded)
+}
+
+/// Passes over ASCII and most of Chinese by their bytes, which is quicker than decoding them.
+fn first_to_need_tables(text: &str) -> Option<usize> {
+    let may_start_one = |byte: u8| byte >= 0xC0 && !(0xE3..=0xE9).contains(&byte);
+    let blocks = text.as_bytes().chunks(32).zip((0..).step_by(32));
+    let blocks = blocks.filter(|(block, _)| block.iter().fold(false, |any, &byte| any | may_start_one(byte)));
+    let starts = blocks.flat_map(|(block, start)| (start..).zip(block)).filter(|&(_, &byte)| may_start_one(byte));
+    starts.map(|(start, _)| start).find(|&start| split(text, start).1.starts_with(needs_tables))
 }
 
 /// False for ASCII and for the large blocks that have no case: Hebrew to Myanmar, punctuation, CJK and Hangul.

@@ -4,10 +4,12 @@
 
 mod access;
 mod actions;
+mod check;
 mod claims;
 mod commands;
 mod conclusions;
 mod documents;
+mod evaluation;
 mod finalize;
 mod import;
 mod interfaces;

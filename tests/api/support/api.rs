@@ -20,7 +20,7 @@ pub fn method(name: &str) -> MethodDescriptor {
 }
 
 pub fn path(name: &str) -> String {
-    format!("/{}/{name}", method(name).parent_service().full_name())
+    evidenced::proto::path(&method(name))
 }
 
 pub fn to_json(message: &DynamicMessage) -> Value {
