@@ -15,7 +15,7 @@ use crate::{
     clock::Micros,
     error::{Error, ErrorReason, Result},
     limits::{KIB, MIB},
-    proto::{Document, ReadRequest, ReadResponse, event::Kind},
+    proto::{Document, ReadAttachmentRequest, ReadAttachmentResponse, ReadRequest, ReadResponse, event::Kind},
     quoting,
     run::READ,
     store::{attachments::Attachment, runs::RunRow, versions::Body},
@@ -26,7 +26,7 @@ const DEFAULT_PAGE_BYTES: usize = 64 * KIB;
 const LARGEST_PAGE_BYTES: usize = MIB;
 
 /// What a request asks for, with its page token read.
-pub(super) struct Reading<'a> {
+struct Reading<'a> {
     request: &'a ReadRequest,
     /// The version and the offset at which the last page ended.
     resume: Option<Pair<u32, usize>>,
@@ -43,6 +43,19 @@ impl Executor {
                 self.page(&reading, document, &body).await
             }
         }
+    }
+
+    pub async fn read_attachment(&self, request: ReadAttachmentRequest) -> Result<ReadAttachmentResponse> {
+        let request = request.read.unwrap_or_default();
+        let reading = validate::name("run_id", &request.run_id).and_then(|()| Reading::parse(&request));
+        let reading = reading.map_err(|error| error.within("read"))?;
+        let (run, id) = (self.find_run(&RunName::existing(&request.run_id))?, &request.document_id);
+        let attachment = self
+            .readers
+            .read(|connection| Attachment::by_id(connection, run.number, id))?
+            .ok_or_else(|| no_current(id))?;
+        reading.ensure_meant(&self.catalog, &attachment.document(), self.now())?;
+        Ok(ReadAttachmentResponse { page: Some(self.page(&reading, attachment.document(), &attachment.body).await?) })
     }
 
     async fn read_in_run(&self, name: &RunName, reading: &Reading<'_>) -> Result<ReadResponse> {
@@ -72,7 +85,7 @@ impl Executor {
         }
     }
 
-    pub(super) async fn page(&self, reading: &Reading<'_>, document: Document, body: &Body) -> Result<ReadResponse> {
+    async fn page(&self, reading: &Reading<'_>, document: Document, body: &Body) -> Result<ReadResponse> {
         let stock = self.catalog.stock(&document.id);
         let page = || reading.page(document, &*self.catalog.text(body)?);
         Ok(ReadResponse { stock, ..self.compute(body.size_bytes as usize, page).await? })
@@ -101,9 +114,12 @@ fn no_current(id: &str) -> Error {
 }
 
 impl<'a> Reading<'a> {
-    pub(super) fn parse(request: &'a ReadRequest) -> Result<Self> {
+    fn parse(request: &'a ReadRequest) -> Result<Self> {
         validate::name("document_id", &request.document_id)?;
         validate::optional_name("sha256", &request.sha256)?;
+        if request.start_line > 0 && request.start_byte > 0 {
+            return Err(Error::invalid("start_line and start_byte cannot both be given"));
+        }
         Ok(Self { request, resume: Listing(&["Read", &request.document_id]).cursor(&request.page_token)? })
     }
 
@@ -145,10 +161,14 @@ impl<'a> Reading<'a> {
     }
 
     fn start(&self, text: &Text) -> Result<usize> {
+        let start_byte = self.request.start_byte as usize;
         match (&self.resume, self.request.start_line) {
             (Some(Pair(_, offset)), _) if text.body().is_char_boundary(*offset) => Ok(*offset),
             (Some(_), _) => Err(paging::foreign_token()),
-            (None, 0 | 1) => Ok(0),
+            (None, 0 | 1) if start_byte <= text.body().len() => Ok(text.body().floor_char_boundary(start_byte)),
+            (None, 0 | 1) => {
+                Err(Error::invalid(format!("start_byte is {start_byte}, but the document has {}", text.body().len())))
+            }
             (None, line) => text.line_start(line).ok_or_else(|| {
                 let last = text.line_at(text.body().len());
                 Error::invalid(format!("start_line is {line}, but the document ends on line {last}"))
@@ -181,6 +201,7 @@ impl<'a> Reading<'a> {
             document: Some(document),
             body: text.slice(start..end).to_owned(),
             start_line: text.line_at(start),
+            start_byte: start as u32,
             facts,
             stock: None,
             next_page_token: next.unwrap_or_default(),

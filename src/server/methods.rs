@@ -50,6 +50,7 @@ fn handler(name: &str) -> Option<(bool, Handler)> {
         "Ask" => for_agents!(ask),
         "StartRun" => for_key!(start_run),
         "AttachDocument" => for_key!(attach_document),
+        "ReadAttachment" => for_key!(read_attachment),
         "BeginAction" => for_key!(begin_action),
         "EndAction" => for_key!(end_action),
         "GetRun" => for_key!(get_run),
