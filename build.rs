@@ -14,6 +14,7 @@ const FILES: [&str; 4] = [
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
     println!("cargo::rerun-if-changed=data");
+    println!("cargo::rerun-if-changed=console/public");
     let descriptors = protox::compile(FILES, ["proto"])?;
     fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
     let mut messages = tonic_prost_build::Config::new();

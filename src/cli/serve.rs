@@ -72,6 +72,7 @@ impl Args {
         let server = connect::start_server(lock, settings).await?;
         server.announce()?;
         tracing::info!("serving {} at {}", self.database.path.display(), server.url());
+        tracing::info!("the console is at {}/", server.url());
         match (self.no_auth, key_is_given) {
             (true, _) => tracing::warn!("calls need no credential"),
             (false, true) => tracing::info!("the key is EVIDENCED_KEY"),

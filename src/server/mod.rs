@@ -2,6 +2,7 @@
 
 mod connect;
 mod connections;
+mod console;
 mod gate;
 mod grpc;
 mod intake;

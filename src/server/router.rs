@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use http::{Request, Response, Version};
+use http::{Method, Request, Response, Version};
 use hyper::body::Incoming;
 use tokio_util::sync::CancellationToken;
 use tonic::body::Body;
 
-use super::{connect, gate::Gate, grpc, intake, mcp, origin};
+use super::{connect, console, gate::Gate, grpc, intake, mcp, origin};
 
 pub struct Router {
     gate: Arc<Gate>,
@@ -36,6 +36,11 @@ impl Router {
         }
         match request.uri().path() {
             "/mcp" => Box::pin(self.mcp.call(request)).await.unwrap_or_else(|error| connect::failure(&error)),
+            path if matches!(*request.method(), Method::GET | Method::HEAD)
+                && let Some(file) = console::file(path) =>
+            {
+                file
+            }
             _ => Box::pin(connect::call(&self.gate, request)).await,
         }
     }

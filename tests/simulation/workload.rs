@@ -195,7 +195,8 @@ impl Workload {
                 self.texts.insert(body.clone());
                 Request::Attach(AttachDocumentRequest { run_id, title: "A page".into(), body })
             }
-            5..25 if !agent.only_lends() => Request::Begin(BeginActionRequest { attempt_id: String::new(),
+            5..25 if !agent.only_lends() => Request::Begin(BeginActionRequest {
+                attempt_id: String::new(),
                 run_id,
                 tool: pick(&mut self.rng, &TOOLS).into(),
                 arguments_json: format!(r#"{{"n":{}}}"#, self.rng.u32(1..3)),

@@ -65,6 +65,7 @@ impl Args {
 fn invite(server: &Server) -> anyhow::Result<()> {
     let address = server.address();
     say!("\n{BOLD}Your turn.{BOLD:#} The server keeps running until Ctrl-C.\n");
+    say!("See these runs in the console at {BOLD}{}/{BOLD:#} or be the agent yourself:\n", server.url());
     for (method, request) in [
         ("Search", r#"{"query": "camera"}"#),
         ("Read", r#"{"run_id": "mine", "document_id": "camera"}"#),

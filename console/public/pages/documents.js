@@ -1,0 +1,71 @@
+/** Documents: all of them by id, or those that a search finds. */
+
+import { api } from "../api.js";
+import { div, form, h } from "../dom.js";
+import { address } from "../route.js";
+import { documentLink } from "../views/links.js";
+import { load } from "../views/loading.js";
+import { choice, empty, heading, name, pager, stateBadge, table, time } from "../views/parts.js";
+
+/** @import { Visit } from "../route.js" */
+
+/** @param {Visit} visit */
+export function documentsPage({ parameters }) {
+  const query = h("input", {
+    type: "search",
+    value: parameters.query,
+    dir: "auto",
+    "aria-label": "Search",
+    placeholder: "Words or a question",
+  });
+  const everyTerm = h("input", { type: "checkbox", checked: parameters.terms === "all" });
+  const search = () =>
+    location.assign(address("documents", { query: query.value.trim(), terms: everyTerm.checked ? "all" : "" }));
+  const list = h("section", { "aria-label": "Documents" });
+  load(list, () => (parameters.query ? hits(parameters) : catalog(parameters)));
+  return div(
+    "stack",
+    heading("Documents", "Every version is frozen. Only a current one can be found or cited."),
+    form("row", search, query, h("button", { class: "primary" }, "Search"), choice("Every term must occur", everyTerm)),
+    list,
+  );
+}
+
+/** @param {Visit["parameters"]} parameters */
+async function catalog(parameters) {
+  const { documents = [], nextPageToken } = await api.listDocuments({ pageSize: 50, pageToken: parameters.page });
+  if (!documents.length) return empty("No documents yet. Add a folder with ", h("code", {}, "evidenced import"), ".");
+  const rows = documents.map(({ id, title, version, state, createTime }) => [
+    documentLink(id, name(title)),
+    h("code", {}, name(id)),
+    stateBadge(state),
+    version,
+    time(createTime),
+  ]);
+  return div(
+    "stack",
+    div("card", table(["Title", "Id?", "State", "Version?", "Published?"], rows)),
+    pager("documents", parameters, nextPageToken),
+  );
+}
+
+/** @param {Visit["parameters"]} parameters */
+async function hits(parameters) {
+  const mode = parameters.terms === "all" ? "SEARCH_MODE_ALL_TERMS" : "SEARCH_MODE_RANKED";
+  const { hits = [], nextPageToken } = await api.search({
+    query: parameters.query,
+    mode,
+    pageSize: 20,
+    pageToken: parameters.page,
+  });
+  if (!hits.length) return empty("No current document matches “", name(parameters.query), "”.");
+  const cards = hits.map(({ document: { id, title } = {}, snippet }) =>
+    h(
+      "article",
+      { class: "card" },
+      div("row", h("h2", {}, documentLink(id, name(title))), h("code", { class: "quiet" }, name(id))),
+      h("p", { class: "text" }, snippet),
+    ),
+  );
+  return div("stack", cards, pager("documents", parameters, nextPageToken));
+}
