@@ -40,4 +40,4 @@ pub mod server;
 mod status;
 pub mod store;
 pub mod text;
-mod tls;
+pub mod tls;

@@ -4,6 +4,8 @@ pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
 
 pub const REQUEST_BYTES: usize = 32 * MIB;
+/// The strings and messages in a request, however nested. No request within the other limits has as many.
+pub const REQUEST_PARTS: usize = 200_000;
 /// What gRPC clients accept by default.
 pub const RESPONSE_BYTES: usize = 4 * MIB;
 /// A document, source, attachment or action result.

@@ -33,6 +33,9 @@ pub struct Target {
     /// Use the server at this address instead of a database, with the key in EVIDENCED_KEY
     #[arg(long, value_name = "URL", global = true)]
     pub server: Option<String>,
+    /// For an https server, trust the certificates in this PEM file instead of the system's
+    #[arg(long, value_name = "FILE", env = "EVIDENCED_TLS_CA", global = true)]
+    pub tls_ca: Option<PathBuf>,
 }
 
 pub struct Session {
@@ -93,8 +96,8 @@ impl Target {
     /// Creates the database if there is none.
     pub async fn open(&self) -> anyhow::Result<Session> {
         if let Some(url) = &self.server {
-            let client =
-                Client::connect(&if url.contains("://") { url.clone() } else { format!("http://{url}") }).await?;
+            let url = if url.contains("://") { url.clone() } else { format!("http://{url}") };
+            let client = Client::connect_trusting(&url, self.tls_ca.as_deref()).await?;
             let holding = key_from_environment()?.map(|key| client.holding(key.expose())).transpose()?;
             return Ok(Session { client: holding.unwrap_or(client), own_server: None });
         }

@@ -3,6 +3,7 @@
 //! The exit code tells "no" (1) from "broken" (2).
 
 mod ask;
+mod backup;
 mod check;
 mod connect;
 mod demo;
@@ -14,6 +15,7 @@ mod mcp;
 mod output;
 mod policy;
 mod release;
+mod restore;
 mod runs;
 mod search;
 mod serve;
@@ -51,6 +53,8 @@ enum Command {
     Eval(eval::Args),
     Policy(policy::Args),
     Check(check::Args),
+    Backup(backup::Args),
+    Restore(restore::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  evidenced completions zsh > ~/.zfunc/_evidenced")]
     Completions {
@@ -72,6 +76,8 @@ impl From<bool> for Answer {
 }
 
 pub fn main() -> ExitCode {
+    // The index's files are made by a library, and are as private as the database.
+    rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
     match run(Cli::parse().command) {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
@@ -99,6 +105,8 @@ fn run(command: Command) -> anyhow::Result<Answer> {
         Command::Eval(args) => block_on(args.run()),
         Command::Policy(args) => args.run(),
         Command::Check(args) => args.run(),
+        Command::Backup(args) => args.run(),
+        Command::Restore(args) => block_on(args.run()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "evidenced", &mut script);

@@ -3,6 +3,7 @@
 use std::{
     io::IsTerminal,
     net::{SocketAddr, ToSocketAddrs},
+    path::PathBuf,
 };
 
 use clap::builder::BoolishValueParser;
@@ -16,7 +17,7 @@ use super::{
     Answer,
     connect::{self, Database},
 };
-use crate::{server::Settings, store::file::beside};
+use crate::{server::Settings, store::file::beside, tls::Identity};
 
 /// Serve the API on a database
 ///
@@ -33,6 +34,15 @@ pub struct Args {
     /// Treat a call without a credential as holding the key. Only on loopback
     #[arg(long, env = "EVIDENCED_NO_AUTH", value_parser = BoolishValueParser::new())]
     no_auth: bool,
+    /// Serve TLS with the certificate chain in this PEM file
+    #[arg(long, value_name = "FILE", env = "EVIDENCED_TLS_CERT", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, in PEM
+    #[arg(long, value_name = "FILE", env = "EVIDENCED_TLS_KEY", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Listen beyond loopback without TLS, as behind a proxy that does it
+    #[arg(long, env = "EVIDENCED_ALLOW_PLAINTEXT", value_parser = BoolishValueParser::new())]
+    allow_plaintext: bool,
     /// How much to log: error, warn, info, or debug for a line on each call
     #[arg(long, value_name = "LEVEL", env = "EVIDENCED_LOG", default_value = "info")]
     log: LevelFilter,
@@ -64,7 +74,9 @@ pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 impl Args {
     pub async fn run(self) -> anyhow::Result<Answer> {
         log_to_stderr(self.log);
-        let settings = Settings { listen: self.listen, no_auth: self.no_auth };
+        let tls = self.tls_cert.zip(self.tls_key).map(|(certificate, key)| Identity { certificate, key });
+        let settings =
+            Settings { listen: self.listen, no_auth: self.no_auth, tls, allow_plaintext: self.allow_plaintext };
         settings.check()?;
         let key_is_given = connect::key_from_environment()?.is_some();
         let lock = self.database.lock_alone("stop it, or choose another --db").await?;

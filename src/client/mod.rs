@@ -2,7 +2,7 @@
 
 mod paging;
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use anyhow::Context;
 use bytes::Bytes;
@@ -22,6 +22,7 @@ use crate::{
         catalog_service_client::CatalogServiceClient, evidence_service_client::EvidenceServiceClient,
         run_service_client::RunServiceClient,
     },
+    tls,
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -50,8 +51,18 @@ impl Interceptor for Bearer {
 impl Client {
     /// Connects without a credential.
     pub async fn connect(url: &str) -> anyhow::Result<Self> {
+        Self::connect_trusting(url, None).await
+    }
+
+    /// For an `https` URL, trusts the certificates in a PEM file instead of the system's.
+    pub async fn connect_trusting(url: &str, certificates: Option<&Path>) -> anyhow::Result<Self> {
         let connect = async {
-            let endpoint = Endpoint::from_shared(url.to_owned())?.connect_timeout(CONNECT_TIMEOUT);
+            let mut endpoint = Endpoint::from_shared(url.to_owned())?.connect_timeout(CONNECT_TIMEOUT);
+            if endpoint.uri().scheme_str() == Some("https") {
+                endpoint = endpoint.tls_config(tls::trusting(certificates)?)?;
+            } else {
+                anyhow::ensure!(certificates.is_none(), "certificates to trust need a URL that starts with https://");
+            }
             anyhow::Ok(endpoint.connect().await?)
         };
         Ok(Self { channel: connect.await.with_context(|| format!("cannot reach {url}"))?, bearer: Bearer(None) })

@@ -14,6 +14,7 @@ mod history;
 mod paging;
 mod read;
 mod reserve;
+mod restored;
 mod search;
 mod start;
 mod step;
@@ -23,6 +24,7 @@ mod verify;
 
 use std::sync::Arc;
 
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use tokio::{
     runtime::{Handle, RuntimeFlavor},
     sync::{Semaphore, watch},
@@ -67,6 +69,7 @@ pub struct Executor {
     access: access::Access,
     clock: Clock,
     slow_jobs: Semaphore,
+    batch_sizes: Histogram,
     lock: Lock,
 }
 
@@ -74,10 +77,12 @@ pub struct Executor {
 struct Followers {
     catalog: Arc<Catalog>,
     indexer: Arc<Indexer>,
+    batch_sizes: Histogram,
 }
 
 impl Observer for Followers {
-    fn committed(&self, _requests: usize, changes: Vec<Change>) {
+    fn committed(&self, requests: usize, changes: Vec<Change>) {
+        self.batch_sizes.observe(requests as f64);
         let has_published = matches!(changes.last(), Some(Change::Published(_)));
         self.catalog.follow(changes);
         if has_published {
@@ -95,7 +100,9 @@ impl Executor {
         let readers = Arc::new(Readers::new(lock.database()));
         let catalog = Arc::new(Catalog::load(readers.clone())?);
         let indexer = Arc::new(Indexer::start(catalog.clone(), store::file::beside(lock.database(), ".index"))?);
-        let followers = Followers { catalog: catalog.clone(), indexer: indexer.clone() };
+        let batch_sizes = Histogram::new(exponential_buckets(1.0, 2.0, 11));
+        let followers =
+            Followers { batch_sizes: batch_sizes.clone(), catalog: catalog.clone(), indexer: indexer.clone() };
         let writer = Writer::start(connection, options.clock.clone(), Arc::new(followers));
         Ok(Self {
             catalog,
@@ -105,6 +112,7 @@ impl Executor {
             access,
             clock: options.clock,
             slow_jobs: Semaphore::new(SLOW_JOBS),
+            batch_sizes,
             lock,
         })
     }
@@ -128,6 +136,15 @@ impl Executor {
     /// False while commits fail.
     pub fn healthy(&self) -> watch::Receiver<bool> {
         self.writer.healthy()
+    }
+
+    /// How many requests each commit has covered.
+    pub(crate) fn batch_sizes(&self) -> Histogram {
+        self.batch_sizes.clone()
+    }
+
+    pub(crate) fn queue_depth(&self) -> usize {
+        self.writer.queue_depth()
     }
 
     fn now(&self) -> Micros {

@@ -1,5 +1,7 @@
 //! Every RPC as a plain HTTP POST, in the unary form of the Connect protocol.
 
+use std::sync::Arc;
+
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use bytes::Bytes;
 use http::{HeaderValue, Request, Response, StatusCode, header};
@@ -8,9 +10,15 @@ use prost::Message;
 use serde_json::json;
 use tonic::body::Body;
 
-use super::{gate::Gate, intake, reply};
+use super::{
+    gate::Gate,
+    intake::{self, Framing},
+    methods::Method,
+    reply,
+};
 use crate::{
     error::{Error, Result},
+    executor::Caller,
     files,
     json::{self, Dialect},
     status,
@@ -19,36 +27,47 @@ use crate::{
 pub const JSON: &str = "application/json";
 const PROTO: &str = "application/proto";
 
-pub async fn call(gate: &Gate, request: Request<Incoming>) -> Response<Body> {
+/// An error is one that came before the call could be made.
+pub async fn call(gate: &Arc<Gate>, request: Request<Incoming>) -> Result<Response<Body>> {
     if request.method() != http::Method::POST {
-        return refuse(StatusCode::METHOD_NOT_ALLOWED, &Error::invalid("an RPC is a POST"));
+        let message = "nothing is here to get: an RPC is a POST, and the console is at /";
+        let status = if Method::at(request.uri().path()).is_ok() {
+            StatusCode::METHOD_NOT_ALLOWED
+        } else {
+            StatusCode::NOT_FOUND
+        };
+        return Ok(refuse(status, &Error::invalid(message)));
     }
     // A page on another site can send a form or plain text without asking, but neither of these.
     let media_type = [JSON, PROTO].into_iter().find(|known| intake::has_media_type(request.headers(), known));
     let is_plain = request.headers().get(header::CONTENT_ENCODING).is_none_or(|encoding| encoding == "identity");
-    match media_type.filter(|_| is_plain) {
-        Some(media_type) => {
-            answer(gate, request, media_type).await.map_or_else(|error| failure(&error), |body| reply(media_type, body))
-        }
-        None => refuse(
+    let Some(media_type) = media_type.filter(|_| is_plain) else {
+        return Ok(refuse(
             StatusCode::UNSUPPORTED_MEDIA_TYPE,
             &Error::invalid("send content-type: application/json, uncompressed"),
-        ),
-    }
+        ));
+    };
+    let ((method, caller), owned) = (gate.admit(request.uri().path(), request.headers())?, gate.clone());
+    let answer = async move |body| {
+        let answered = if media_type == JSON {
+            call_in_json(&owned, method, &caller, body).await
+        } else {
+            owned.call(method, &caller, body).await
+        };
+        match answered {
+            Ok(body) => Ok(owned.intake.room_for_reply(body.len())?.hold(reply(media_type, body))),
+            Err(error) => Ok(failure(&error)),
+        }
+    };
+    gate.intake.with_body(request.into_body(), Framing::Plain, answer).await
 }
 
-async fn answer(gate: &Gate, request: Request<Incoming>, media_type: &str) -> Result<Bytes> {
-    let (method, caller) = gate.admit(request.uri().path(), request.headers())?;
-    let body = intake::read(request.into_body()).await?;
-    if media_type == PROTO {
-        return gate.call(method, &caller, body).await;
-    }
-    let (input, output) = (method.descriptor.input(), method.descriptor.output());
+async fn call_in_json(gate: &Gate, method: &'static Method, caller: &Caller, body: Bytes) -> Result<Bytes> {
     let body_bytes = body.len();
-    let transcode = move || json::encode(&input, &files::decode(&body)?, Dialect::Protobuf);
+    let transcode = move || json::encode(&method.descriptor.input(), &files::decode(&body)?, Dialect::Protobuf);
     let request = gate.executor.compute(body_bytes, transcode).await?;
-    let response = gate.call(method, &caller, request.into()).await?;
-    gate.executor.compute(response.len(), || json::canonical(output, response)).await
+    let response = gate.call(method, caller, request.into()).await?;
+    gate.executor.compute(response.len(), || json::canonical(method.descriptor.output(), response)).await
 }
 
 pub fn failure(error: &Error) -> Response<Body> {

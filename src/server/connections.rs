@@ -1,31 +1,48 @@
 //! Accepting connections, and serving HTTP/1.1 or HTTP/2 on each.
 
-use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    pin::pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use hyper::service::service_fn;
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::conn::auto,
 };
-use tokio::net::{TcpListener, TcpStream};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::{TcpListener, TcpStream},
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::{sleep, timeout},
+};
+use tokio_rustls::TlsAcceptor;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::router::Router;
-use crate::limits::MIB;
+use crate::limits::{KIB, MIB};
 
+const CONNECTIONS: u64 = 4096;
+/// Files that connections must leave to the database and the index.
+const SPARE_FILES: u64 = 128;
 const STREAMS_PER_CONNECTION: u32 = 1024;
-const ACCEPT_BACKOFF: Duration = Duration::from_millis(50);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+const PING_INTERVAL: Duration = Duration::from_secs(60);
+/// When the server is crowded, a connection that makes no call for this long is closed.
+const IDLE_PATIENCE: Duration = Duration::from_millis(250);
+/// How long a connection that is told to close may take to finish its calls and read its replies.
+pub const CLOSE_PATIENCE: Duration = Duration::from_secs(10);
 
-pub async fn accept(listener: TcpListener, router: Arc<Router>, stopping: CancellationToken, tasks: TaskTracker) {
-    while let Some(accepted) = stopping.run_until_cancelled(listener.accept()).await {
-        match accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
-            Ok(stream) => drop(tasks.spawn(serve(stream, router.clone(), stopping.clone(), tasks.clone()))),
-            Err(error) => {
-                tracing::warn!(%error, "could not accept a connection");
-                tokio::time::sleep(ACCEPT_BACKOFF).await;
-            }
-        }
-    }
+pub struct Connections {
+    router: Router,
+    places: Arc<Semaphore>,
+    stopping: CancellationToken,
+    tasks: TaskTracker,
 }
 
 /// Each HTTP/2 call is a task that holds the database and can outlive its connection, so stopping waits for it.
@@ -38,18 +55,86 @@ impl<F: Future<Output: Send> + Send + 'static> hyper::rt::Executor<F> for Tracke
     }
 }
 
-async fn serve(stream: TcpStream, router: Arc<Router>, stopping: CancellationToken, tasks: TaskTracker) {
-    let mut builder = auto::Builder::new(Tracked(tasks));
-    builder.http1().timer(TokioTimer::new());
-    builder.http2().max_concurrent_streams(STREAMS_PER_CONNECTION).initial_connection_window_size(4 * MIB as u32);
-    let service = service_fn(|request| {
-        let router = router.clone();
-        async move { Ok::<_, Infallible>(router.route(request).await) }
-    });
-    let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
-    if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+impl Connections {
+    pub fn new(router: Router, stopping: CancellationToken, tasks: TaskTracker) -> std::io::Result<Arc<Self>> {
+        let files = rlimit::increase_nofile_limit(CONNECTIONS + SPARE_FILES)?;
+        let places = Semaphore::new(files.saturating_sub(SPARE_FILES).clamp(1, CONNECTIONS) as usize).into();
+        Ok(Arc::new(Self { router, places, stopping, tasks }))
+    }
+
+    pub fn listen(self: &Arc<Self>, listener: TcpListener, tls: Option<TlsAcceptor>) {
+        let this = self.clone();
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(async move {
+            loop {
+                match listener.accept().await {
+                    Ok((stream, _)) => {
+                        drop(this.tasks.spawn(this.clone().greet(stream, tls.clone(), this.place().await)))
+                    }
+                    Err(error) => {
+                        tracing::warn!(%error, "could not accept a connection");
+                        sleep(IDLE_PATIENCE).await;
+                    }
+                }
+            }
+        }));
+    }
+
+    async fn place(&self) -> OwnedSemaphorePermit {
+        loop {
+            if self.places.available_permits() == 0 {
+                self.router.crowded().notify_waiters();
+            }
+            if let Ok(Ok(place)) = timeout(IDLE_PATIENCE, self.places.clone().acquire_owned()).await {
+                return place;
+            }
+        }
+    }
+
+    /// How a client fails to connect, or ends its connection, is its own affair.
+    async fn greet(
+        self: Arc<Self>,
+        stream: TcpStream,
+        tls: Option<TlsAcceptor>,
+        _place: OwnedSemaphorePermit,
+    ) -> Option<()> {
+        stream.set_nodelay(true).ok()?;
+        let Some(tls) = tls else { return self.serve(stream).await };
+        let handshake = self.stopping.run_until_cancelled(timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)));
+        self.serve(handshake.await?.ok()?.ok()?).await
+    }
+
+    async fn serve(self: &Arc<Self>, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) -> Option<()> {
+        let mut builder = auto::Builder::new(Tracked(self.tasks.clone()));
+        builder.http1().timer(TokioTimer::new()).max_buf_size(64 * KIB);
+        let mut http2 = builder.http2();
+        http2.timer(TokioTimer::new()).keep_alive_interval(PING_INTERVAL);
+        http2.max_concurrent_streams(STREAMS_PER_CONNECTION).initial_connection_window_size(2 * MIB as u32);
+
+        // Each call under way holds a clone.
+        let activity = Arc::new((self.clone(), AtomicBool::new(false)));
+        let service = service_fn(|request| {
+            let call = activity.clone();
+            call.1.store(true, Ordering::Relaxed);
+            async move { Ok::<_, Infallible>(call.0.router.route(request).await) }
+        });
+        let is_in_the_way = async {
+            loop {
+                self.router.crowded().notified().await;
+                activity.1.store(false, Ordering::Relaxed);
+                sleep(IDLE_PATIENCE).await;
+                if !activity.1.load(Ordering::Relaxed) && Arc::strong_count(&activity) == 1 {
+                    return;
+                }
+            }
+        };
+        let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
+        let patience = tokio::select! {
+            biased;
+            ended = connection.as_mut() => return ended.ok(),
+            () = self.stopping.cancelled() => CLOSE_PATIENCE,
+            () = is_in_the_way => 4 * IDLE_PATIENCE,
+        };
         connection.as_mut().graceful_shutdown();
-        // How a client ends its connection is its own affair.
-        let _ = connection.await;
+        timeout(patience, connection).await.ok()?.ok()
     }
 }

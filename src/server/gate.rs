@@ -1,12 +1,17 @@
 //! What every call passes, whatever its transport: who is calling, and the call itself.
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
 
 use bytes::Bytes;
 use futures_util::FutureExt;
 use http::{HeaderMap, header::AUTHORIZATION};
 
-use super::methods::Method;
+use super::{
+    intake::{Intake, SMALL_REQUEST_BYTES},
+    methods::Method,
+    metrics::Metrics,
+    weigh,
+};
 use crate::{
     error::{Error, ErrorReason, Result},
     executor::{Caller, Executor},
@@ -16,6 +21,8 @@ pub struct Gate {
     pub executor: Arc<Executor>,
     /// A call without a credential counts as holding the key.
     pub no_auth: bool,
+    pub intake: Intake,
+    pub metrics: Metrics,
 }
 
 impl Gate {
@@ -43,9 +50,18 @@ impl Gate {
         Ok((method, caller))
     }
 
-    pub async fn call(&self, method: &Method, caller: &Caller, request: Bytes) -> Result<Bytes> {
-        let handling = AssertUnwindSafe((method.handler)(&self.executor, caller, request));
-        let result = handling.catch_unwind().await.unwrap_or_else(|_| Err(Error::panicked()));
+    pub async fn call(&self, method: &'static Method, caller: &Caller, request: Bytes) -> Result<Bytes> {
+        let start = Instant::now();
+        let handling = async {
+            if request.len() > SMALL_REQUEST_BYTES {
+                self.executor
+                    .compute(request.len(), || weigh::ensure_few_parts(&method.descriptor.input(), &request))
+                    .await?;
+            }
+            (method.handler)(self, caller, request).await
+        };
+        let result = AssertUnwindSafe(handling).catch_unwind().await.unwrap_or_else(|_| Err(Error::panicked()));
+        self.metrics.call(method.descriptor.name(), result.as_ref().err(), start.elapsed());
         // A message can quote the request, so only those that name a fault of the server are logged.
         let rpc = method.descriptor.name();
         match &result {

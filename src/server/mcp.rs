@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::{Request, Response, request::Parts};
+use http_body::Body as _;
 use http_body_util::Full;
 use hyper::body::Incoming;
 use rmcp::{
@@ -14,7 +15,7 @@ use rmcp::{
 };
 use tonic::body::Body;
 
-use super::{gate::Gate, intake, methods::Method};
+use super::{gate::Gate, intake::Framing, methods::Method};
 use crate::{
     error::{Error, ErrorReason, Result},
     executor::Caller,
@@ -49,9 +50,13 @@ impl Endpoint {
         };
         let (mut head, body) = request.into_parts();
         head.extensions.insert(caller);
-        let body = intake::read(body).await?;
-        let message = self.gate.executor.compute(body.len(), || mcp::keep_arguments_raw(&body)).await;
-        Ok(self.service.handle(Request::from_parts(head, Full::new(Bytes::from(message)))).await.map(Body::new))
+        let (gate, service) = (self.gate.clone(), self.service.clone());
+        let answer = async move |body: Bytes| {
+            let message = Bytes::from(gate.executor.compute(body.len(), move || mcp::keep_arguments_raw(&body)).await);
+            let response = service.handle(Request::from_parts(head, Full::new(message))).await;
+            Ok(gate.intake.room_for_reply(response.size_hint().lower() as usize)?.hold(response.map(Body::new)))
+        };
+        self.gate.intake.with_body(body, Framing::Plain, answer).await
     }
 }
 

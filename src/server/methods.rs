@@ -7,14 +7,15 @@ use futures_util::future::BoxFuture;
 use prost::Message;
 use prost_reflect::MethodDescriptor;
 
+use super::gate::Gate;
 use crate::{
     error::{Error, ErrorReason, Result},
-    executor::{Caller, Executor},
+    executor::Caller,
     proto::{self, POOL, decode},
     quoting,
 };
 
-type Handler = for<'a> fn(&'a Executor, &'a Caller, Bytes) -> BoxFuture<'a, Result<Bytes>>;
+type Handler = for<'a> fn(&'a Gate, &'a Caller, Bytes) -> BoxFuture<'a, Result<Bytes>>;
 
 pub struct Method {
     pub descriptor: MethodDescriptor,
@@ -24,17 +25,24 @@ pub struct Method {
 }
 
 macro_rules! for_agents {
-    ($method:ident) => {
-        (true, |executor, caller, request| {
-            Box::pin(async move { Ok(executor.$method(caller, decode(request)?).await?.encode_to_vec().into()) })
+    ($method:ident $(, |$metrics:ident, $response:ident| $count:expr)?) => {
+        (true, |gate, caller, request| {
+            Box::pin(async move {
+                let response = gate.executor.$method(caller, decode(request)?).await?;
+                $(
+                    let ($metrics, $response) = (&gate.metrics, &response);
+                    $count;
+                )?
+                Ok(response.encode_to_vec().into())
+            })
         })
     };
 }
 
 macro_rules! for_key {
     ($method:ident) => {
-        (false, |executor, _, request| {
-            Box::pin(async move { Ok(executor.$method(decode(request)?).await?.encode_to_vec().into()) })
+        (false, |gate, _, request| {
+            Box::pin(async move { Ok(gate.executor.$method(decode(request)?).await?.encode_to_vec().into()) })
         })
     };
 }
@@ -44,9 +52,9 @@ fn handler(name: &str) -> Option<(bool, Handler)> {
         "Search" => for_agents!(search),
         "Read" => for_agents!(read),
         "Reserve" => for_agents!(reserve),
-        "Finalize" => for_agents!(finalize),
-        "VerifyClaim" => for_agents!(verify_claim),
-        "VerifyClaims" => for_agents!(verify_claims),
+        "Finalize" => for_agents!(finalize, |metrics, response| metrics.decision(response)),
+        "VerifyClaim" => for_agents!(verify_claim, |metrics, response| metrics.checks(response.check.as_slice())),
+        "VerifyClaims" => for_agents!(verify_claims, |metrics, response| metrics.checks(&response.checks)),
         "Ask" => for_agents!(ask),
         "StartRun" => for_key!(start_run),
         "AttachDocument" => for_key!(attach_document),

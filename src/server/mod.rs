@@ -8,13 +8,14 @@ mod grpc;
 mod intake;
 mod mcp;
 mod methods;
+mod metrics;
 mod origin;
 mod router;
+mod weigh;
 
 use std::{
-    net::{Ipv4Addr, SocketAddr},
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     sync::Arc,
-    time::Duration,
 };
 
 use anyhow::Context;
@@ -25,22 +26,28 @@ use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::body::Body;
 
-use self::{gate::Gate, router::Router};
-use crate::{client::Client, executor::Executor, store::lock::Holder};
-
-/// How long calls under way may take to finish when the server stops.
-const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
+use self::{
+    connections::{CLOSE_PATIENCE, Connections},
+    gate::Gate,
+    intake::Intake,
+    metrics::Metrics,
+    router::Router,
+};
+use crate::{client::Client, executor::Executor, store::lock::Holder, tls::Identity};
 
 #[derive(Clone)]
 pub struct Settings {
     pub listen: SocketAddr,
     pub no_auth: bool,
+    pub tls: Option<Identity>,
+    /// Listen beyond loopback without TLS, as behind a proxy that does it.
+    pub allow_plaintext: bool,
 }
 
 impl Default for Settings {
     /// A free port on loopback.
     fn default() -> Self {
-        Self { listen: (Ipv4Addr::LOCALHOST, 0).into(), no_auth: false }
+        Self { listen: (Ipv4Addr::LOCALHOST, 0).into(), no_auth: false, tls: None, allow_plaintext: false }
     }
 }
 
@@ -53,7 +60,12 @@ impl Settings {
             "--no-auth only listens on loopback, and {} is beyond it",
             self.listen
         );
-        Ok(())
+        anyhow::ensure!(
+            is_local || self.tls.is_some() || self.allow_plaintext,
+            "{} is beyond loopback, where keys and documents need TLS; give --tls-cert and --tls-key, or behind a proxy, --allow-plaintext",
+            self.listen
+        );
+        self.tls.iter().try_for_each(|identity| identity.acceptor().map(drop))
     }
 }
 
@@ -61,6 +73,8 @@ impl Settings {
 pub struct Server {
     executor: Arc<Executor>,
     address: SocketAddr,
+    /// With TLS, a port on loopback without it, since a certificate rarely names loopback.
+    local_address: Option<SocketAddr>,
     stopping: CancellationToken,
     tasks: TaskTracker,
 }
@@ -72,11 +86,18 @@ impl Server {
         let listener = listener
             .with_context(|| format!("cannot listen on {}; choose another address with --listen", settings.listen))?;
         let (executor, stopping, tasks) = (Arc::new(executor), CancellationToken::new(), TaskTracker::new());
-        let router =
-            Router::new(Gate { executor: executor.clone(), no_auth: settings.no_auth }, stopping.clone()).await?;
-        let address = listener.local_addr()?;
-        tasks.spawn(connections::accept(listener, Arc::new(router), stopping.clone(), tasks.clone()));
-        Ok(Self { executor, address, stopping, tasks })
+        let (intake, metrics) = (Intake::new(tasks.clone()), Metrics::new(&executor));
+        let gate = Gate { executor: executor.clone(), no_auth: settings.no_auth, intake, metrics };
+        let connections =
+            Connections::new(Router::new(gate, stopping.clone()).await?, stopping.clone(), tasks.clone())?;
+        let (address, mut local_address) = (listener.local_addr()?, None);
+        connections.listen(listener, settings.tls.as_ref().map(Identity::acceptor).transpose()?);
+        if settings.tls.is_some() {
+            let listener = TcpListener::bind(Settings::default().listen).await?;
+            local_address = Some(listener.local_addr()?);
+            connections.listen(listener, None);
+        }
+        Ok(Self { executor, address, local_address, stopping, tasks })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -84,15 +105,12 @@ impl Server {
     }
 
     pub fn url(&self) -> String {
-        let mut address = self.address;
-        if address.ip().is_unspecified() {
-            address.set_ip(if address.is_ipv4() {
-                Ipv4Addr::LOCALHOST.into()
-            } else {
-                std::net::Ipv6Addr::LOCALHOST.into()
-            });
-        }
-        format!("http://{address}")
+        format!("{}://{}", if self.local_address.is_some() { "https" } else { "http" }, reachable(self.address))
+    }
+
+    /// Where this machine's own commands call.
+    fn local_url(&self) -> String {
+        format!("http://{}", reachable(self.local_address.unwrap_or(self.address)))
     }
 
     pub fn executor(&self) -> &Executor {
@@ -101,13 +119,13 @@ impl Server {
 
     /// A client that holds the key.
     pub async fn client(&self) -> anyhow::Result<Client> {
-        Ok(Client::connect(&self.url()).await?.holding(self.executor.local_key().expose())?)
+        Ok(Client::connect(&self.local_url()).await?.holding(self.executor.local_key().expose())?)
     }
 
     /// Tells commands that name the same database to come here.
     pub fn announce(&self) -> anyhow::Result<()> {
         let key = self.executor.local_key().expose().to_owned();
-        Ok(self.executor.lock().announce(&Holder { process_id: std::process::id(), url: self.url(), key })?)
+        Ok(self.executor.lock().announce(&Holder { process_id: std::process::id(), url: self.local_url(), key })?)
     }
 
     /// Takes no more calls, finishes those under way, and lets go of the database.
@@ -117,10 +135,19 @@ impl Server {
         }
         self.stopping.cancel();
         self.tasks.close();
-        if tokio::time::timeout(DRAIN_TIMEOUT, self.tasks.wait()).await.is_err() {
+        if tokio::time::timeout(CLOSE_PATIENCE, self.tasks.wait()).await.is_err() {
             tracing::warn!(connections = self.tasks.len(), "stopping without waiting longer");
         }
         self.executor.close().await;
+    }
+}
+
+/// An address that stands for all of the machine's cannot be called, but loopback is among them.
+fn reachable(address: SocketAddr) -> SocketAddr {
+    match address {
+        SocketAddr::V4(all) if all.ip().is_unspecified() => (Ipv4Addr::LOCALHOST, all.port()).into(),
+        SocketAddr::V6(all) if all.ip().is_unspecified() => (Ipv6Addr::LOCALHOST, all.port()).into(),
+        one => one,
     }
 }
 

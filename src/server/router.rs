@@ -4,10 +4,15 @@ use std::sync::Arc;
 
 use http::{Method, Request, Response, Version};
 use hyper::body::Incoming;
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
-use tonic::body::Body;
+use tonic::{Status, body::Body};
 
-use super::{connect, console, gate::Gate, grpc, intake, mcp, origin};
+use super::{connect, console, gate::Gate, grpc, intake, mcp, metrics, origin, reply};
+use crate::{
+    error::{Error, ErrorReason, Result},
+    executor::Caller,
+};
 
 pub struct Router {
     gate: Arc<Gate>,
@@ -22,26 +27,37 @@ impl Router {
         Ok(Self { standard, mcp: mcp::Endpoint::new(gate.clone()), gate })
     }
 
-    /// The rarer transports are boxed, so that a gRPC call's task stays small.
+    pub fn crowded(&self) -> &Notify {
+        &self.gate.intake.crowded
+    }
+
     pub async fn route(&self, request: Request<Incoming>) -> Response<Body> {
-        // A browser speaks HTTP/2 only to a server whose certificate has the page's host name.
-        if request.version() == Version::HTTP_2 && intake::has_media_type(request.headers(), "application/grpc") {
-            return match request.uri().path().starts_with("/grpc.") {
-                true => self.standard.call(request).await,
-                false => grpc::call(&self.gate, request).await,
-            };
-        }
-        if let Err(error) = origin::ensure_own(&request, self.gate.no_auth) {
-            return connect::failure(&error);
-        }
+        let is_grpc =
+            request.version() == Version::HTTP_2 && intake::has_media_type(request.headers(), "application/grpc");
+        // gRPC needs no check of its origin: a browser speaks HTTP/2 only to a host whose certificate it trusts.
+        // The other transports are boxed, so that a gRPC call's task stays small.
+        let routed = match is_grpc {
+            true if request.uri().path().starts_with("/grpc.") => Ok(Box::pin(self.standard.call(request)).await),
+            true => grpc::call(&self.gate, request).await,
+            false => Box::pin(self.route_http(request)).await,
+        };
+        routed.unwrap_or_else(|error| {
+            self.gate.metrics.turned_away(&error);
+            if is_grpc { Status::from(error).into_http() } else { connect::failure(&error) }
+        })
+    }
+
+    async fn route_http(&self, request: Request<Incoming>) -> Result<Response<Body>> {
+        origin::ensure_own(&request, self.gate.no_auth)?;
+        let is_get = matches!(*request.method(), Method::GET | Method::HEAD);
         match request.uri().path() {
-            "/mcp" => Box::pin(self.mcp.call(request)).await.unwrap_or_else(|error| connect::failure(&error)),
-            path if matches!(*request.method(), Method::GET | Method::HEAD)
-                && let Some(file) = console::file(path) =>
-            {
-                file
-            }
-            _ => Box::pin(connect::call(&self.gate, request)).await,
+            "/mcp" => Box::pin(self.mcp.call(request)).await,
+            "/metrics" if is_get => match self.gate.identify(request.headers())? {
+                Caller::Operator => Ok(reply(metrics::MEDIA_TYPE, self.gate.metrics.render(&self.gate.executor)?)),
+                Caller::Agent(_) => Err(Error::new(ErrorReason::OutOfBounds, "/metrics needs the key")),
+            },
+            path if is_get && let Some(file) = console::file(path) => Ok(file),
+            _ => connect::call(&self.gate, request).await,
         }
     }
 }

@@ -71,6 +71,11 @@ impl From<Kind> for Entry {
     }
 }
 
+/// A conclusion as it is stored: without the receipts and actions that the events before it give.
+pub fn concluded(conclusion: Conclusion) -> Kind {
+    Kind::Concluded(Conclusion { receipts: Vec::new(), actions: Vec::new(), ..conclusion })
+}
+
 fn name(kind: &Kind) -> &'static str {
     match kind {
         Kind::Searched(_) => "searched",

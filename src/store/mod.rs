@@ -2,6 +2,7 @@
 
 pub mod attachments;
 mod batch;
+pub mod copy;
 pub mod events;
 pub mod file;
 pub mod lock;

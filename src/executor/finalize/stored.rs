@@ -3,11 +3,11 @@
 use super::proposal::Proposal;
 use crate::{
     proto::{
-        ClaimCheck, Conclusion, FinalizeResponse,
+        ClaimCheck, FinalizeResponse,
         event::{Kind, Refused},
     },
     run::Record,
-    store::events::{Entry, Judged},
+    store::events::{self, Entry, Judged},
 };
 
 /// The events to record: a refusal, a conclusion, or both when the run is exhausted.
@@ -25,10 +25,7 @@ pub fn entries(proposal: &Proposal, response: &FinalizeResponse) -> Vec<Entry> {
     let mut reply = response.clone();
     if let Some(conclusion) = reply.conclusion.take() {
         reply.checks.iter_mut().filter(|_| response.accepted).for_each(|check| check.citation = None);
-        entries.push(entry(
-            Kind::Concluded(Conclusion { receipts: Vec::new(), actions: Vec::new(), ..conclusion }),
-            reply,
-        ));
+        entries.push(entry(events::concluded(conclusion), reply));
     }
     entries
 }

@@ -1,0 +1,97 @@
+//! What Prometheus reads at `/metrics`. Labels come from the API's own names, never from a request.
+
+use std::time::Duration;
+
+use prometheus_client::{
+    encoding::text,
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::Registry,
+};
+
+use crate::{
+    error::{Error, Result},
+    executor::Executor,
+    proto::{ClaimCheck, FinalizeResponse, ShortName},
+};
+
+pub const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+type Labels<const N: usize> = [(&'static str, &'static str); N];
+
+pub struct Metrics {
+    registry: Registry,
+    calls: Family<Labels<2>, Counter>,
+    seconds: Family<Labels<1>, Histogram>,
+    turned_away: Family<Labels<1>, Counter>,
+    verdicts: Family<Labels<1>, Counter>,
+    refusals: Family<Labels<1>, Counter>,
+    queue_depth: Gauge,
+    storage_works: Gauge,
+}
+
+impl Metrics {
+    pub fn new(executor: &Executor) -> Self {
+        let mut metrics = Self {
+            registry: Registry::with_prefix("evidenced"),
+            calls: Family::default(),
+            seconds: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.000_01, 4.0, 11))),
+            turned_away: Family::default(),
+            verdicts: Family::default(),
+            refusals: Family::default(),
+            queue_depth: Gauge::default(),
+            storage_works: Gauge::default(),
+        };
+        let Self { registry, calls, seconds, turned_away, verdicts, refusals, queue_depth, storage_works } =
+            &mut metrics;
+        registry.register("calls", "Calls that were handled, by method and status code", calls.clone());
+        registry.register("call_seconds", "How long they took", seconds.clone());
+        registry.register(
+            "turned_away",
+            "Requests refused for their credential, form, size or the load",
+            turned_away.clone(),
+        );
+        registry.register("verdicts", "Claims checked", verdicts.clone());
+        registry.register("refusals", "Reasons for which proposals were refused", refusals.clone());
+        registry.register("batch_size", "Requests that shared a commit", executor.batch_sizes());
+        registry.register("queue_depth", "Writes waiting for the writer", queue_depth.clone());
+        registry.register("storage_works", "0 from a failed commit until a later one succeeds", storage_works.clone());
+        metrics
+    }
+
+    pub fn call(&self, method: &'static str, error: Option<&Error>, elapsed: Duration) {
+        self.calls
+            .get_or_create(&[("method", method), ("code", error.map_or("ok", |error| error.reason.code_name()))])
+            .inc();
+        self.seconds.get_or_create(&[("method", method)]).observe(elapsed.as_secs_f64());
+    }
+
+    pub fn turned_away(&self, error: &Error) {
+        self.turned_away.get_or_create(&[("code", error.reason.code_name())]).inc();
+    }
+
+    pub fn checks(&self, checks: &[ClaimCheck]) {
+        for check in checks {
+            self.verdicts.get_or_create(&[("verdict", check.verdict().short_name())]).inc();
+        }
+    }
+
+    pub fn decision(&self, response: &FinalizeResponse) {
+        self.checks(&response.checks);
+        for refusal in &response.refusals {
+            self.refusals.get_or_create(&[("reason", refusal.reason().short_name())]).inc();
+        }
+    }
+
+    pub fn render(&self, executor: &Executor) -> Result<String> {
+        self.queue_depth.set(executor.queue_depth() as i64);
+        self.storage_works.set((*executor.healthy().borrow()).into());
+        let mut page = String::new();
+        text::encode(&mut page, &self.registry).map_err(|error| Error::internal(error.to_string()))?;
+        Ok(page)
+    }
+}
