@@ -72,3 +72,31 @@ impl Gate {
         result
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio_util::task::TaskTracker;
+
+    use super::*;
+    use crate::{
+        executor::Options,
+        store::lock::{Attempt, Lock},
+    };
+
+    #[tokio::test]
+    async fn a_panic_fails_its_own_call_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let Attempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("test.db")).unwrap() else { panic!() };
+        let executor = Arc::new(Executor::open(lock, Options::default()).unwrap());
+        let gate =
+            Gate { no_auth: true, intake: Intake::new(TaskTracker::new()), metrics: Metrics::new(&executor), executor };
+        let sound = Method::at("/evidence.v1.RunService/StartRun").unwrap();
+        let faulty =
+            Method { descriptor: sound.descriptor.clone(), is_for_agents: false, handler: |_, _, _| panic!("a bug") };
+
+        let failed = gate.call(Box::leak(faulty.into()), &Caller::Operator, Bytes::new()).await;
+
+        assert_eq!(failed.unwrap_err().reason, ErrorReason::Internal);
+        assert!(gate.call(sound, &Caller::Operator, Bytes::new()).await.is_ok());
+    }
+}

@@ -30,11 +30,11 @@ def evidenced(*arguments):
 class Server:
     """`evidenced serve` with auth, on a free port."""
 
-    def __init__(self, database, *flags, key=KEY):
+    def __init__(self, database, *flags, key=KEY, listen="127.0.0.1:0"):
         self.database, self.key = database, key
         lock = Path(f"{database}.lock")
         lock.unlink(missing_ok=True)
-        command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--db", database, *flags]
+        command = [BINARY, "serve", "--listen", listen, "--db", database, *flags]
         self.process = subprocess.Popen(command, env={**os.environ, "EVIDENCED_KEY": key})
         self.url = json.loads(eventually("the server", lambda: lock.exists() and lock.read_text()))["url"]
 

@@ -1,0 +1,92 @@
+//! A database that a release stored opens whole in every later one.
+//!
+//! `1.db` is such a database, and `1.json` holds calls with the answers that its release gave. Neither ever changes.
+//! To add a format's pair: `cargo test --test api formats -- --ignored`.
+
+use std::{fs, path::PathBuf};
+
+use rusqlite::Connection;
+
+use crate::support::*;
+
+fn stored(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests/api/formats", name].iter().collect()
+}
+
+fn query<T: rusqlite::types::FromSql>(folder: &Folder, select: &str) -> T {
+    Connection::open(folder.path("evidenced.db")).unwrap().query_row(select, [], |row| row.get(0)).unwrap()
+}
+
+/// Protobuf's JSON leaves out fields that are not set, so one that is added later changes no answer.
+fn answer(server: &Served, call: &Value) -> Value {
+    let bearer = format!("Bearer {}", call["token"].as_str().unwrap_or(KEY));
+    let response =
+        server.http("POST", &path(text(&call["rpc"])), &[("authorization", &bearer)], call["request"].to_string());
+    assert_eq!(response.status, 200, "{call}: {response:?}");
+    response.json()
+}
+
+#[test]
+fn every_format_opens_with_all_its_data() {
+    const SCHEMA: &str = "SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema";
+    let fresh = Served::start();
+    for format in 1..=query::<u32>(&fresh.folder, "PRAGMA user_version") {
+        let folder = Folder::new();
+        fs::copy(stored(&format!("{format}.db")), folder.path("evidenced.db")).unwrap();
+        let server = folder.serve("");
+        let calls: Vec<Value> = serde_json::from_slice(&fs::read(stored(&format!("{format}.json"))).unwrap()).unwrap();
+        for call in &calls {
+            assert_eq!(answer(&server, call), call["answer"], "format {format}: {}", call["rpc"]);
+        }
+        server.run(json!({})).reserve("camera", 1);
+        folder.output("check");
+        assert_eq!(query::<String>(&folder, SCHEMA), query::<String>(&fresh.folder, SCHEMA));
+    }
+}
+
+#[test]
+#[ignore = "writes the files of a new format"]
+fn store_the_current_format() {
+    let server = Served::start();
+    let format: u32 = query(&server.folder, "PRAGMA user_version");
+    let old = server.publish("camera", "# Old camera\n- Name: box camera.\n");
+    server.item("camera", 9);
+    server.call("RevokeDocument", json!({"document_id": "camera", "version": 1, "reason": "sold"}));
+    let validity = json!({"id": "望远镜", "body": "- 名称：望远镜\r\n", "valid_from": "9000-01-01T00:00:00Z", "valid_until": "9999-01-01T00:00:00Z"});
+    server.call("PublishDocuments", json!({"drafts": [validity]}));
+
+    let run = server.run(json!({"tools": {"only": ["search", "read", "reserve", "pay"]}, "questions": ["Why?"]}));
+    crate::finalize::play(
+        &server,
+        &run,
+        "camera",
+        "search camera, miss drone, deny refund, reserve 99, reserve 1, release, turn, read, reserve 2",
+    );
+    let payment = json!({"run_id": run.id, "tool": "pay", "arguments_json": r#"{"cents": 9007199254740993}"#, "idempotency_key": "k"});
+    run.end(&server.call("BeginAction", payment.clone())["action"], "SUCCEEDED", "Paid.");
+    run.finalize("DENIED", json!({}));
+    let closing = json!({"outcome": "OUTCOME_RESERVED", "item_id": "camera", "extract": true});
+    run.call("Finalize", closing.clone());
+    let open = server.run(json!({"required_claims": [{"document_id": "camera", "quote": "two days"}]}));
+    open.begin("pay", json!({}));
+
+    let mut calls = json!([
+        {"rpc": "ListDocuments", "request": {"all_versions": true}},
+        {"rpc": "Read", "request": {"document_id": "camera", "sha256": old["sha256"]}},
+        {"rpc": "Search", "request": {"query": "compact"}},
+        {"rpc": "ListStock", "request": {}},
+        {"rpc": "ListLedger", "request": {}},
+        {"rpc": "ListRuns", "request": {}},
+        {"rpc": "GetRun", "request": {"run_id": run.id}},
+        {"rpc": "GetRun", "request": {"run_id": open.id}},
+        {"rpc": "ReadAttachment", "request": {"read": {"run_id": run.id, "document_id": "@1"}}},
+        {"rpc": "AdjustStock", "request": {"item_id": "camera", "delta": 9, "idempotency_key": "first"}},
+        {"rpc": "BeginAction", "request": payment},
+        {"rpc": "Reserve", "request": {"item_id": "camera", "quantity": 1}, "token": run.token},
+        {"rpc": "Finalize", "request": closing, "token": run.token},
+    ]);
+    calls.as_array_mut().unwrap().iter_mut().for_each(|call| call["answer"] = answer(&server, call));
+    server.folder.output(&format!("backup '{}'", stored(&format!("{format}.db")).display()));
+    let lines: Vec<_> = calls.as_array().unwrap().iter().map(Value::to_string).collect();
+    fs::write(stored(&format!("{format}.json")), format!("[\n{}\n]\n", lines.join(",\n"))).unwrap();
+}
