@@ -20,9 +20,12 @@ use crate::{
 pub const SMALL_REQUEST_BYTES: usize = 64 * KIB;
 const SMALL_POOL_BYTES: usize = 64 * MIB;
 const LARGE_POOL_BYTES: usize = 3 * (limits::REQUEST_BYTES + CALL_BYTES + GRPC_PREFIX_BYTES);
+/// Replies likewise.
+const SMALL_REPLY_BYTES: usize = 16 * KIB;
 const REPLY_POOL_BYTES: usize = 64 * MIB;
-/// What a call takes beside its request: its task, and a reply of up to about this size.
+/// What a call takes beside its request, and what a stream takes beside its reply.
 const CALL_BYTES: usize = 16 * KIB;
+const STREAM_BYTES: usize = 4 * KIB;
 /// A flag, and the message's length.
 const GRPC_PREFIX_BYTES: usize = 5;
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
@@ -41,7 +44,8 @@ pub enum Framing {
 pub struct Intake {
     small: Arc<Semaphore>,
     large: Arc<Semaphore>,
-    replies: Arc<Semaphore>,
+    small_replies: Arc<Semaphore>,
+    large_replies: Arc<Semaphore>,
     tasks: TaskTracker,
     /// Asks connections that make no calls to close, and so to give back what they hold.
     pub crowded: Notify,
@@ -56,9 +60,9 @@ fn take(pool: &Arc<Semaphore>, bytes: usize) -> Result<OwnedSemaphorePermit> {
 
 impl Intake {
     pub fn new(tasks: TaskTracker) -> Self {
-        let [small, large, replies] =
-            [SMALL_POOL_BYTES, LARGE_POOL_BYTES, REPLY_POOL_BYTES].map(|bytes| Arc::new(Semaphore::new(bytes)));
-        Self { small, large, replies, tasks, crowded: Notify::new() }
+        let sizes = [SMALL_POOL_BYTES, LARGE_POOL_BYTES, REPLY_POOL_BYTES, REPLY_POOL_BYTES];
+        let [small, large, small_replies, large_replies] = sizes.map(|bytes| Arc::new(Semaphore::new(bytes)));
+        Self { small, large, small_replies, large_replies, tasks, crowded: Notify::new() }
     }
 
     /// Reads a body if there is room for it, and keeps that room until `answer` is done with it.
@@ -103,9 +107,13 @@ impl Intake {
         Ok((received.freeze(), room))
     }
 
+    /// A reply such as a receipt is no larger than the error would be, so it always goes out.
     pub fn room_for_reply(&self, bytes: usize) -> Result<ReplyRoom> {
-        let room = (bytes > CALL_BYTES).then(|| take(&self.replies, bytes)).transpose();
-        room.map(ReplyRoom).inspect_err(|_| self.crowded.notify_waiters())
+        let pool = if bytes <= SMALL_REPLY_BYTES { &self.small_replies } else { &self.large_replies };
+        match take(pool, STREAM_BYTES + bytes).inspect_err(|_| self.crowded.notify_waiters()) {
+            Err(error) if bytes > KIB => Err(error),
+            room => Ok(ReplyRoom(room.ok())),
+        }
     }
 }
 
