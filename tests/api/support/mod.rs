@@ -1,6 +1,6 @@
 //! Requests and responses are JSON values with the protos' field names, so that tests read as data.
 
-mod api;
+pub mod api;
 mod http;
 mod process;
 

@@ -15,6 +15,12 @@ use super::{Api, eventually};
 
 pub const KEY: &str = "key-for-tests-0123456789";
 
+/// The one that Cargo built, unless `EVIDENCED` names another.
+fn binary() -> String {
+    let path = std::env::var("EVIDENCED").unwrap_or_else(|_| env!("CARGO_BIN_EXE_evidenced").to_owned());
+    std::path::absolute(path).unwrap().to_str().unwrap().to_owned()
+}
+
 #[derive(Clone)]
 pub struct Folder(Arc<TempDir>);
 
@@ -47,8 +53,7 @@ impl Folder {
 
     /// The same, run by another program.
     pub fn launched(&self, launcher: &str, arguments: &str) -> Command {
-        let binary = vec![env!("CARGO_BIN_EXE_evidenced").to_owned()];
-        let words = [shlex::split(launcher).unwrap(), binary, shlex::split(arguments).unwrap()].concat();
+        let words = [shlex::split(launcher).unwrap(), vec![binary()], shlex::split(arguments).unwrap()].concat();
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(self.0.path()).stdin(Stdio::null());
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("EVIDENCED_")) {

@@ -1,0 +1,24 @@
+//! Looking at a server from outside.
+
+use std::fs;
+
+use tonic::transport::Endpoint;
+use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient};
+
+use crate::support::{api::RUNTIME, *};
+
+pub fn wait_for_health(server: &Served, wanted: ServingStatus) {
+    let channel = RUNTIME.block_on(Endpoint::from_shared(server.url.clone()).unwrap().connect()).unwrap();
+    let mut health = HealthClient::new(channel);
+    eventually(wanted.as_str_name(), || {
+        let reply = RUNTIME.block_on(health.check(HealthCheckRequest::default())).unwrap();
+        (reply.get_ref().status() == wanted).then_some(())
+    });
+}
+
+/// A line of `/proc/<pid>/status`, such as `VmHWM`.
+pub fn memory_mib(server: &Served, field: &str) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{}/status", server.process_id)).unwrap();
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() >> 10
+}
