@@ -1,5 +1,7 @@
 //! A caller's few writes, which follow from its name alone, so that all of them can be sent again.
 
+use std::cell::LazyCell;
+
 use evidenced::error::Error;
 
 use crate::support::*;
@@ -53,18 +55,19 @@ impl Errand {
     }
 
     fn assert_kept(&self, api: &Api) {
+        let stored = LazyCell::new(|| if self.task == Task::Revise { self.versions(api) } else { self.record(api) });
         for (method, reply) in &self.acknowledged {
             let recorded = |kind: &str, field: &str| {
-                self.record(api)["events"].as_array().unwrap().iter().any(|event| event.get(kind) == Some(&reply[field]))
+                stored["events"].as_array().unwrap().iter().any(|event| event.get(kind) == Some(&reply[field]))
             };
             let is_kept = match *method {
-                "StartRun" => self.record(api)["run"]["create_time"] == reply["run"]["create_time"],
+                "StartRun" => stored["run"]["create_time"] == reply["run"]["create_time"],
                 "Reserve" => recorded("reserved", "receipt"),
                 "Release" => recorded("released", "receipt"),
                 "BeginAction" | "EndAction" => recorded("action", "action"),
                 "Finalize" => recorded("concluded", "conclusion"),
-                "PublishDocuments" => self.versions(api).as_array().unwrap().iter().any(|stored| {
-                    ["version", "sha256", "create_time"].iter().all(|key| stored[key] == reply["documents"][0][key])
+                "PublishDocuments" => stored.as_array().unwrap().iter().any(|version| {
+                    ["version", "sha256", "create_time"].iter().all(|key| version[key] == reply["documents"][0][key])
                 }),
                 // Its retry shows it.
                 _ => true,
@@ -125,8 +128,8 @@ impl Task {
                 assert_eq!(decision(&call("Finalize", in_run(done))?), "accepted");
             }
             Self::Revise => {
-                for version in 0..2 {
-                    let draft = json!({"id": name, "body": body(name, version), "expected_version": version});
+                for version in 1..=2 {
+                    let draft = json!({"id": name, "body": body(name, version), "expected_version": version - 1});
                     call("PublishDocuments", json!({"drafts": [draft], "supersede": true}))?;
                 }
             }
@@ -135,7 +138,7 @@ impl Task {
     }
 }
 
-/// A text with one of `WORDS`, and another in each next edition.
+/// The text of a document's version. It has one of `WORDS`, and the next version has another.
 pub fn body(name: &str, edition: u64) -> String {
     let word = WORDS[(name.bytes().map(usize::from).sum::<usize>() + edition as usize) % WORDS.len()];
     format!("Edition {edition} of {name} is bound in {word} cloth.\n")

@@ -112,7 +112,8 @@ pub fn large_requests(server: &Served) {
         ("PublishDocuments", PublishDocumentsRequest { drafts, supersede: true }.encode_to_vec().into()),
         ("VerifyClaims", VerifyClaimsRequest { sources, claims, ..<_>::default() }.encode_to_vec().into()),
     ];
-    let send = |api: &Api, (method, request): &(&str, Bytes)| RUNTIME.block_on(api.0.call(&path(method), request.clone()));
+    let send =
+        |api: &Api, (method, request): &(&str, Bytes)| RUNTIME.block_on(api.0.call(&path(method), request.clone()));
 
     let errors: Vec<_> = race(32, |caller| send(&connect(server), &requests[caller % 2]).err());
     let errors: Vec<_> = errors.into_iter().flatten().collect();
@@ -192,7 +193,8 @@ async fn deaf_caller(server: &Served) -> http2::SendRequest<Body> {
 
 /// An empty credential is left out.
 fn grpc(server: &Served, method: &str, credential: &str, body: Body) -> Request<Body> {
-    let mut request = Request::post(format!("{}{}", server.url, path(method))).header("content-type", "application/grpc");
+    let mut request =
+        Request::post(format!("{}{}", server.url, path(method))).header("content-type", "application/grpc");
     if !credential.is_empty() {
         request = request.header("authorization", format!("Bearer {credential}"));
     }

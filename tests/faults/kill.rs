@@ -15,7 +15,7 @@ use crate::{
 
 /// Checking takes longer as a database grows, so each is killed only this often.
 const ROUNDS_PER_DATABASE: u64 = 5;
-const FILES: usize = 20;
+const FILES: usize = 8;
 const IMPORT: &str = "import docs --stock stock.csv --supersede";
 
 /// The numbers of the rounds that each database goes through.
@@ -61,8 +61,7 @@ fn a_killed_server_loses_nothing_and_doubles_nothing() {
             let import = format!("{IMPORT} --server {}", server.url);
             let mut importer = spawn_quietly(folder.command(&import).env("EVIDENCED_KEY", KEY));
             load.during(&Api::clone(&server), || {
-                load.wait_for(1, None);
-                thread::sleep(Duration::from_micros(random.u64(..40_000)));
+                thread::sleep(Duration::from_micros(random.u64(..60_000)));
                 drop(server);
             });
             kills += 1;

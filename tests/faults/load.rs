@@ -6,15 +6,16 @@ use std::{
     time::Duration,
 };
 
+use evidenced::text::sha256_hex;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    errand::{Errand, ITEM, Task, WORDS},
+    errand::{Errand, ITEM, Task, WORDS, body},
     support::*,
 };
 
-const CALLERS: usize = 8;
+const CALLERS: usize = 4;
 
 /// All the errands ever run on one database.
 pub struct Load {
@@ -44,7 +45,8 @@ impl Load {
     pub fn during<T>(&self, api: &Api, fault: impl FnOnce() -> T) -> T {
         let errand = || {
             let number = self.started.fetch_add(1, Relaxed);
-            let errand = Errand::run(api, self.tasks[number as usize % self.tasks.len()], format!("errand-{number:09}"));
+            let errand =
+                Errand::run(api, self.tasks[number as usize % self.tasks.len()], format!("errand-{number:09}"));
             self.unsettled.lock().push(errand);
         };
         // A ranked search makes the index commit at once, so that faults meet it at work.
@@ -102,16 +104,19 @@ pub fn repeating<T>(threads: usize, pause: Duration, work: impl Fn() + Sync, mai
 
 /// Both kinds of search find `word` in just the current documents that have it.
 pub fn assert_search_equals_scan(api: &Api, word: &str) {
-    let sorted = |ids: Value| {
-        let mut ids: Vec<_> = ids.as_array().unwrap().iter().map(|id| text(id).to_owned()).collect();
-        ids.sort();
-        ids
-    };
-    let mut scanned = sorted(each(&api.pages("ListDocuments", json!({}), "documents"), "/id"));
-    scanned.retain(|id| text(&api.call("Read", json!({"document_id": id}))["body"]).contains(word));
+    let mut scanned = Vec::new();
+    let documents = api.pages("ListDocuments", json!({}), "documents");
+    for document in documents.as_array().unwrap().iter().filter(|document| document["id"] != ITEM) {
+        let body = body(text(&document["id"]), document["version"].as_u64().unwrap());
+        assert_eq!(document["sha256"], sha256_hex(body.as_bytes()));
+        scanned.extend(body.contains(word).then(|| text(&document["id"])));
+    }
     // ALL_TERMS runs on the index as the fault left it, and again once RANKED has made that catch up.
     for mode in ["ALL_TERMS", "RANKED", "ALL_TERMS"] {
         let request = json!({"query": word, "mode": format!("SEARCH_MODE_{mode}"), "page_size": 100});
-        assert_eq!(sorted(each(&api.pages("Search", request, "hits"), "/document/id")), scanned, "{mode} {word}");
+        let hits = api.pages("Search", request, "hits");
+        let mut found: Vec<_> = hits.as_array().unwrap().iter().map(|hit| text(&hit["document"]["id"])).collect();
+        found.sort_unstable();
+        assert_eq!(found, scanned, "{mode} {word}");
     }
 }

@@ -100,7 +100,11 @@ fn withstands<T>(flood: impl FnOnce(&Served) -> T) {
     calls.sort();
     let [median, p99, longest] = [50, 99, 100].map(|percent| calls[(calls.len() - 1) * percent / 100].0);
     let failures: Vec<_> = calls.iter().filter_map(|&(_, failure)| failure).collect();
-    println!("{} small calls: {} refused; median {median:.1?}, p99 {p99:.1?}, longest {longest:.1?}", calls.len(), failures.len());
+    println!(
+        "{} small calls: {} refused; median {median:.1?}, p99 {p99:.1?}, longest {longest:.1?}",
+        calls.len(),
+        failures.len()
+    );
     println!("at most {peak} MiB resident");
     assert!(failures.iter().all(|&reason| reason == Reason::Overloaded), "{failures:?}");
     assert!(peak < RESIDENT_MIB);

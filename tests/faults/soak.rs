@@ -5,13 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{
-    errand::Task,
-    load::Load,
-    probes::memory_mib,
-    setting,
-    support::*,
-};
+use crate::{errand::Task, load::Load, probes::memory_mib, setting, support::*};
 
 /// The writer checkpoints at 64 MiB, and may have to try again.
 const LOG_MIB: u64 = 80;
@@ -26,7 +20,7 @@ fn the_log_and_memory_stay_flat() {
     let mut load = Load::on(&server);
     // Few documents, since the catalog's metadata is meant to grow with them.
     load.tasks = [[Task::Borrow, Task::Act].repeat(25), vec![Task::Revise]].concat();
-    load.pause = Duration::from_millis(80);
+    load.pause = Duration::from_millis(40);
     fill_the_page_cache(&server);
 
     let peaks: [(u64, u64); 5] = std::array::from_fn(|part| {

@@ -22,7 +22,8 @@ fn no_reply_precedes_the_sync_of_its_commit() {
 
     let output = fs::read_to_string(folder.path("trace")).unwrap();
     let trace = Trace::parse(&output);
-    let marks: Vec<_> = acknowledged.iter().filter_map(|(method, reply)| Some((method, mark(method, reply)?))).collect();
+    let marks: Vec<_> =
+        acknowledged.iter().filter_map(|(method, reply)| Some((method, mark(method, reply)?))).collect();
     for (method, mark) in &marks {
         let written = first_with(&trace.log_writes, mark).unwrap_or_else(|| panic!("{method} never logged {mark}"));
         let sent = first_with(&trace.sends, mark).unwrap_or_else(|| panic!("{method} never sent {mark}"));
