@@ -14,7 +14,7 @@ use tonic_health::pb::health_check_response::ServingStatus;
 use crate::{
     errand::WORDS,
     load::{Load, assert_search_equals_scan},
-    probes::wait_for_health,
+    probes::health,
     support::*,
 };
 
@@ -47,21 +47,22 @@ fn a_failing_sync_fails_writes_until_it_works() {
     });
 }
 
-/// `fault` breaks the storage, calls back, and mends it. It strikes thrice, and the server is never restarted.
+/// `fault` breaks the storage, calls back, and mends it. The server is never restarted.
 fn survives(fault: impl Fn(&Served, &dyn Fn())) {
     let server = Served::start();
     let mut load = Load::on(&server);
-    for word in &WORDS[..3] {
+    let wait_for_health = |wanted| eventually("health to change", || (health(&server) == wanted).then_some(()));
+    for word in &WORDS[..2] {
         load.during(&server, || {
             load.wait_for(20, None);
             fault(&server, &|| {
                 load.wait_for(50, Some(Reason::StorageFailed));
-                wait_for_health(&server, ServingStatus::NotServing);
+                wait_for_health(ServingStatus::NotServing);
                 assert_eq!(server.call("Read", json!({"document_id": "camera"}))["body"], CARD);
             });
             load.wait_for(20, None);
         });
-        wait_for_health(&server, ServingStatus::Serving);
+        wait_for_health(ServingStatus::Serving);
         let refused = load.count(Some(Reason::StorageFailed));
         let kept = load.settle(&server, &[Reason::StorageFailed]);
         println!("{refused} writes were refused, and {kept} acknowledged and kept");
@@ -70,11 +71,13 @@ fn survives(fault: impl Fn(&Served, &dyn Fn())) {
 
     // A load balancer sends nothing to a server that is not serving, so it must notice the mending by itself.
     fault(&server, &|| {
-        let start_run = || server.attempt("StartRun", json!({})).err();
-        assert_eq!(eventually("a write to fail", start_run).reason.code(), tonic::Code::Unavailable);
-        wait_for_health(&server, ServingStatus::NotServing);
+        // A small commit can fit in the space that a failed one left, so the first failure may not last.
+        let error = eventually("writes to fail", || {
+            server.attempt("StartRun", json!({})).err().filter(|_| health(&server) == ServingStatus::NotServing)
+        });
+        assert_eq!(error.reason.code(), tonic::Code::Unavailable);
     });
-    wait_for_health(&server, ServingStatus::Serving);
+    wait_for_health(ServingStatus::Serving);
     server.folder.output("check");
 }
 

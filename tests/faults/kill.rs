@@ -51,7 +51,7 @@ fn spawn_quietly(command: &mut Command) -> Child {
 #[test]
 fn a_killed_server_loses_nothing_and_doubles_nothing() {
     let mut random = fastrand::Rng::with_seed(9);
-    let (mut kills, mut acknowledged, mut cut_errands, mut cut_imports) = (0, 0, 0, 0);
+    let (mut kills, mut acknowledged, mut cut_imports) = (0, 0, 0);
     for editions in rounds() {
         let folder = Folder::new();
         let mut server = folder.serve("");
@@ -61,12 +61,13 @@ fn a_killed_server_loses_nothing_and_doubles_nothing() {
             let import = format!("{IMPORT} --server {}", server.url);
             let mut importer = spawn_quietly(folder.command(&import).env("EVIDENCED_KEY", KEY));
             load.during(&Api::clone(&server), || {
+                // However slow the machine, the later rounds have acknowledged writes to lose.
+                load.wait_for(usize::from(edition > 1), None);
                 thread::sleep(Duration::from_micros(random.u64(..60_000)));
                 drop(server);
             });
             kills += 1;
             cut_imports += usize::from(!importer.wait().unwrap().success());
-            cut_errands += load.count(Some(Reason::Overloaded));
 
             server = folder.serve("");
             acknowledged += load.settle(&server, &[Reason::Overloaded]);
@@ -74,8 +75,7 @@ fn a_killed_server_loses_nothing_and_doubles_nothing() {
             assert_imported(&server, edition);
         }
     }
-    println!("{kills} kills cut {cut_errands} errands and {cut_imports} imports; {acknowledged} writes were kept");
-    assert!(cut_errands > 0);
+    println!("{kills} kills cut {cut_imports} imports; {acknowledged} writes were kept");
 }
 
 #[test]

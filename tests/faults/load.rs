@@ -51,7 +51,7 @@ impl Load {
         };
         // A ranked search makes the index commit at once, so that faults meet it at work.
         let search = || drop(api.attempt("Search", json!({"query": WORDS[0], "mode": "SEARCH_MODE_RANKED"})));
-        repeating(CALLERS, self.pause, errand, || repeating(1, self.pause * 4, search, fault))
+        repeating(1, self.pause * 4, search, || repeating(CALLERS, self.pause, errand, fault))
     }
 
     /// How many unsettled errands ended so. `None` is success.

@@ -46,8 +46,14 @@ fn large_replies_that_nobody_reads() {
 
 #[test]
 #[ignore = "is heavy, and needs /proc"]
-fn small_replies_that_nobody_reads() {
+fn middling_replies_that_nobody_reads() {
     withstands(|server| floods::unread_replies(server, 60 * KIB));
+}
+
+#[test]
+#[ignore = "is heavy, and needs /proc"]
+fn small_replies_that_nobody_reads() {
+    withstands(|server| floods::unread_replies(server, 15 * KIB));
 }
 
 #[test]

@@ -7,13 +7,11 @@ use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus,
 
 use crate::support::{api::RUNTIME, *};
 
-pub fn wait_for_health(server: &Served, wanted: ServingStatus) {
-    let channel = RUNTIME.block_on(Endpoint::from_shared(server.url.clone()).unwrap().connect()).unwrap();
-    let mut health = HealthClient::new(channel);
-    eventually(wanted.as_str_name(), || {
-        let reply = RUNTIME.block_on(health.check(HealthCheckRequest::default())).unwrap();
-        (reply.get_ref().status() == wanted).then_some(())
-    });
+pub fn health(server: &Served) -> ServingStatus {
+    RUNTIME.block_on(async {
+        let channel = Endpoint::from_shared(server.url.clone()).unwrap().connect().await.unwrap();
+        HealthClient::new(channel).check(HealthCheckRequest::default()).await.unwrap().get_ref().status()
+    })
 }
 
 /// A line of `/proc/<pid>/status`, such as `VmHWM`.
