@@ -2,12 +2,19 @@
 
 use std::{borrow::Cow, ops::Range};
 
+use parking_lot::Mutex;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::{chars::is_line_end, lines, slice, split};
 
 /// The parser's tree takes many times the size of its input, and a title needs only the start of a body.
 const PIECE_BYTES: usize = 32 << 10;
+/// A block cannot be parsed in parts, so pieces larger than this take turns, and only one such tree exists at a time.
+const LARGE_PIECE_BYTES: usize = 1 << 20;
+static LARGE_PIECE_TURN: Mutex<()> = Mutex::new(());
+/// The parser visits every open list and block quote at every line. So that its time stays linear, they nest only
+/// as far into a line as this many times the average length of a line.
+const NESTING_PER_BYTE: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Part {
@@ -61,11 +68,45 @@ fn without_lone_returns(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.split("\r\n").map(|run| run.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n"))
 }
 
+/// Makes text of the first marker on each line that nests too deep, keeping all offsets.
+fn without_deepest_markers(mut text: Cow<'_, str>) -> Cow<'_, str> {
+    let line_count = 1 + memchr::memchr_iter(b'\n', text.as_bytes()).count();
+    let reach = NESTING_PER_BYTE * text.len().div_ceil(line_count);
+    if reach >= text.len() {
+        return text;
+    }
+    let too_deep: Vec<usize> = lines::of(&text)
+        .filter(|(_, line)| line.len() > reach)
+        .filter_map(|(offset, line)| Some(offset + marker_ends(line).find(|&end| end > reach)?))
+        .collect();
+    for end in too_deep {
+        text.to_mut().replace_range(end - 1..end, "%");
+    }
+    text
+}
+
+/// What follows the bullet or the number with which `line` starts, if it starts a list item.
+pub(super) fn after_list_marker(line: &str) -> Option<&str> {
+    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let markers: &[char] = if after_digits.len() < line.len() { &['.', ')'] } else { &['-', '*', '+'] };
+    after_digits.strip_prefix(markers).filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
+}
+
+/// Where each of the list and block quote markers ends with which a line starts.
+fn marker_ends(line: &str) -> impl Iterator<Item = usize> {
+    let mut rest = line;
+    std::iter::from_fn(move || {
+        let marker = rest.trim_start_matches([' ', '\t']);
+        rest = marker.strip_prefix('>').or_else(|| after_list_marker(marker))?;
+        Some(line.len() - rest.len())
+    })
+}
+
 /// A block that the parser has entered and not yet left.
 enum Open {
     List,
     Item { has_paragraph: bool },
-    Heading(String),
+    Heading,
     Other,
 }
 
@@ -75,6 +116,8 @@ struct Outline {
     /// The start of the last outermost block or item. Nothing before it affects how the rest is parsed.
     last_block: usize,
     open: Vec<Open>,
+    /// The text so far of the heading that is open.
+    heading: String,
     /// The paragraph of an item in a tight list, which shows only as a run of inline events.
     bare_paragraph: Option<Range<usize>>,
 }
@@ -82,7 +125,9 @@ struct Outline {
 impl Outline {
     fn of(piece: &str, offset: usize) -> Self {
         let mut outline = Self::default();
-        for (event, mut range) in Parser::new(&without_lone_returns(piece)).into_offset_iter() {
+        let _turn = (piece.len() > LARGE_PIECE_BYTES).then(|| LARGE_PIECE_TURN.lock());
+        let markdown = without_deepest_markers(without_lone_returns(piece));
+        for (event, mut range) in Parser::new(&markdown).into_offset_iter() {
             // The range of an escaped character leaves out its backslash.
             if matches!(event, Event::Text(_)) && split(piece, range.start).0.ends_with('\\') {
                 range.start -= 1;
@@ -100,8 +145,8 @@ impl Outline {
             Event::Start(tag) if !is_inline(tag.to_end()) => self.enter(&tag, range),
             Event::End(tag) if !is_inline(tag) => {
                 self.end_bare_paragraph();
-                if let Some(Open::Heading(text)) = self.open.pop() {
-                    self.parts.push((Part::Heading(text), range));
+                if let Some(Open::Heading) = self.open.pop() {
+                    self.parts.push((Part::Heading(std::mem::take(&mut self.heading)), range));
                 }
             }
             Event::Rule => self.end_bare_paragraph(),
@@ -122,7 +167,7 @@ impl Outline {
         self.open.push(match tag {
             Tag::List(_) => Open::List,
             Tag::Item => Open::Item { has_paragraph: false },
-            Tag::Heading { .. } => Open::Heading(String::new()),
+            Tag::Heading { .. } => Open::Heading,
             _ => Open::Other,
         });
     }
@@ -133,8 +178,8 @@ impl Outline {
                 let paragraph = self.bare_paragraph.get_or_insert(range.clone());
                 paragraph.end = paragraph.end.max(range.end);
             }
-            (Some(Open::Heading(heading)), Event::Text(text) | Event::Code(text)) => heading.push_str(text),
-            (Some(Open::Heading(heading)), Event::SoftBreak | Event::HardBreak) => heading.push(' '),
+            (Some(Open::Heading), Event::Text(text) | Event::Code(text)) => self.heading.push_str(text),
+            (Some(Open::Heading), Event::SoftBreak | Event::HardBreak) => self.heading.push(' '),
             _ => {}
         }
         if matches!(event, Event::Code(_)) {

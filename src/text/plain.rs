@@ -49,6 +49,8 @@ impl Plain {
             offset += writer.take(offset, c);
         }
         marks::assign_roles(text, &mut writer.plain.marks);
+        writer.plain.anchors.shrink_to_fit();
+        writer.plain.marks.shrink_to_fit();
         writer.plain
     }
 
@@ -85,9 +87,10 @@ impl Plain {
     pub fn original_range(&self, text: &str, range: Range<usize>) -> Option<Range<usize>> {
         let start = self.original_offset(range.start);
         let last = text.floor_char_boundary(self.original_offset(range.end.checked_sub(1)?));
-        let end = last + sequence(split(text, last).1).len();
-        let is_whole = (range.start == 0 || self.original_offset(range.start - 1) < start)
-            && (range.end == self.bytes.len() || self.original_offset(range.end) >= end);
+        let next = if range.end == self.bytes.len() { text.len() } else { self.original_offset(range.end) };
+        // A sequence can be as long as the text, and one character past `next` shows that it goes on.
+        let end = last + sequence(slice(text, last..text.ceil_char_boundary(next + 1))).len();
+        let is_whole = (range.start == 0 || self.original_offset(range.start - 1) < start) && next >= end;
         is_whole.then_some(start..end)
     }
 

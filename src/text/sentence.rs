@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use icu_properties::{CodePointSetData, props::SentenceTerminal};
 
-use super::{BYTE_ORDER_MARK, chars, first_chars, slice, split};
+use super::{BYTE_ORDER_MARK, chars, first_chars, markdown::after_list_marker, slice, split};
 
 const REACH_CHARS: usize = 200;
 /// How far to look on either side of a possible end, which bounds the work whatever the text.
@@ -113,17 +113,11 @@ fn ends_block(before: &str, after: &str) -> bool {
     let next = if line.starts_with('>') { next.trim_start_matches(['>', ' ']) } else { next };
     stands_alone(line)
         || stands_alone(next)
-        || starts_item(next)
+        || after_list_marker(next).is_some_and(|rest| !rest.is_empty())
         || next.chars().next().is_none_or(|c| c == '>' || chars::is_line_end(c))
 }
 
 fn stands_alone(line: &str) -> bool {
     let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with([' ', '\t']);
     is_heading || ["|", "```", "~~~", "---", "==="].iter().any(|mark| line.starts_with(mark))
-}
-
-fn starts_item(line: &str) -> bool {
-    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let markers: &[char] = if after_digits.len() < line.len() { &['.', ')'] } else { &['-', '*', '+'] };
-    after_digits.strip_prefix(markers).is_some_and(|rest| rest.starts_with([' ', '\t']))
 }

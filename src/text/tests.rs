@@ -71,6 +71,13 @@ fn a_fact_has_a_size_limit() {
 }
 
 #[test]
+fn nesting_is_cut_off_only_where_many_lines_would_pay_for_it() {
+    let item = format!("{}oar", "- ".repeat(1000));
+    assert_eq!(facts_of(&item)[0].2, "oar");
+    assert!(facts_of(&format!("{item}{}", "\n".repeat(5000)))[0].2.ends_with("- - oar"));
+}
+
+#[test]
 fn a_long_body_has_the_facts_of_its_parts() {
     let part = "# Dock\n\n - one\n   - two\nlazy\n\n```\n- code\n\n- code\n```\n\n10. three\n11. four\n\ntext\n\n";
     assert_eq!(facts_of(&part.repeat(3000)).len(), 4 * 3000);

@@ -29,6 +29,13 @@ fn long_runs_are_read_once() {
 }
 
 #[test]
+fn a_run_of_letters_that_attach_to_each_other_is_read_once() {
+    let vowel = "\u{1161}";
+    let check = Source::new(&vowel.repeat(REPEATS)).check(&quoting(&format!(" {vowel}")), true);
+    assert_eq!(check.verdict(), Verdict::NotInSource);
+}
+
+#[test]
 fn a_search_that_is_cut_short_accepts_nothing() {
     let quote = format!("{}oo", "o-".repeat(2000));
     let source = Source::new(&format!("{} {} {quote}", quote.replace('-', "–"), "o - ".repeat(REPEATS / 10)));
