@@ -14,6 +14,7 @@ mod finalize;
 mod import;
 mod interfaces;
 mod lifecycle;
+mod limits;
 mod reserve;
 mod search;
 mod support;
