@@ -91,7 +91,8 @@ fn canonical_number(text: &str) -> String {
     match (significant.trim_start_matches('0'), exponent.parse::<i64>()) {
         ("", _) => "0".to_owned(),
         (significant, Ok(exponent)) => format!("{sign}{significant}e{}", i128::from(exponent) + shift),
-        (_, Err(_)) => text.to_owned(),
+        // An exponent beyond 64 bits is compared as written, which never makes unequal numbers equal.
+        (significant, Err(_)) => format!("{sign}{significant}e{exponent}{shift:+}"),
     }
 }
 
@@ -110,6 +111,8 @@ mod tests {
             ("1200", "1.2e3", true),
             ("0.05", "5E-2", true),
             ("-0.0", "0", true),
+            ("1e99999999999999999999", "1.0E99999999999999999999", true),
+            ("1e99999999999999999999", "10e99999999999999999999", false),
             (r#"{"a": 1, "b": [2]}"#, r#"{"b": [2.0], "a": 1}"#, true),
             (r#""\u00e9""#, r#""é""#, true),
             ("18446744073709551617", "18446744073709551616", false),

@@ -49,7 +49,8 @@ pub fn find(text: &Text) -> Box<[Fact]> {
             line: text.line_at(paragraph.start),
             quote_start: lines::start(body, paragraph.start) as u32,
             text_start: paragraph.start as u32,
-            end: lines::end(body, paragraph.end) as u32,
+            end: lines::end(body, paragraph.start + text.slice(paragraph).trim_end_matches(chars::is_line_end).len())
+                as u32,
         })
         .filter(|fact| fact.quote().len() <= limits::FACT_BYTES)
         .collect()

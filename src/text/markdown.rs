@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::Range};
 use parking_lot::Mutex;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use super::{chars::is_line_end, lines, slice, split};
+use super::{lines, slice, split};
 
 /// The parser's tree takes many times the size of its input, and a title needs only the start of a body.
 const PIECE_BYTES: usize = 32 << 10;
@@ -20,7 +20,7 @@ const NESTING_PER_BYTE: usize = 128;
 pub enum Part {
     /// With its text, less the markup.
     Heading(String),
-    /// The first paragraph directly inside a list item.
+    /// The first paragraph directly inside a list item, with or without its last line end.
     ItemParagraph,
     /// A code span or a fenced code block.
     Code,
@@ -131,9 +131,6 @@ impl Outline {
             // The range of an escaped character leaves out its backslash.
             if matches!(event, Event::Text(_)) && split(piece, range.start).0.ends_with('\\') {
                 range.start -= 1;
-            }
-            if matches!(event, Event::Start(Tag::Paragraph)) {
-                range.end = range.start + slice(piece, range.clone()).trim_end_matches(is_line_end).len();
             }
             outline.take(event, offset + range.start..offset + range.end);
         }

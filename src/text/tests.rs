@@ -49,6 +49,7 @@ fn a_fact_is_the_first_paragraph_of_a_list_item() {
         ("- - inner\n", &[(1, "- - inner", "inner")]),
         ("- lazy\nline\n\n  second paragraph\n", &[(1, "- lazy\nline", "lazy\nline")]),
         ("- [link]: target\nlazy", &[(2, "lazy", "lazy")]),
+        ("- tight\n\x0B", &[(1, "- tight", "tight")]),
         ("-\n  below", &[(2, "  below", "below")]),
         ("- # heading\n  after it\n", &[(2, "  after it", "after it")]),
         ("- before\n  ***\n  after", &[(1, "- before", "before")]),

@@ -1,0 +1,89 @@
+//! Whatever is cited is the source's own bytes, says what the quote says, and verifies again.
+//!
+//! The input is six bytes of choices, a body, and after a `|` what to put into a part of it to make the quote.
+
+#![no_main]
+
+use evidenced::{
+    claim,
+    proto::{Citation, Claim, OffsetUnit, Verdict},
+    text::chars::is_letter_or_digit,
+};
+use evidenced_fuzz::Source;
+use unicode_normalization::UnicodeNormalization;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let Some((&[from, length, edit, removed, position, flags], text)) = input.split_first_chunk() else { return };
+    let text = String::from_utf8_lossy(text);
+    let (body, insertion) = text.split_once('|').unwrap_or((&text, ""));
+    let mut quote: Vec<char> = body.chars().skip(from.into()).take(length.into()).collect();
+    let edit = quote.len().min(edit.into());
+    quote.splice(edit..quote.len().min(edit + usize::from(removed)), insertion.chars());
+
+    let flag = |bit: u8| flags >> bit & 1 == 1;
+    let claim = Claim {
+        quote: quote.into_iter().collect(),
+        line: flag(0).then_some(position.into()),
+        start: flag(1).then_some(position.into()),
+        unit: OffsetUnit::Utf16.into(),
+        occurrence: flag(2).then_some(1 + u32::from(flag(3))),
+        prefix: if flag(4) { insertion.to_owned() } else { String::new() },
+        ..Claim::default()
+    };
+    let source = Source::new(body);
+    judge(&source, &claim, !flag(5));
+
+    for passage in claim::quoted_passages(body).take(4) {
+        assert!(passage.quote.contains(is_letter_or_digit), "{passage:?}");
+        assert!(passage.quote.lines().all(|line| body.contains(line)), "{passage:?} is not in {body:?}");
+        judge(&source, &passage, true);
+    }
+});
+
+fn judge(source: &Source, claim: &Claim, repair: bool) {
+    let (body, check) = (source.0.body(), source.check(claim, repair));
+    assert_eq!(check.supported, check.citation.is_some());
+    if let Some(citation) = &check.citation {
+        assert_eq!(wording(&citation.quote), wording(&claim.quote), "{claim:?} in {body:?}");
+        assert!(citation.quote == claim.quote || (repair && check.verdict() == Verdict::Repaired));
+    }
+    if check.verdict() == Verdict::NotInSource {
+        assert!(!body.contains(&claim.quote), "{claim:?} is in {body:?}");
+    }
+    check.citation.iter().chain(&check.candidates).for_each(|citation| verify_again(source, citation));
+}
+
+fn verify_again(source: &Source, citation: &Citation) {
+    let body = source.0.body();
+    let (before, rest) = body.split_at(citation.utf8.unwrap().start as usize);
+    assert!(before.ends_with(&citation.before), "{citation:?} in {body:?}");
+    assert!(rest.starts_with(&format!("{}{}", citation.quote, citation.after)), "{citation:?} in {body:?}");
+    for (unit, span, start) in [
+        (OffsetUnit::Utf8, citation.utf8, before.len()),
+        (OffsetUnit::Utf16, citation.utf16, before.encode_utf16().count()),
+        (OffsetUnit::CodePoint, citation.code_points, before.chars().count()),
+    ] {
+        assert_eq!(span.unwrap().start as usize, start);
+        let claim = Claim {
+            quote: citation.quote.clone(),
+            line: Some(citation.line),
+            start: Some(start as u32),
+            unit: unit.into(),
+            ..Claim::default()
+        };
+        let again = source.check(&claim, false);
+        assert_eq!((again.verdict(), again.citation.as_ref()), (Verdict::Exact, Some(citation)), "in {body:?}");
+    }
+}
+
+/// The letters and digits of a passage, with ligatures spelled out. Only the first may change its case.
+fn wording(passage: &str) -> (String, String) {
+    let spell = |c: char| match c {
+        'ﬀ'..='ﬆ' | 'Ĳ' | 'ĳ' => c.nfkd().collect(),
+        _ => c.to_string(),
+    };
+    let spelled: String = passage.chars().map(spell).collect();
+    let mut letters = spelled.nfd().filter(|&c| is_letter_or_digit(c));
+    let first = letters.next().into_iter().flat_map(char::to_lowercase).flat_map(char::to_uppercase);
+    (first.collect(), letters.collect())
+}

@@ -1,0 +1,58 @@
+//! What the fuzz targets share.
+
+use std::sync::Arc;
+
+use evidenced::{
+    claim::{self, Exhibit},
+    error::Result,
+    executor::{Executor, Options},
+    proto::{Claim, ClaimCheck},
+    store::lock::{Attempt, Lock},
+    text::Text,
+};
+use tempfile::TempDir;
+use tokio::runtime::Runtime;
+
+pub const KEY: &str = "key-for-fuzzing-0123456789";
+
+/// One text to check claims against.
+pub struct Source(pub Arc<Text>);
+
+impl Source {
+    pub fn new(body: &str) -> Self {
+        Self(Arc::new(Text::new(body.to_owned())))
+    }
+
+    pub fn check(&self, claim: &Claim, repair: bool) -> ClaimCheck {
+        claim::check(claim, Ok(std::slice::from_ref(self)), repair).unwrap()
+    }
+}
+
+impl Exhibit for Source {
+    fn id(&self) -> &str {
+        "source"
+    }
+
+    fn text(&self) -> Result<Arc<Text>> {
+        Ok(Arc::clone(&self.0))
+    }
+}
+
+/// An executor on an empty database of its own.
+pub struct Service {
+    pub executor: Executor,
+    pub runtime: Runtime,
+    _folder: TempDir,
+}
+
+impl Service {
+    pub fn open() -> Self {
+        let (folder, runtime) = (tempfile::tempdir().unwrap(), Runtime::new().unwrap());
+        let Attempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("fuzz.db")).unwrap() else {
+            panic!("a new database is locked")
+        };
+        let options = Options { key: Some(KEY.parse().unwrap()), ..Options::default() };
+        let executor = runtime.block_on(async { Executor::open(lock, options) }).unwrap();
+        Self { executor, runtime, _folder: folder }
+    }
+}
