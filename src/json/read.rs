@@ -3,8 +3,7 @@
 use std::fmt::{self, Display};
 
 use prost::{Message, encoding};
-use prost_reflect::{EnumDescriptor, FieldDescriptor, Kind, MessageDescriptor};
-use prost_types::Timestamp;
+use prost_reflect::{DynamicMessage, EnumDescriptor, FieldDescriptor, Kind, MessageDescriptor};
 use serde_json::value::RawValue;
 
 use super::{Level, cause, document, level};
@@ -136,7 +135,10 @@ impl Reader {
             (Kind::Enum(values), Level::String(name)) if let Some(number) = self.number(values, &name) => {
                 encoding::int32::encode(tag, &number, wire);
             }
-            (Kind::Message(_), Level::String(text)) if let Ok(time) = text.parse::<Timestamp>() => {
+            // `Timestamp`'s own parser would take a time without a zone for UTC.
+            (Kind::Message(timestamp), Level::String(_))
+                if let Ok(time) = DynamicMessage::deserialize(timestamp.clone(), value) =>
+            {
                 encoding::bytes::encode(tag, &time.encode_to_vec(), wire);
             }
             _ => return Err(place.must_be(self.expected(&kind))),
@@ -173,8 +175,6 @@ impl Reader {
 
 #[cfg(test)]
 mod tests {
-    use prost_reflect::DynamicMessage;
-
     use super::*;
     use crate::proto::POOL;
 
@@ -206,6 +206,15 @@ mod tests {
                 DynamicMessage::decode(request.clone(), &*wire).unwrap(),
                 DynamicMessage::deserialize(request, json).unwrap()
             );
+        }
+    }
+
+    #[test]
+    fn a_time_needs_its_zone() {
+        let draft = POOL.get_message_by_name("evidence.v1.Draft").unwrap();
+        for time in ["2028-01-31T09:01:00", "2028-01-31"] {
+            let error = encode(&draft, &format!(r#"{{"valid_from": "{time}"}}"#), Dialect::Protobuf).unwrap_err();
+            assert!(error.message.starts_with("valid_from must be a time"), "{error}");
         }
     }
 
