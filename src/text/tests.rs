@@ -49,6 +49,7 @@ fn a_fact_is_the_first_paragraph_of_a_list_item() {
         ("- - inner\n", &[(1, "- - inner", "inner")]),
         ("- lazy\nline\n\n  second paragraph\n", &[(1, "- lazy\nline", "lazy\nline")]),
         ("- [link]: target\nlazy", &[(2, "lazy", "lazy")]),
+        ("- tight\n\x0B", &[(1, "- tight", "tight")]),
         ("-\n  below", &[(2, "  below", "below")]),
         ("- # heading\n  after it\n", &[(2, "  after it", "after it")]),
         ("- before\n  ***\n  after", &[(1, "- before", "before")]),
@@ -68,6 +69,13 @@ fn a_fact_has_a_size_limit() {
     let item = |bytes: usize| format!("- {}\n", "x".repeat(bytes - 2));
     assert_eq!(facts_of(&item(limits::FACT_BYTES)).len(), 1);
     assert_eq!(facts_of(&item(limits::FACT_BYTES + 1)), []);
+}
+
+#[test]
+fn nesting_is_cut_off_only_where_many_lines_would_pay_for_it() {
+    let item = format!("{}oar", "- ".repeat(1000));
+    assert_eq!(facts_of(&item)[0].2, "oar");
+    assert!(facts_of(&format!("{item}{}", "\n".repeat(5000)))[0].2.ends_with("- - oar"));
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod formats;
 mod import;
 mod interfaces;
 mod lifecycle;
+mod limits;
 mod operations;
 mod reserve;
 mod search;
