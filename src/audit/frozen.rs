@@ -2,6 +2,10 @@
 
 use std::{ops::Range, sync::OnceLock};
 
+use icu_properties::{
+    CodePointMapData,
+    props::{GeneralCategory, GeneralCategoryGroup},
+};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use sha2::{Digest, Sha256};
 
@@ -127,6 +131,11 @@ fn is_inline(event: &Event<'_>) -> bool {
     }
 }
 
+fn is_letter_or_digit(character: char) -> bool {
+    let category = CodePointMapData::<GeneralCategory>::new().get(character);
+    GeneralCategoryGroup::Letter.union(GeneralCategoryGroup::Number).contains(category)
+}
+
 /// The paragraph as a fact of the body in which `content` starts at `shift`, if it is one.
 fn fact(content: &str, paragraph: Range<usize>, shift: usize) -> Option<Fact> {
     let words = content.get(paragraph.clone())?.trim_end_matches(['\r', '\n']);
@@ -134,6 +143,6 @@ fn fact(content: &str, paragraph: Range<usize>, shift: usize) -> Option<Fact> {
     let start = content.get(..paragraph.start)?.rfind(['\r', '\n']).map_or(0, |line_end| line_end + 1);
     let end = content.get(words_end..)?.find(['\r', '\n']).map_or(content.len(), |rest| words_end + rest);
     let core_end = paragraph.start + content.get(paragraph.start..end)?.trim_end().len();
-    (end - start <= FACT_BYTES && words.contains(char::is_alphanumeric))
+    (end - start <= FACT_BYTES && words.contains(is_letter_or_digit))
         .then(|| Fact { quote: shift + start..shift + end, core: shift + paragraph.start..shift + core_end })
 }
