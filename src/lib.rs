@@ -23,7 +23,6 @@ pub mod claim;
 pub mod cli;
 pub mod client;
 pub mod clock;
-mod codec;
 pub mod error;
 pub mod eval;
 pub mod executor;

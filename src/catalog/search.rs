@@ -61,7 +61,7 @@ impl<'a> Query<'a> {
         let stems = words.iter().map(|(stem, _)| stem.as_str());
         let best = self.index.best(stems, skipped.saturating_add(self.limit), |position| admitted(position).is_some());
         let hit = |found: Standing| {
-            let text = self.catalog.glance(&found.version.body)?;
+            let text = self.catalog.texts.glance(&found.version.body)?;
             Ok(Hit { document: Some(found.document()), snippet: snippet(&text, words.iter().map(|(_, shown)| *shown)) })
         };
         best.map_err(unreadable)?.into_iter().skip(skipped).filter_map(admitted).map(hit).collect()
@@ -86,7 +86,7 @@ impl Scan<'_> {
                     return Ok(false);
                 };
                 (budget_bytes, self.after) = (left, version.document_id.clone());
-                let text = self.query.catalog.glance(&version.body)?;
+                let text = self.query.catalog.texts.glance(&version.body)?;
                 if self.terms.all_in(&[text.folded(), &fold(&version.title)]) {
                     self.hits
                         .push(Hit { document: Some(candidate.document()), snippet: snippet(&text, self.terms.iter()) });

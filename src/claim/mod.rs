@@ -28,6 +28,7 @@ use self::{
 };
 use crate::{
     error::Result,
+    limits,
     proto::{Claim, ClaimCheck, Verdict},
     text::{Text, chars},
 };
@@ -70,6 +71,17 @@ pub fn check<E: Exhibit>(claim: &Claim, exhibits: Result<&[E], Verdict>, repair:
         }
     }
     Ok(refuse(claim, Fault::Absent, &similar::passages(&search, exhibits)?))
+}
+
+/// What `check` would give, if the claim says where its quote is, is right, and that can be seen in time that
+/// does not depend on the size of the text.
+pub fn check_in_place<E: Exhibit>(claim: &Claim, exhibit: &E) -> Option<ClaimCheck> {
+    let text = exhibit.text().ok().filter(|text| text.is_indexed())?;
+    let search = Search::new(claim);
+    search.claimed_starts(&text).filter(|starts| starts.len() <= limits::FACT_BYTES)?;
+    let found = Found::gather(&search, Tier::Exact, std::slice::from_ref(exhibit), claim.occurrence).ok()?;
+    let is_quote = claim.quote.contains(chars::is_letter_or_digit);
+    (is_quote && found.count > 0).then(|| choose(claim, Verdict::Exact, &found))
 }
 
 /// As many of the places in one tier as a verdict needs.

@@ -105,7 +105,7 @@ impl<'a> Search<'a> {
     }
 
     /// The offsets at which `line` and `start` let the quote start.
-    fn claimed_starts(&self, text: &Text) -> Option<Range<usize>> {
+    pub fn claimed_starts(&self, text: &Text) -> Option<Range<usize>> {
         match (self.claim.start, self.claim.line) {
             (Some(start), line) => {
                 let offset = text.offset(start, self.claim.unit())?;

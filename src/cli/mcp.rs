@@ -97,7 +97,7 @@ struct Link {
     agent: Option<Client>,
 }
 
-impl Backend for Relay {
+impl Backend for Arc<Relay> {
     async fn call(&self, path: &str, request: Bytes, _: &Extensions) -> Result<Bytes> {
         let mut link = self.link.lock().await;
         let mut delays = RETRY_DELAYS_MILLIS.into_iter();

@@ -29,6 +29,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 use self::output::{BAD, note};
 use crate::{import::Problems, quoting::visible};
 
+/// Enough for the executor's slow jobs. Each further thread would keep a heap of its own.
+const BLOCKING_THREADS: usize = 16;
+
 #[derive(Parser)]
 #[command(version, about, after_help = "Example:\n  evidenced demo")]
 struct Cli {
@@ -78,7 +81,7 @@ impl From<bool> for Answer {
 pub fn main() -> ExitCode {
     // The index's files are made by a library, and are as private as the database.
     rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
-    match run(Cli::parse().command) {
+    match run(Cli::parse_from(verify::tie_quotes(std::env::args_os())).command) {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
         Err(error) => {
@@ -116,7 +119,8 @@ fn run(command: Command) -> anyhow::Result<Answer> {
 }
 
 fn block_on(command: impl Future<Output = anyhow::Result<Answer>>) -> anyhow::Result<Answer> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().max_blocking_threads(BLOCKING_THREADS).enable_all().build()?;
     let answer = runtime.block_on(command);
     runtime.shutdown_background();
     answer

@@ -1,5 +1,6 @@
 //! A gRPC client that sends a credential with every call.
 
+mod codec;
 mod paging;
 
 use std::{path::Path, time::Duration};
@@ -14,9 +15,9 @@ use tonic::{
     transport::{Channel, Endpoint},
 };
 
+use self::codec::Encoded;
 pub use self::paging::Paged;
 use crate::{
-    codec::Encoded,
     error::{Error, Result},
     proto::{
         catalog_service_client::CatalogServiceClient, evidence_service_client::EvidenceServiceClient,

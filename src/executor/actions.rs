@@ -110,7 +110,7 @@ fn begin(transaction: &mut Transaction<'_>, request: &BeginActionRequest) -> Res
         attempt_id: request.attempt_id.clone(),
         ..Action::default()
     };
-    events::insert(transaction, event, Entry::keyed(Kind::Action(action.clone()), &key))?;
+    events::insert(transaction, event, &Entry::new(&Kind::Action(action.clone())).keyed(&key))?;
     Ok(BeginActionResponse { action: Some(action), replayed: false })
 }
 
@@ -142,7 +142,7 @@ fn end(
         if !result.body.is_empty() {
             action.result_document_id = result.attach(transaction, run, &action.tool)?.id;
         }
-        run.record(transaction, Entry::keyed(Kind::Action(action.clone()), id))?;
+        run.record(transaction, &Entry::new(&Kind::Action(action.clone())).keyed(id))?;
     }
     if action.state() != state {
         let message =

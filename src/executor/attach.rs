@@ -12,6 +12,7 @@ use crate::{
     store::{
         Transaction,
         attachments::{self, Attachment},
+        events::Entry,
         runs::RunRow,
         versions::Body,
     },
@@ -66,7 +67,7 @@ impl Enclosure {
         let attachment =
             Attachment { n: usage.last_n + 1, title: title.to_owned(), body, create_time: transaction.now };
         attachment.insert(transaction, run.number, self.is_result)?;
-        run.record(transaction, Kind::Attached(attachment.document()))?;
+        run.record(transaction, &Entry::new(&Kind::Attached(attachment.document())))?;
         Ok(attachment.document())
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use prost::Message;
 
-use super::{Executor, validate};
+use super::{Executor, INLINE_BYTES, validate};
 use crate::{
     catalog::{Catalog, Shelf},
     claim::{self, Exhibit},
@@ -39,6 +39,12 @@ impl Held<'_> {
         }
     }
 
+    fn reweigh(&self) {
+        if let Content::Stored(catalog, body) = &self.content {
+            catalog.texts.reweigh(body);
+        }
+    }
+
     pub fn size_bytes(&self) -> usize {
         match &self.content {
             Content::Sent(text) => text.body().len(),
@@ -61,7 +67,7 @@ impl Exhibit for &Held<'_> {
     fn text(&self) -> Result<Arc<Text>> {
         match &self.content {
             Content::Sent(text) => Ok(text.clone()),
-            Content::Stored(catalog, body) => catalog.text(body),
+            Content::Stored(catalog, body) => catalog.texts.get(body),
         }
     }
 }
@@ -142,12 +148,20 @@ impl<'a> Evidence<'a> {
         Ok(bytes)
     }
 
+    /// The stored text in memory that a claim with a position is about.
+    fn loaded_for(&self, claim: &Claim) -> Option<&Held<'a>> {
+        let [held] = self.select(claim).ok()?[..] else { return None };
+        let is_loaded = matches!(&held.content, Content::Stored(catalog, body) if catalog.texts.loaded(body).is_some());
+        (is_loaded && claim.line.or(claim.start).is_some()).then_some(held)
+    }
+
     /// One check for each claim. Candidates that no response could hold are not kept.
     pub fn check(&self, claims: &[Claim], repair: bool) -> Result<Vec<ClaimCheck>> {
         let (mut checks, mut needed_bytes, mut candidate_bytes) = (Vec::with_capacity(claims.len()), 0, 0);
         for claim in claims {
             let selected = self.select(claim);
             let mut check = claim::check(claim, selected.as_deref().map_err(|verdict| *verdict), repair)?;
+            selected.iter().flatten().filter(|_| check.verdict() != Verdict::Exact).for_each(|held| held.reweigh());
             candidate_bytes += check.candidates.iter().map(Message::encoded_len).sum::<usize>();
             if candidate_bytes > limits::RESPONSE_BYTES {
                 check.candidates = Vec::new();
@@ -160,6 +174,7 @@ impl<'a> Evidence<'a> {
     }
 }
 
+const CLAIMS_IN_PLACE: usize = 16;
 const FEWER_CLAIMS: &str = "send fewer or shorter claims";
 
 /// Leaves candidates out, the worst ones first, until the response is small enough.
@@ -174,6 +189,30 @@ pub fn fit<R: Message>(mut response: R, checks: fn(&mut R) -> &mut Vec<ClaimChec
 }
 
 impl Executor {
+    /// One check for each claim of a request. A few that say where their quotes are cost little however large the text.
+    pub(super) async fn check_claims(
+        &self,
+        evidence: &Evidence<'_>,
+        claims: &[Claim],
+        repair: bool,
+    ) -> Result<Vec<ClaimCheck>> {
+        let bytes = evidence.searched_bytes(claims)?;
+        if bytes <= INLINE_BYTES {
+            return evidence.check(claims, repair);
+        }
+        let in_place = |claim| claim::check_in_place(claim, &evidence.loaded_for(claim)?);
+        if let Some(checks) = (claims.len() <= CLAIMS_IN_PLACE).then(|| claims.iter().map(in_place).collect()).flatten()
+        {
+            return Ok(checks);
+        }
+        let check_and_prepare_for_more = || {
+            let checks = evidence.check(claims, repair)?;
+            claims.iter().filter_map(|claim| evidence.loaded_for(claim)?.text().ok()).for_each(|text| text.index());
+            Ok(checks)
+        };
+        self.compute(bytes, check_and_prepare_for_more).await
+    }
+
     /// What the run has read and attached, in id order.
     pub(super) fn evidence_of_run(
         &self,

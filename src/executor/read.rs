@@ -18,7 +18,7 @@ use crate::{
     proto::{Document, ReadAttachmentRequest, ReadAttachmentResponse, ReadRequest, ReadResponse, event::Kind},
     quoting,
     run::READ,
-    store::{attachments::Attachment, runs::RunRow, versions::Body},
+    store::{attachments::Attachment, events::Entry, runs::RunRow, versions::Body},
     text::Text,
 };
 
@@ -76,7 +76,7 @@ impl Executor {
                 match readable(transaction, &catalog, &run, &id, transaction.now)? {
                     None => Err(step::fail_on_record(transaction, &mut run, Kind::Missed(id.clone()), no_current(&id))),
                     Some((document, _)) if Some(document.version) != shown => Ok(false),
-                    Some((document, _)) => run.record(transaction, Kind::Read(document)).map(|()| true),
+                    Some((document, _)) => run.record(transaction, &Entry::new(&Kind::Read(document))).map(|()| true),
                 }
             });
             if let (true, Some(page)) = (recorded.await?, page) {
@@ -87,8 +87,13 @@ impl Executor {
 
     async fn page(&self, reading: &Reading<'_>, document: Document, body: &Body) -> Result<ReadResponse> {
         let stock = self.catalog.stock(&document.id);
-        let page = || reading.page(document, &*self.catalog.text(body)?);
-        Ok(ReadResponse { stock, ..self.compute(body.size_bytes as usize, page).await? })
+        let texts = &self.catalog.texts;
+        // A page of a text that has been gone through once is only copied.
+        let is_indexed = texts.loaded(body).is_some_and(|text| text.is_indexed());
+        let work_bytes =
+            if is_indexed { reading.page_bytes().min(body.size_bytes as usize) / 2 } else { body.size_bytes as usize };
+        let page = || reading.page(document, &*texts.get(body)?).inspect(|_| texts.reweigh(body));
+        Ok(ReadResponse { stock, ..self.compute(work_bytes, page).await? })
     }
 }
 
@@ -160,6 +165,10 @@ impl<'a> Reading<'a> {
         Err(Error::new(ErrorReason::VersionMismatch, message))
     }
 
+    fn page_bytes(&self) -> usize {
+        paging::size(self.request.page_size, DEFAULT_PAGE_BYTES, LARGEST_PAGE_BYTES)
+    }
+
     fn start(&self, text: &Text) -> Result<usize> {
         let start_byte = self.request.start_byte as usize;
         match (&self.resume, self.request.start_line) {
@@ -178,8 +187,7 @@ impl<'a> Reading<'a> {
 
     fn page(&self, document: Document, text: &Text) -> Result<ReadResponse> {
         let start = self.start(text)?;
-        let mut end =
-            page_end(text, start, paging::size(self.request.page_size, DEFAULT_PAGE_BYTES, LARGEST_PAGE_BYTES));
+        let mut end = page_end(text, start, self.page_bytes());
         let mut bytes = end - start + document.encoded_len();
         let mut facts = Vec::new();
         let all_facts = text.facts();

@@ -82,7 +82,7 @@ fn attempt(
         Some(level) if level.available < i64::from(*quantity) => {
             let shortage =
                 Shortage { item_id: item_id.clone(), requested: *quantity, available: level.available as u32 };
-            run.record(transaction, Kind::Shortage(shortage.clone()))?;
+            run.record(transaction, &Entry::new(&Kind::Shortage(shortage.clone())))?;
             Ok(reserve_response::Result::Shortage(shortage))
         }
         Some(level) => take(transaction, run, request, level).map(reserve_response::Result::Receipt),
@@ -109,8 +109,8 @@ fn take(
         create_time: Some(clock::timestamp(transaction.now)),
         released: false,
     };
-    let reserved = Entry::keyed(Kind::Reserved(receipt.clone()), &request.idempotency_key);
-    events::insert(transaction, event, Entry { ledger: Some(entry), ..reserved })?;
+    let reserved = Entry::new(&Kind::Reserved(receipt.clone())).keyed(&request.idempotency_key);
+    events::insert(transaction, event, &reserved.with_ledger_entry(entry))?;
     Ok(receipt)
 }
 
@@ -134,7 +134,7 @@ fn release(transaction: &mut Transaction<'_>, receipt_id: &str) -> Result<Releas
         let (_, entry) = stock::change(transaction, &receipt.item_id, level, receipt.quantity.into(), cause)?;
         run.record(
             transaction,
-            Entry { ledger: Some(entry), ..Entry::keyed(Kind::Released(receipt.clone()), receipt_id) },
+            &Entry::new(&Kind::Released(receipt.clone())).keyed(receipt_id).with_ledger_entry(entry),
         )?;
     }
     Ok(ReleaseResponse { receipt: Some(receipt), replayed })

@@ -5,7 +5,11 @@ use crate::{
     error::Result,
     proto::{FinalizeRequest, Outcome, event::Kind},
     run::{self, Language},
-    store::{Transaction, events, runs::RunRow},
+    store::{
+        Transaction,
+        events::{self, Entry},
+        runs::RunRow,
+    },
 };
 
 const RUNS_PER_COMMIT: usize = 10_000;
@@ -28,12 +32,12 @@ fn close_some(transaction: &Transaction<'_>, after: i64) -> Result<(Option<i64>,
         let Some(mut run) = RunRow::after(transaction, last.unwrap_or(after))? else { break };
         last = Some(run.number);
         if !run.closed {
-            run.record(transaction, Kind::Restored(true))?;
+            run.record(transaction, &Entry::new(&Kind::Restored(true)))?;
             let unconfirmed = FinalizeRequest { outcome: Outcome::Unconfirmed.into(), ..FinalizeRequest::default() };
             let record = step::record_until(transaction, &run, run.events)?;
-            let conclusion = run::conclude(&record, &unconfirmed, Vec::new(), Language::English)?;
+            let mut conclusion = run::conclude(&record, &unconfirmed, Vec::new(), Language::English)?;
             (run.closed, run.outcome) = (true, conclusion.outcome);
-            run.record(transaction, events::concluded(conclusion))?;
+            run.record(transaction, &events::concluded(&mut conclusion))?;
             closed += 1;
         }
     }

@@ -11,6 +11,7 @@ use crate::{
     limits,
     proto::{Hit, Rules, SearchMode, SearchRequest, SearchResponse, event},
     run::SEARCH,
+    store::events::Entry,
     text::Terms,
 };
 
@@ -39,7 +40,7 @@ impl Executor {
             let response = if allowed { self.find(&search, &rules).await? } else { SearchResponse::default() };
             let searched =
                 event::Searched { query: request.query.clone(), document_ids: response.hits.iter().map(id).collect() };
-            let name = name.clone();
+            let (name, searched) = (name.clone(), Entry::new(&event::Kind::Searched(searched)));
             let recorded = self.writer.write(move |transaction| {
                 let mut run = name.find_or_open(transaction, transaction.now)?;
                 step::admit(transaction, &mut run, SEARCH)?;
@@ -47,7 +48,7 @@ impl Executor {
                 if rules.documents != run.rules.documents {
                     return Ok(false);
                 }
-                run.record(transaction, event::Kind::Searched(searched.clone())).map(|()| true)
+                run.record(transaction, &searched).map(|()| true)
             });
             if recorded.await? {
                 return Ok(response);

@@ -38,7 +38,7 @@ impl Executor {
     async fn open_run(&self, id: String, rules: Rules) -> Result<RunRow> {
         let required = &rules.required_claims;
         let stored = Evidence::of_catalog(&self.catalog, &self.catalog.shelf(), required, self.now());
-        let checks = self.compute(stored.searched_bytes(required)?, || stored.check(required, false)).await?;
+        let checks = self.check_claims(&stored, required, false).await?;
         let scope = rules.scope();
         for (index, (claim, check)) in required.iter().zip(checks).enumerate() {
             let fault = match check.supported {

@@ -9,7 +9,11 @@ use crate::{
     proto::{Rules, event::Kind},
     quoting,
     run::Record,
-    store::{Transaction, events, runs::RunRow},
+    store::{
+        Transaction,
+        events::{self, Entry},
+        runs::RunRow,
+    },
 };
 
 /// About what folding one event costs, in bytes of text searched.
@@ -81,7 +85,7 @@ pub fn admit(transaction: &mut Transaction<'_>, run: &mut RunRow, tool: &str) ->
 
 /// The error, once the event that goes with it is recorded.
 pub fn fail_on_record(transaction: &mut Transaction<'_>, run: &mut RunRow, event: Kind, error: Error) -> Error {
-    run.record(transaction, event).map_or_else(|failure| failure, |()| transaction.keeping_writes(error))
+    run.record(transaction, &Entry::new(&event)).map_or_else(|failure| failure, |()| transaction.keeping_writes(error))
 }
 
 /// The run's record as it was after the event `sequence`.

@@ -10,7 +10,9 @@ use crate::{
     claim,
     error::{Error, Result},
     limits,
-    proto::{Claim, Ratio, VerifyClaimRequest, VerifyClaimResponse, VerifyClaimsRequest, VerifyClaimsResponse},
+    proto::{
+        Claim, ClaimCheck, Ratio, VerifyClaimRequest, VerifyClaimResponse, VerifyClaimsRequest, VerifyClaimsResponse,
+    },
 };
 
 impl Executor {
@@ -20,8 +22,7 @@ impl Executor {
         validate_claim(&claim, run.is_none()).map_err(|error| error.within("claim"))?;
         let claims = [claim];
         let evidence = self.stored_evidence(run, &claims).await?;
-        let mut checks =
-            self.compute(evidence.searched_bytes(&claims)?, || evidence.check(&claims, request.repair)).await?;
+        let mut checks = self.check_claims(&evidence, &claims, request.repair).await?;
         Ok(VerifyClaimResponse { check: checks.pop() })
     }
 
@@ -39,7 +40,8 @@ impl Executor {
         } else {
             self.stored_evidence(run, &batch.claims).await?
         };
-        self.compute(evidence.searched_bytes(&batch.claims)?, || batch.check(&evidence)).await
+        let checks = self.check_claims(&evidence, &batch.claims, request.repair).await?;
+        batch.response(checks)
     }
 
     async fn stored_evidence(&self, run: Option<RunName>, claims: &[Claim]) -> Result<Evidence<'_>> {
@@ -57,7 +59,8 @@ pub fn verify_sources(mut request: VerifyClaimsRequest) -> Result<VerifyClaimsRe
     let batch = Batch::take(&mut request, false)?;
     let evidence = Evidence::of_sources(request.sources)?;
     evidence.searched_bytes(&batch.claims)?;
-    batch.check(&evidence)
+    let checks = evidence.check(&batch.claims, request.repair)?;
+    batch.response(checks)
 }
 
 /// A claim without a `document_id` needs a run or sources to say which texts it is about.
@@ -71,7 +74,6 @@ pub(super) fn validate_claim(claim: &Claim, needs_document: bool) -> Result<()> 
 struct Batch {
     claims: Vec<Claim>,
     are_from_answer: bool,
-    repair: bool,
 }
 
 impl Batch {
@@ -91,11 +93,10 @@ impl Batch {
             false => ("claims", std::mem::take(&mut request.claims)),
         };
         validate::each(field, &claims, limits::LIST_ITEMS, |claim| validate_claim(claim, needs_documents))?;
-        Ok(Self { claims, are_from_answer, repair: request.repair })
+        Ok(Self { claims, are_from_answer })
     }
 
-    fn check(self, evidence: &Evidence<'_>) -> Result<VerifyClaimsResponse> {
-        let checks = evidence.check(&self.claims, self.repair)?;
+    fn response(self, checks: Vec<ClaimCheck>) -> Result<VerifyClaimsResponse> {
         let support = Ratio::of(checks.iter().filter(|check| check.supported).count(), checks.len());
         let claims = if self.are_from_answer { self.claims } else { Vec::new() };
         evidence::fit(VerifyClaimsResponse { checks, support: Some(support), claims }, |response| &mut response.checks)

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, ensure};
 use indicatif::ProgressBar;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Import, Problems, sources::Sources, stock_list};
 use crate::{
@@ -100,9 +101,11 @@ impl Plan {
     }
 
     async fn add_stock(&mut self, rows: Vec<stock_list::Row>, stored: &Stored, client: &Client) -> anyhow::Result<()> {
+        // macOS stores a file's name decomposed, and a spreadsheet composed.
+        let loosely = |id: &str| text::fold(id).nfc().collect::<String>();
         let mut by_folded_id: HashMap<_, HashSet<&String>> = HashMap::new();
         for id in stored.keys().chain(self.entries.keys()) {
-            by_folded_id.entry(text::fold(id)).or_default().insert(id);
+            by_folded_id.entry(loosely(id)).or_default().insert(id);
         }
         let has_stock: HashSet<_> = client
             .list(ListStockRequest::default(), usize::MAX)
@@ -112,7 +115,7 @@ impl Plan {
             .collect();
         let (mut problems, mut lines) = (Vec::new(), HashMap::new());
         for stock_list::Row { line, item_id, quantity } in &rows {
-            let alike = by_folded_id.get(&text::fold(item_id));
+            let alike = by_folded_id.get(&loosely(item_id));
             let meant = alike.and_then(|ids| ids.get(item_id).or(ids.iter().next().filter(|_| ids.len() == 1)));
             let name = quoting::name(item_id);
             match meant.map(|&id| (id, lines.insert(id, line))) {

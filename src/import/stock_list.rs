@@ -79,6 +79,10 @@ fn unquoted(cell: &str) -> &str {
 
 fn quantity(cell: &str) -> anyhow::Result<i32> {
     let shown = quoting::name(cell);
+    let cell = &cell
+        .chars()
+        .map(|typed| if ('０'..='９').contains(&typed) { char::from((u32::from(typed) - 0xFEE0) as u8) } else { typed })
+        .collect::<String>();
     let whole = [".0", ",0", ".00", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros));
     let is_separator = |mark: char| mark.is_whitespace() || ".,'’".contains(mark);
     let groups: Vec<_> = whole.unwrap_or(cell).split(is_separator).collect();
@@ -104,7 +108,7 @@ mod tests {
             "item_id;quantity\r\ncamera;3,00\r\ncable;1 200\r\n",
             "Quantity\tNote\tItem ID\r3\tnew, boxed\tcamera\r1,200.00\t\tcable",
             "Stock, spring term\n\n ITEM_ID , QUANTITY ,,\n,,\n camera , 3.0,,\n\n\"cable\", \"1200\"\n",
-            "sep=;\nitem_id;quantity\ncamera;3\nitem_id;quantity\ncable;1'200\n",
+            "sep=;\nitem_id;quantity\ncamera;３\nitem_id;quantity\ncable;1'200\n",
         ] {
             let rows: Vec<_> = parse(text).unwrap().into_iter().map(|row| (row.item_id, row.quantity)).collect();
             assert_eq!(rows, [("camera".to_owned(), 3), ("cable".to_owned(), 1200)], "{text:?}");

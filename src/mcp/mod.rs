@@ -4,8 +4,6 @@ mod results;
 mod schema;
 mod tools;
 
-use std::sync::Arc;
-
 use bytes::Bytes;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -33,7 +31,7 @@ pub trait Backend: Send + Sync + 'static {
     fn call(&self, path: &str, request: Bytes, transport: &Extensions) -> impl Future<Output = Result<Bytes>> + Send;
 }
 
-pub struct Tools<B>(pub Arc<B>);
+pub struct Tools<B>(pub B);
 
 /// Wraps the arguments of a tool call, as they were written, in a string. Every message must pass through
 /// here before rmcp, which would parse them into a map and so hide a repeated key from the strict reader.

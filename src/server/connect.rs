@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
-use bytes::Bytes;
 use http::{HeaderValue, Request, Response, StatusCode, header};
 use hyper::body::Incoming;
 use prost::Message;
@@ -18,7 +17,6 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    executor::Caller,
     files,
     json::{self, Dialect},
     status,
@@ -47,27 +45,20 @@ pub async fn call(gate: &Arc<Gate>, request: Request<Incoming>) -> Result<Respon
             &Error::invalid("send content-type: application/json, uncompressed"),
         ));
     };
-    let ((method, caller), owned) = (gate.admit(request.uri().path(), request.headers())?, gate.clone());
-    let answer = async move |body| {
-        let answered = if media_type == JSON {
-            call_in_json(&owned, method, &caller, body).await
-        } else {
-            owned.call(method, &caller, body).await
-        };
-        match answered {
-            Ok(body) => Ok(owned.intake.room_for_reply(body.len())?.hold(reply(media_type, body))),
-            Err(error) => Ok(failure(&error)),
+    let (method, caller) = gate.admit(request.uri().path(), request.headers())?;
+    let (body, room) = gate.intake.read(request.into_body(), Framing::Plain).await?;
+    let answer = async {
+        if media_type == PROTO {
+            return gate.call(method, &caller, body, &room).await;
         }
+        let body_bytes = body.len();
+        let transcode = move || json::encode(&method.descriptor.input(), &files::decode(&body)?, Dialect::Protobuf);
+        let request = gate.executor.compute(body_bytes, transcode).await?;
+        let response = gate.call(method, &caller, request.into(), &room).await?;
+        gate.executor.compute(response.len(), || json::canonical(method.descriptor.output(), response)).await
     };
-    gate.intake.with_body(request.into_body(), Framing::Plain, answer).await
-}
-
-async fn call_in_json(gate: &Gate, method: &'static Method, caller: &Caller, body: Bytes) -> Result<Bytes> {
-    let body_bytes = body.len();
-    let transcode = move || json::encode(&method.descriptor.input(), &files::decode(&body)?, Dialect::Protobuf);
-    let request = gate.executor.compute(body_bytes, transcode).await?;
-    let response = gate.call(method, caller, request.into()).await?;
-    gate.executor.compute(response.len(), || json::canonical(method.descriptor.output(), response)).await
+    let answered = answer.await.and_then(|body| Ok(gate.intake.room_for_reply(body.len())?.hold(body)));
+    Ok(answered.map_or_else(|error| failure(&error), |body| reply(media_type, body)))
 }
 
 pub fn failure(error: &Error) -> Response<Body> {

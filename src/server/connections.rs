@@ -107,7 +107,7 @@ impl Connections {
         let mut builder = auto::Builder::new(Tracked(self.tasks.clone()));
         builder.http1().timer(TokioTimer::new()).max_buf_size(64 * KIB);
         let mut http2 = builder.http2();
-        http2.timer(TokioTimer::new()).keep_alive_interval(PING_INTERVAL);
+        http2.auto_date_header(false).timer(TokioTimer::new()).keep_alive_interval(PING_INTERVAL);
         http2.max_concurrent_streams(STREAMS_PER_CONNECTION).initial_connection_window_size(2 * MIB as u32);
 
         // Each call under way holds a clone.

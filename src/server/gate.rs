@@ -5,9 +5,10 @@ use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
 use bytes::Bytes;
 use futures_util::FutureExt;
 use http::{HeaderMap, header::AUTHORIZATION};
+use tokio_util::task::TaskTracker;
 
 use super::{
-    intake::{Intake, SMALL_REQUEST_BYTES},
+    intake::{Intake, RequestRoom, SMALL_REQUEST_BYTES},
     methods::Method,
     metrics::Metrics,
     weigh,
@@ -23,9 +24,14 @@ pub struct Gate {
     pub no_auth: bool,
     pub intake: Intake,
     pub metrics: Metrics,
+    tasks: TaskTracker,
 }
 
 impl Gate {
+    pub fn new(executor: Arc<Executor>, no_auth: bool, tasks: TaskTracker) -> Self {
+        Self { no_auth, intake: Intake::new(), metrics: Metrics::new(&executor), executor, tasks }
+    }
+
     pub fn identify(&self, headers: &HeaderMap) -> Result<Caller> {
         let missing =
             || Error::new(ErrorReason::BadCredential, "send the key or a run token as `authorization: Bearer …`");
@@ -50,17 +56,32 @@ impl Gate {
         Ok((method, caller))
     }
 
-    pub async fn call(&self, method: &'static Method, caller: &Caller, request: Bytes) -> Result<Bytes> {
+    pub async fn call(
+        self: &Arc<Self>,
+        method: &'static Method,
+        caller: &Caller,
+        request: Bytes,
+        room: &RequestRoom,
+    ) -> Result<Bytes> {
+        if request.len() <= SMALL_REQUEST_BYTES {
+            return self.handle(method, caller, request).await;
+        }
+        // A cancelled call's write stays queued. In a task of its own, it keeps its room until it is through.
+        let (gate, caller, room) = (self.clone(), caller.clone(), room.clone());
+        let handling = self.tasks.spawn(async move {
+            let _room = room;
+            gate.executor
+                .compute(request.len(), || weigh::ensure_few_parts(&method.descriptor.input(), &request))
+                .await?;
+            gate.handle(method, &caller, request).await
+        });
+        handling.await.unwrap_or_else(|_| Err(Error::panicked()))
+    }
+
+    async fn handle(&self, method: &'static Method, caller: &Caller, request: Bytes) -> Result<Bytes> {
         let start = Instant::now();
-        let handling = async {
-            if request.len() > SMALL_REQUEST_BYTES {
-                self.executor
-                    .compute(request.len(), || weigh::ensure_few_parts(&method.descriptor.input(), &request))
-                    .await?;
-            }
-            (method.handler)(self, caller, request).await
-        };
-        let result = AssertUnwindSafe(handling).catch_unwind().await.unwrap_or_else(|_| Err(Error::panicked()));
+        let handling = AssertUnwindSafe((method.handler)(self, caller, request));
+        let result = handling.catch_unwind().await.unwrap_or_else(|_| Err(Error::panicked()));
         self.metrics.call(method.descriptor.name(), result.as_ref().err(), start.elapsed());
         // A message can quote the request, so only those that name a fault of the server are logged.
         let rpc = method.descriptor.name();
@@ -75,8 +96,6 @@ impl Gate {
 
 #[cfg(test)]
 mod tests {
-    use tokio_util::task::TaskTracker;
-
     use super::*;
     use crate::{
         executor::Options,
@@ -88,15 +107,17 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let Attempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("test.db")).unwrap() else { panic!() };
         let executor = Arc::new(Executor::open(lock, Options::default()).unwrap());
-        let gate =
-            Gate { no_auth: true, intake: Intake::new(TaskTracker::new()), metrics: Metrics::new(&executor), executor };
+        let gate = Gate::new(executor, true, TaskTracker::new());
         let sound = Method::at("/evidence.v1.RunService/StartRun").unwrap();
-        let faulty =
-            Method { descriptor: sound.descriptor.clone(), is_for_agents: false, handler: |_, _, _| panic!("a bug") };
+        let faulty = Method {
+            descriptor: sound.descriptor.clone(),
+            is_for_agents: false,
+            handler: |_, _, _| Box::pin(async { panic!("a bug") }),
+        };
 
-        let failed = gate.call(Box::leak(faulty.into()), &Caller::Operator, Bytes::new()).await;
+        let failed = gate.handle(Box::leak(faulty.into()), &Caller::Operator, Bytes::new()).await;
 
         assert_eq!(failed.unwrap_err().reason, ErrorReason::Internal);
-        assert!(gate.call(sound, &Caller::Operator, Bytes::new()).await.is_ok());
+        assert!(gate.handle(sound, &Caller::Operator, Bytes::new()).await.is_ok());
     }
 }

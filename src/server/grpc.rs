@@ -3,21 +3,24 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{Request, Response};
-use http_body_util::Full;
+use futures_util::stream;
+use http::{HeaderMap, HeaderValue, Request, Response, header::CONTENT_TYPE};
+use http_body::Frame;
+use http_body_util::StreamBody;
 use hyper::body::Incoming;
-use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use tonic::{Status, body::Body, service::Routes};
+use tonic::{Status, body::Body, metadata::GRPC_CONTENT_TYPE, service::Routes};
 use tonic_health::{ServingStatus, server::HealthReporter};
 use tower::ServiceExt;
 
-use super::{gate::Gate, intake::Framing};
+use super::{
+    gate::Gate,
+    intake::{self, Framing},
+};
 use crate::{
-    codec::Encoded,
-    error::{Error, Result},
-    limits::{self, KIB},
+    error::{Error, ErrorReason, Result},
+    limits::KIB,
     proto::{DESCRIPTORS, POOL},
 };
 
@@ -25,22 +28,34 @@ use crate::{
 const OPEN_REQUEST_BYTES: usize = 16 * KIB;
 
 /// An error is one that came before the call could be made.
+///
+/// The intake has the whole request by then, so its one message needs none of tonic's streaming.
 pub async fn call(gate: &Arc<Gate>, request: Request<Incoming>) -> Result<Response<Body>> {
     let (method, caller) = gate.admit(request.uri().path(), request.headers())?;
-    let ((head, body), owned) = (request.into_parts(), gate.clone());
-    let answer = async move |body| {
-        let (gate, caller, room) = (&owned, &caller, &Mutex::new(None));
-        let service = tower::service_fn(|request: tonic::Request<Bytes>| async move {
-            let response = gate.call(method, caller, request.into_inner()).await?;
-            *room.lock() = Some(gate.intake.room_for_reply(response.len())?);
-            Ok(tonic::Response::new(response))
-        });
-        let mut grpc = tonic::server::Grpc::new(Encoded).max_decoding_message_size(limits::REQUEST_BYTES);
-        let response = grpc.unary(service, Request::from_parts(head, Full::new(body))).await;
-        let room = room.lock().take();
-        Ok(room.into_iter().fold(response, |response, room| room.hold(response)))
-    };
-    gate.intake.with_body(body, Framing::Grpc, answer).await
+    let (body, room) = gate.intake.read(request.into_body(), Framing::Grpc).await?;
+    let answered = gate.call(method, &caller, message(body)?, &room).await.and_then(|response| {
+        let room = gate.intake.room_for_reply(response.len())?;
+        Ok(success(room.hold([&[0][..], &(response.len() as u32).to_be_bytes(), &response].concat().into())))
+    });
+    Ok(answered.unwrap_or_else(|error| Status::from(error).into_http()))
+}
+
+fn message(mut body: Bytes) -> Result<Bytes> {
+    if intake::grpc_length(&body) != Some(body.len()) {
+        return Err(Error::invalid("the request must be exactly one gRPC message"));
+    }
+    if body[0] != 0 {
+        return Err(Error::new(ErrorReason::UnknownMethod, "the request is compressed; send it without compression"));
+    }
+    Ok(body.split_off(intake::GRPC_PREFIX_BYTES))
+}
+
+fn success(framed: Bytes) -> Response<Body> {
+    let trailers = HeaderMap::from_iter([(Status::GRPC_STATUS, HeaderValue::from_static("0"))]);
+    let frames = [Frame::data(framed), Frame::trailers(trailers)].map(Ok::<_, Status>);
+    let mut response = Response::new(Body::new(StreamBody::new(stream::iter(frames))));
+    response.headers_mut().insert(CONTENT_TYPE, GRPC_CONTENT_TYPE);
+    response
 }
 
 /// The standard services under `/grpc.`, which are open to all.

@@ -3,13 +3,15 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::{Bytes, BytesMut};
-use http::{HeaderMap, Response, header::CONTENT_TYPE};
-use http_body::Body as _;
+use futures_util::FutureExt;
+use http::{HeaderMap, header::CONTENT_TYPE};
+use http_body::{Body as _, Frame};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
-use tokio_util::task::TaskTracker;
-use tonic::body::Body;
+use tokio::{
+    sync::{Notify, OwnedSemaphorePermit, Semaphore},
+    time::{Instant, timeout_at},
+};
 
 use crate::{
     error::{Error, Result},
@@ -27,7 +29,7 @@ const REPLY_POOL_BYTES: usize = 64 * MIB;
 const CALL_BYTES: usize = 16 * KIB;
 const STREAM_BYTES: usize = 4 * KIB;
 /// A flag, and the message's length.
-const GRPC_PREFIX_BYTES: usize = 5;
+pub const GRPC_PREFIX_BYTES: usize = 5;
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn has_media_type(headers: &HeaderMap, media_type: &str) -> bool {
@@ -46,9 +48,14 @@ pub struct Intake {
     large: Arc<Semaphore>,
     small_replies: Arc<Semaphore>,
     large_replies: Arc<Semaphore>,
-    tasks: TaskTracker,
     /// Asks connections that make no calls to close, and so to give back what they hold.
     pub crowded: Notify,
+}
+
+/// Held for as long as a request is in memory, in any form.
+#[derive(Clone)]
+pub struct RequestRoom {
+    _permit: Arc<OwnedSemaphorePermit>,
 }
 
 /// Held for as long as a reply is in memory.
@@ -59,35 +66,19 @@ fn take(pool: &Arc<Semaphore>, bytes: usize) -> Result<OwnedSemaphorePermit> {
 }
 
 impl Intake {
-    pub fn new(tasks: TaskTracker) -> Self {
+    pub fn new() -> Self {
         let sizes = [SMALL_POOL_BYTES, LARGE_POOL_BYTES, REPLY_POOL_BYTES, REPLY_POOL_BYTES];
         let [small, large, small_replies, large_replies] = sizes.map(|bytes| Arc::new(Semaphore::new(bytes)));
-        Self { small, large, small_replies, large_replies, tasks, crowded: Notify::new() }
+        Self { small, large, small_replies, large_replies, crowded: Notify::new() }
     }
 
-    /// Reads a body if there is room for it, and keeps that room until `answer` is done with it.
-    pub async fn with_body<T, F>(&self, body: Incoming, framing: Framing, answer: impl FnOnce(Bytes) -> F) -> Result<T>
-    where
-        T: Send + 'static,
-        F: Future<Output = Result<T>> + Send + 'static,
-    {
-        let read = tokio::time::timeout(BODY_TIMEOUT, self.read(body, framing)).await;
-        let (body, room) = read.map_err(|_| Error::overloaded("the request took more than a minute to arrive"))??;
-        if body.len() <= SMALL_REQUEST_BYTES {
-            return answer(body).await;
-        }
-        // A cancelled call's write stays queued. In a task of its own, it keeps its room until it is through.
-        let answering = answer(body);
-        self.tasks.spawn(async move { (answering.await, room).0 }).await.unwrap_or_else(|_| Err(Error::panicked()))
-    }
-
-    async fn read(&self, mut body: Incoming, framing: Framing) -> Result<(Bytes, OwnedSemaphorePermit)> {
+    /// Reads a body if there is room for it.
+    pub async fn read(&self, mut body: Incoming, framing: Framing) -> Result<(Bytes, RequestRoom)> {
         let limit = limits::REQUEST_BYTES + if framing == Framing::Grpc { GRPC_PREFIX_BYTES } else { 0 };
         let stated = body.size_hint().exact().map(|bytes| bytes as usize);
         let (mut room, mut room_bytes) = (take(&self.small, CALL_BYTES + KIB)?, KIB);
-        let mut received = BytesMut::new();
-        while let Some(frame) = body.frame().await {
-            let frame = frame.map_err(|error| Error::overloaded(&format!("the request broke off ({error})")))?;
+        let (mut received, mut deadline) = (BytesMut::new(), None);
+        while let Some(frame) = next_frame(&mut body, &mut deadline).await? {
             let Ok(chunk) = frame.into_data() else { continue };
             let start = if received.is_empty() { &chunk[..] } else { &received[..] };
             let declared = stated.or_else(|| grpc_length(start).filter(|_| framing == Framing::Grpc));
@@ -104,7 +95,7 @@ impl Intake {
             received.reserve(bytes - received.len());
             received.extend_from_slice(&chunk);
         }
-        Ok((received.freeze(), room))
+        Ok((received.freeze(), RequestRoom { _permit: room.into() }))
     }
 
     /// A reply such as a receipt is no larger than the error would be, so it always goes out.
@@ -117,23 +108,35 @@ impl Intake {
     }
 }
 
-fn grpc_length(start: &[u8]) -> Option<usize> {
+/// A small request has usually arrived whole, and then needs no timer.
+async fn next_frame(body: &mut Incoming, deadline: &mut Option<Instant>) -> Result<Option<Frame<Bytes>>> {
+    let frame = match body.frame().now_or_never() {
+        Some(frame) => frame,
+        None => Box::pin(timeout_at(*deadline.get_or_insert_with(|| Instant::now() + BODY_TIMEOUT), body.frame()))
+            .await
+            .map_err(|_| Error::overloaded("the request took more than a minute to arrive"))?,
+    };
+    frame.transpose().map_err(|error| Error::overloaded(&format!("the request broke off ({error})")))
+}
+
+/// The length that a gRPC message says it has, with its prefix.
+pub fn grpc_length(start: &[u8]) -> Option<usize> {
     let [_compressed, length @ ..] = start.first_chunk::<GRPC_PREFIX_BYTES>()?;
     Some(GRPC_PREFIX_BYTES + u32::from_be_bytes(*length) as usize)
 }
 
 impl ReplyRoom {
-    /// Gives the room back when the response's bytes have been written, however slowly the caller reads.
-    pub fn hold(self, response: Response<Body>) -> Response<Body> {
-        struct Held(Bytes, #[expect(dead_code, reason = "it is only dropped")] Option<OwnedSemaphorePermit>);
+    /// Gives the room back when these bytes have been written, however slowly the caller reads.
+    pub fn hold(self, bytes: Bytes) -> Bytes {
+        struct Held {
+            bytes: Bytes,
+            _room: Option<OwnedSemaphorePermit>,
+        }
         impl AsRef<[u8]> for Held {
             fn as_ref(&self) -> &[u8] {
-                &self.0
+                &self.bytes
             }
         }
-        let Self(mut room @ Some(_)) = self else { return response };
-        response.map(|body| {
-            Body::new(body.map_frame(move |frame| frame.map_data(|data| Bytes::from_owner(Held(data, room.take())))))
-        })
+        Bytes::from_owner(Held { bytes, _room: self.0 })
     }
 }

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::{Request, Response, request::Parts};
-use http_body::Body as _;
-use http_body_util::Full;
+use http_body_util::{BodyExt, Collected, Full};
 use hyper::body::Incoming;
 use rmcp::{
     model::Extensions,
@@ -15,7 +14,11 @@ use rmcp::{
 };
 use tonic::body::Body;
 
-use super::{gate::Gate, intake::Framing, methods::Method};
+use super::{
+    gate::Gate,
+    intake::{Framing, RequestRoom},
+    methods::Method,
+};
 use crate::{
     error::{Error, ErrorReason, Result},
     executor::Caller,
@@ -24,7 +27,7 @@ use crate::{
 
 pub struct Endpoint {
     gate: Arc<Gate>,
-    service: StreamableHttpService<Tools<Gate>, NeverSessionManager>,
+    service: StreamableHttpService<Tools<Arc<Gate>>, NeverSessionManager>,
 }
 
 impl Endpoint {
@@ -49,21 +52,20 @@ impl Endpoint {
             return Err(Error::new(reason, "/mcp takes only a run token, which StartRun gives"));
         };
         let (mut head, body) = request.into_parts();
-        head.extensions.insert(caller);
-        let (gate, service) = (self.gate.clone(), self.service.clone());
-        let answer = async move |body: Bytes| {
-            let message = Bytes::from(gate.executor.compute(body.len(), move || mcp::keep_arguments_raw(&body)).await);
-            let response = service.handle(Request::from_parts(head, Full::new(message))).await;
-            Ok(gate.intake.room_for_reply(response.size_hint().lower() as usize)?.hold(response.map(Body::new)))
-        };
-        self.gate.intake.with_body(body, Framing::Plain, answer).await
+        let (body, room) = self.gate.intake.read(body, Framing::Plain).await?;
+        head.extensions.insert((caller, room));
+        let message = Bytes::from(self.gate.executor.compute(body.len(), move || mcp::keep_arguments_raw(&body)).await);
+        let (head, body) = self.service.handle(Request::from_parts(head, Full::new(message))).await.into_parts();
+        // No tool reports progress, so a response is always one message.
+        let Ok(body) = body.collect().await.map(Collected::to_bytes);
+        Ok(Response::from_parts(head, Body::new(Full::new(self.gate.intake.room_for_reply(body.len())?.hold(body)))))
     }
 }
 
-impl Backend for Gate {
+impl Backend for Arc<Gate> {
     async fn call(&self, path: &str, request: Bytes, transport: &Extensions) -> Result<Bytes> {
-        let caller = transport.get::<Parts>().and_then(|head| head.extensions.get());
-        self.call(Method::at(path)?, caller.ok_or_else(|| Error::internal("a call came without its caller"))?, request)
-            .await
+        let admitted = transport.get::<Parts>().and_then(|head| head.extensions.get::<(Caller, RequestRoom)>());
+        let (caller, room) = admitted.ok_or_else(|| Error::internal("a call came without its caller"))?;
+        Gate::call(self, Method::at(path)?, caller, request, room).await
     }
 }

@@ -29,8 +29,6 @@ use tonic::body::Body;
 use self::{
     connections::{CLOSE_PATIENCE, Connections},
     gate::Gate,
-    intake::Intake,
-    metrics::Metrics,
     router::Router,
 };
 use crate::{client::Client, executor::Executor, store::lock::Holder, tls::Identity};
@@ -86,8 +84,7 @@ impl Server {
         let listener = listener
             .with_context(|| format!("cannot listen on {}; choose another address with --listen", settings.listen))?;
         let (executor, stopping, tasks) = (Arc::new(executor), CancellationToken::new(), TaskTracker::new());
-        let (intake, metrics) = (Intake::new(tasks.clone()), Metrics::new(&executor));
-        let gate = Gate { executor: executor.clone(), no_auth: settings.no_auth, intake, metrics };
+        let gate = Gate::new(executor.clone(), settings.no_auth, tasks.clone());
         let connections =
             Connections::new(Router::new(gate, stopping.clone()).await?, stopping.clone(), tasks.clone())?;
         let (address, mut local_address) = (listener.local_addr()?, None);

@@ -1,5 +1,7 @@
 //! Rows of the record.
 
+use std::mem::take;
+
 use prost::Message;
 use rusqlite::{Connection, Params, Row, ToSql, params, types::Assign};
 
@@ -50,30 +52,44 @@ impl ToSql for EventNumber {
     }
 }
 
-/// An event to append, with the columns that go beside it.
-#[derive(Clone)]
+/// An event to append, encoded, with the columns that go beside it.
 pub struct Entry {
-    pub kind: Kind,
-    pub key: Option<String>,
-    pub ledger: Option<i64>,
-    pub reply: Option<FinalizeResponse>,
+    name: &'static str,
+    event: Vec<u8>,
+    key: Option<String>,
+    ledger: Option<i64>,
+    reply: Option<Vec<u8>>,
 }
 
 impl Entry {
-    pub fn keyed(kind: Kind, key: &str) -> Self {
-        Self { key: Some(key.to_owned()), ..kind.into() }
+    pub fn new(kind: &Kind) -> Self {
+        let mut event = Vec::with_capacity(kind.encoded_len());
+        kind.encode(&mut event);
+        Self { name: name(kind), event, key: None, ledger: None, reply: None }
+    }
+
+    pub fn keyed(self, key: &str) -> Self {
+        Self { key: Some(key.to_owned()), ..self }
+    }
+
+    pub fn with_ledger_entry(self, number: i64) -> Self {
+        Self { ledger: Some(number), ..self }
+    }
+
+    pub fn with_reply(self, reply: &FinalizeResponse) -> Self {
+        Self { reply: Some(reply.encode_to_vec()), ..self }
     }
 }
 
-impl From<Kind> for Entry {
-    fn from(kind: Kind) -> Self {
-        Self { kind, key: None, ledger: None, reply: None }
+/// A conclusion is stored without the receipts and actions, which the events before it give.
+pub fn concluded(conclusion: &mut Conclusion) -> Entry {
+    let given = (take(&mut conclusion.receipts), take(&mut conclusion.actions));
+    let kind = Kind::Concluded(take(conclusion));
+    let entry = Entry::new(&kind);
+    if let Kind::Concluded(lent) = kind {
+        *conclusion = Conclusion { receipts: given.0, actions: given.1, ..lent };
     }
-}
-
-/// A conclusion as it is stored: without the receipts and actions that the events before it give.
-pub fn concluded(conclusion: Conclusion) -> Kind {
-    Kind::Concluded(Conclusion { receipts: Vec::new(), actions: Vec::new(), ..conclusion })
+    entry
 }
 
 fn name(kind: &Kind) -> &'static str {
@@ -93,11 +109,8 @@ fn name(kind: &Kind) -> &'static str {
     }
 }
 
-pub fn insert(transaction: &Transaction<'_>, number: EventNumber, entry: Entry) -> Result<()> {
-    let name = name(&entry.kind);
-    let event = Event { kind: Some(entry.kind), ..Event::default() }.encode_to_vec();
-    let reply = entry.reply.map(|reply| reply.encode_to_vec());
-    let values = params![number, name, transaction.now, entry.key, entry.ledger, event, reply];
+pub fn insert(transaction: &Transaction<'_>, number: EventNumber, entry: &Entry) -> Result<()> {
+    let values = params![number, entry.name, transaction.now, entry.key, entry.ledger, entry.event, entry.reply];
     transaction.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(values)?;
     Ok(())
 }

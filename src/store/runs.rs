@@ -93,9 +93,9 @@ impl RunRow {
     }
 
     /// Saves the row and appends an event to the record.
-    pub fn record(&mut self, transaction: &Transaction<'_>, entry: impl Into<Entry>) -> Result<()> {
+    pub fn record(&mut self, transaction: &Transaction<'_>, entry: &Entry) -> Result<()> {
         let number = self.next_event(transaction)?;
-        events::insert(transaction, number, entry.into())
+        events::insert(transaction, number, entry)
     }
 }
 

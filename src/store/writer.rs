@@ -95,6 +95,7 @@ struct Committer {
 impl Committer {
     async fn run(self, mut queue: mpsc::Receiver<Box<dyn Job>>, stop: CancellationToken) {
         let (mut jobs, mut next_checkpoint) = (Vec::new(), Instant::now());
+        let mut crowded = false;
         loop {
             if jobs.is_empty() {
                 let failing = !*self.health.borrow();
@@ -104,6 +105,10 @@ impl Committer {
                     () = async { tokio::time::sleep(PROBE_INTERVAL).await }, if failing => jobs.push(probe()),
                 }
             }
+            if crowded || jobs.len() > 1 {
+                gather(&mut queue, &mut jobs).await;
+            }
+            crowded = jobs.len() > 1;
             let Some(log_pages) = self.commit(&mut jobs).await else { break };
             if log_pages >= CHECKPOINT_PAGES && Instant::now() >= next_checkpoint && !self.checkpoint().await {
                 next_checkpoint = Instant::now() + CHECKPOINT_BACKOFF;
@@ -159,6 +164,13 @@ impl Committer {
         let blocked = self.connection.call(restart).await;
         blocked.inspect_err(|error| tracing::warn!(%error, "a checkpoint failed")).is_ok_and(|blocked| !blocked)
     }
+}
+
+/// Lets requests that have already arrived join the batch. On a busy core they would otherwise just miss each sync.
+async fn gather(queue: &mut mpsc::Receiver<Box<dyn Job>>, jobs: &mut Vec<Box<dyn Job>>) {
+    tokio::task::yield_now().await;
+    let room = BATCH_JOBS.saturating_sub(jobs.len());
+    jobs.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(room));
 }
 
 /// A write whose only purpose is to learn whether writing works.

@@ -165,6 +165,23 @@ impl Text {
         (sentence::before(&self.body, range), sentence::after(&self.body, range))
     }
 
+    /// The memory that it takes, with the larger of the forms that it has derived so far.
+    pub fn heap_bytes(&self) -> usize {
+        let folded = self.folded.get().and_then(|folded| folded.as_deref()).map_or(0, str::len);
+        let facts = self.facts.get().map_or(0, |facts| size_of_val(&**facts));
+        self.body.len() + folded + facts + self.plain.get().map_or(0, Plain::heap_bytes)
+    }
+
+    /// Derives its lines, offsets and facts, after which citing a place no longer takes a pass over the body.
+    pub fn index(&self) {
+        self.checkpoints();
+        self.facts();
+    }
+
+    pub fn is_indexed(&self) -> bool {
+        self.checkpoints.get().is_some() && self.facts.get().is_some()
+    }
+
     fn checkpoints(&self) -> &Checkpoints {
         self.checkpoints.get_or_init(|| Checkpoints::of(self.body.as_bytes()))
     }

@@ -54,6 +54,10 @@ impl Plain {
         writer.plain
     }
 
+    pub fn heap_bytes(&self) -> usize {
+        self.bytes.capacity() + size_of_val(&*self.anchors) + size_of_val(&*self.marks)
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

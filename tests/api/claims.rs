@@ -103,3 +103,24 @@ fn a_contradictory_request_names_its_field() {
         assert!(error.reason == Reason::InvalidField && error.message.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_large_document_gives_the_same_checks_before_and_after_it_is_in_memory() {
+    let server = Served::start();
+    let body = format!("{}- fee 10 or fee 100, and fee 10\n", "- 📷 filler\n".repeat(9000));
+    for (number, (claim, expected)) in [
+        (json!({"quote": "fee 100", "line": 9001}), "EXACT"),
+        (json!({"quote": "fee 10", "line": 9001}), "AMBIGUOUS"),
+        (json!({"quote": "fee 10", "line": 9001, "occurrence": 2}), "EXACT"),
+        (json!({"quote": "fee 1", "start": 99_002, "unit": "OFFSET_UNIT_CODE_POINT"}), "CUTS_WORD"),
+        (json!({"quote": "fee 100", "line": 9000}), "WRONG_POSITION"),
+        (json!({"quote": "- ", "line": 9001}), "EMPTY_QUOTE"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let claim = with(&claim, json!({"document_id": server.publish(&number.to_string(), &body)["id"]}));
+        let [first, second] = [(); 2].map(|()| server.call("VerifyClaim", json!({"claim": claim}))["check"].clone());
+        assert_eq!((verdict(&first), &second), (expected, &first), "{claim}");
+    }
+}

@@ -31,8 +31,10 @@ fn verify_tells_no_from_broken() {
         .write("a.md", "Once is\nenough. Once more.")
         .write("b.md", "Other \x1b[2J words.")
         .write("plain.md", "I quote nothing.");
+    folder.write("c.md", "- At -5 degrees");
     for (arguments, code) in [
         ("--source a.md b.md --quote Once --quote 'Other'", 0),
+        ("--quote '- At -5 degrees' -5 Once --source c.md a.md", 0),
         ("--source a.md --quote 'is enough'", 1),
         ("--source a.md --quote 'is enough' --repair", 0),
         ("--source a.md --answer plain.md", 1),

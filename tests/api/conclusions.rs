@@ -17,6 +17,7 @@ const SCENES: &[(&str, &str, &str)] = &[
     ("read", "ANSWERED", "3"),
     ("do cancel, turn, do book", "DONE", "did:cancel did:book"),
     ("fail book", "FAILED", ""),
+    ("do cancel, turn, fail book", "FAILED", ""),
     ("do cancel, fail book", "PARTIAL", ""),
     ("begin book", "UNCONFIRMED", ""),
     ("read, search camera, search loan, do cancel", "DENIED", ""),

@@ -169,7 +169,7 @@ impl Feed {
     fn add(&mut self, index: &Index, catalog: &Catalog, position: u32) -> anyhow::Result<()> {
         let version = catalog.shelf().at(position).clone();
         // Past the cache, which is for the texts that callers use.
-        let (title, text) = (fold(&version.title), catalog.read_text(&version.body)?);
+        let (title, text) = (fold(&version.title), catalog.texts.fetch(&version.body)?);
         let mut document = TantivyDocument::new();
         document.add_u64(folder::POSITION, position.into());
         self.grams

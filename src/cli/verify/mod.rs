@@ -2,7 +2,10 @@
 
 mod diagnostic;
 
-use std::path::PathBuf;
+use std::{
+    ffi::{OsStr, OsString},
+    path::PathBuf,
+};
 
 use super::{
     Answer,
@@ -24,7 +27,7 @@ pub struct Args {
     /// The texts that may be quoted
     #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
     source: Vec<PathBuf>,
-    /// The quotes to check. Write one that starts with a hyphen as --quote='-5 degrees'
+    /// The quotes to check
     #[arg(long, value_name = "TEXT", required_unless_present = "answer", conflicts_with = "answer", num_args = 1..)]
     quote: Vec<String>,
     /// Prose whose quoted passages are to be checked, or - for standard input
@@ -35,6 +38,25 @@ pub struct Args {
     repair: bool,
     #[command(flatten)]
     format: Format,
+}
+
+/// Ties each value of `--quote` to its flag. A fact or a negative number starts with a hyphen, and is no flag.
+pub fn tie_quotes(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let (mut tied, mut is_quoting) = (Vec::<OsString>::new(), false);
+    for argument in arguments {
+        let text = argument.to_string_lossy();
+        let is_flag = (text.starts_with("--") && !text.contains(char::is_whitespace))
+            || text.starts_with("--quote=")
+            || text == "-h";
+        if is_quoting && !is_flag {
+            tied.pop_if(|last| last == "--quote");
+            tied.push([OsStr::new("--quote="), &argument].into_iter().collect());
+        } else {
+            is_quoting = text == "--quote";
+            tied.push(argument);
+        }
+    }
+    tied
 }
 
 impl Args {

@@ -84,7 +84,7 @@ impl Executor {
         let locating_bytes = stored.bytes_to_search(required) + card.map_or(0, |card| card.size_bytes());
         let (requirements, extracted) = self.compute(locating_bytes, locate).await?;
         let claims = extracted.as_ref().unwrap_or(&request.claims);
-        let checks = self.compute(read.searched_bytes(claims)?, || read.check(claims, request.repair)).await?;
+        let checks = self.check_claims(&read, claims, request.repair).await?;
         Ok(Matched { basis, read, requirements, extracted, checks })
     }
 }

@@ -45,7 +45,7 @@ impl Executor {
             let fresh = self.match_claims(&run, &record, &proposal, matched.take()).await?;
             let matched = matched.insert(fresh);
             let work_bytes = step::record_bytes(&run) + proposal.request.encoded_len() + matched.card_bytes();
-            let response = self.compute(work_bytes, || decide(&run, &record, &proposal, matched)).await?;
+            let mut response = self.compute(work_bytes, || decide(&run, &record, &proposal, matched)).await?;
             if let Some(same) = same.filter(|same| stored::has_verdicts_of(same, &response)) {
                 match &same.kind {
                     Kind::Refused(first) if first.refusals != response.refusals => {}
@@ -53,7 +53,7 @@ impl Executor {
                     _ => return self.stored_response(&run, &same).await,
                 }
             }
-            if self.commit(&name, &run, &proposal, &matched.basis, &response).await? {
+            if self.commit(&name, &run, &proposal, &matched.basis, &mut response).await? {
                 return Ok(response);
             }
         }
@@ -71,7 +71,7 @@ impl Executor {
         judged: &RunRow,
         proposal: &Proposal,
         basis: &Basis,
-        response: &FinalizeResponse,
+        response: &mut FinalizeResponse,
     ) -> Result<bool> {
         let (name, basis, catalog, seen_events) = (name.clone(), basis.clone(), self.catalog.clone(), judged.events);
         let entries = stored::entries(proposal, response);
@@ -87,7 +87,7 @@ impl Executor {
             run.refusals += refusals;
             run.outcome = concluded.unwrap_or(run.outcome);
             run.closed = closes;
-            entries.iter().try_for_each(|entry| run.record(transaction, entry.clone())).map(|()| true)
+            entries.iter().try_for_each(|entry| run.record(transaction, entry)).map(|()| true)
         });
         committed.await
     }

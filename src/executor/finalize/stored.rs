@@ -11,21 +11,25 @@ use crate::{
 };
 
 /// The events to record: a refusal, a conclusion, or both when the run is exhausted.
-pub fn entries(proposal: &Proposal, response: &FinalizeResponse) -> Vec<Entry> {
-    let entry = |kind, reply| Entry { reply: Some(reply), ..Entry::keyed(kind, &proposal.sha256) };
+/// The response is only lent.
+pub fn entries(proposal: &Proposal, response: &mut FinalizeResponse) -> Vec<Entry> {
     let mut entries = Vec::new();
+    let brief =
+        |check: &ClaimCheck| ClaimCheck { supported: check.supported, verdict: check.verdict, ..ClaimCheck::default() };
+    let verdicts =
+        FinalizeResponse { checks: response.checks.iter().map(brief).collect(), ..FinalizeResponse::default() };
     if !response.accepted {
         // The replay of a refusal is judged again, so its verdicts are enough to tell that it is one.
-        let verdicts =
-            response.checks.iter().map(|check| ClaimCheck { verdict: check.verdict, ..ClaimCheck::default() });
         let refused = Refused { outcome: proposal.request.outcome, refusals: response.refusals.clone() };
-        entries
-            .push(entry(Kind::Refused(refused), FinalizeResponse { checks: verdicts.collect(), ..Default::default() }));
+        entries.push(Entry::new(&Kind::Refused(refused)).keyed(&proposal.sha256).with_reply(&verdicts));
     }
-    let mut reply = response.clone();
-    if let Some(conclusion) = reply.conclusion.take() {
-        reply.checks.iter_mut().filter(|_| response.accepted).for_each(|check| check.citation = None);
-        entries.push(entry(events::concluded(conclusion), reply));
+    if let Some(mut conclusion) = response.conclusion.take() {
+        // An accepted claim's check is its verdict and a citation that the conclusion has.
+        let accepted =
+            FinalizeResponse { accepted: true, support: response.support, coverage: response.coverage, ..verdicts };
+        let reply = if response.accepted { &accepted } else { &*response };
+        entries.push(events::concluded(&mut conclusion).keyed(&proposal.sha256).with_reply(reply));
+        response.conclusion = Some(conclusion);
     }
     entries
 }

@@ -5,21 +5,23 @@ use crate::proto::ActionState;
 
 pub(super) fn say(phrase: &Phrase) -> String {
     match phrase {
-        Phrase::Info { card } => format!("Here are the details of {card}. Nothing was changed."),
+        Phrase::Info { card } => format!("Here are the details of {card}."),
         Phrase::Reserved { card } => format!("The reservation of {card} is confirmed."),
-        Phrase::Insufficient { card } => format!("There is not enough of {card} in stock. Nothing was changed."),
-        Phrase::NoHit { query } => format!("The search for {query} found nothing. Nothing was changed."),
-        Phrase::NoSuchId { id } => format!("{id} was not found. Nothing was changed."),
-        Phrase::Denied => "The assistant was not allowed to do this. Nothing was changed.".into(),
-        Phrase::Abstain { idle: true } => "No answer is confirmed. Nothing was changed.".into(),
+        Phrase::Insufficient { card } => format!("There is not enough of {card} in stock."),
+        Phrase::NoHit { query } => format!("The search for {query} found nothing."),
+        Phrase::NoSuchId { id } => format!("{id} was not found."),
+        Phrase::Denied => "The assistant was not allowed to do this.".into(),
+        Phrase::Abstain { idle: true } => "No answer is confirmed.".into(),
         Phrase::Abstain { idle: false } => "No answer is confirmed. This is what the record shows.".into(),
-        Phrase::Answered { has_quotes: true } => "The assistant cites the passages below. Nothing was changed.".into(),
-        Phrase::Answered { has_quotes: false } => "The assistant found no answer. Nothing was changed.".into(),
+        Phrase::Answered { has_quotes: true } => "The assistant cites the passages below.".into(),
+        Phrase::Answered { has_quotes: false } => "The assistant found no answer.".into(),
         Phrase::Done => "This has been done.".into(),
-        Phrase::Failed => "This did not work. Nothing was changed.".into(),
+        Phrase::Failed => "This did not work.".into(),
         Phrase::Partial => "Only part of this has been done.".into(),
         Phrase::Unconfirmed => "It is not known whether this took effect.".into(),
         Phrase::Exhausted => "The assistant ran out of steps before it had an answer.".into(),
+        Phrase::Unchanged { before_too: true } => " Nothing was changed.".into(),
+        Phrase::Unchanged { before_too: false } => " Nothing more was changed.".into(),
         Phrase::Restored => "The record was restored from a backup, and may lack later steps.".into(),
         Phrase::Receipt { item, quantity, id, released } => {
             let since = if *released { ", and since given back" } else { "" };

@@ -11,6 +11,7 @@ pub use self::phrase::Language;
 use self::phrase::Phrase;
 use super::{
     actions,
+    outcome::{Demands, Effects},
     record::{Attempt, Miss, Record},
 };
 use crate::{
@@ -56,7 +57,14 @@ fn text(record: &Record, proposal: &FinalizeRequest, citations: &[Citation], lan
     let earlier = earlier_grounds(record, proposal)?;
     let line_bytes = (ALL_LINES_BYTES / (record.turn.len() + earlier.len()).max(1)).min(LINE_BYTES);
     let writer = Writer { record, language, line_bytes };
-    let mut lines = vec![language.say(&writer.headline(proposal, citations))];
+    let headline = writer.headline(proposal, citations);
+    let mut lines = vec![language.say(&headline)];
+    let promises_no_effect = Demands::of(proposal.outcome()).is_some_and(|demands| demands.effects == Effects::Zero);
+    if promises_no_effect || matches!(headline, Phrase::Abstain { idle: true }) {
+        let acted = record.actions.iter().any(|action| action.state() == ActionState::Succeeded);
+        let before_too = !acted && record.receipts.iter().all(|receipt| receipt.released);
+        lines[0] += &language.say(&Phrase::Unchanged { before_too });
+    }
     lines.extend(record.restored.then(|| language.say(&Phrase::Restored)));
 
     let mut denied = HashSet::new();

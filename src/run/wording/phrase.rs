@@ -43,6 +43,10 @@ pub(super) enum Phrase {
     Partial,
     Unconfirmed,
     Exhausted,
+    /// Follows a headline. `before_too`: no earlier turn changed anything either.
+    Unchanged {
+        before_too: bool,
+    },
     Restored,
     Receipt {
         item: String,

@@ -5,21 +5,23 @@ use crate::proto::ActionState;
 
 pub(super) fn say(phrase: &Phrase) -> String {
     match phrase {
-        Phrase::Info { card } => format!("以下是{card}的详细信息。未做任何更改。"),
+        Phrase::Info { card } => format!("以下是{card}的详细信息。"),
         Phrase::Reserved { card } => format!("{card}的预约已确认。"),
-        Phrase::Insufficient { card } => format!("{card}库存不足。未做任何更改。"),
-        Phrase::NoHit { query } => format!("搜索{query}没有结果。未做任何更改。"),
-        Phrase::NoSuchId { id } => format!("未找到{id}。未做任何更改。"),
-        Phrase::Denied => "助手无权执行此操作。未做任何更改。".into(),
-        Phrase::Abstain { idle: true } => "没有经过确认的答复。未做任何更改。".into(),
+        Phrase::Insufficient { card } => format!("{card}库存不足。"),
+        Phrase::NoHit { query } => format!("搜索{query}没有结果。"),
+        Phrase::NoSuchId { id } => format!("未找到{id}。"),
+        Phrase::Denied => "助手无权执行此操作。".into(),
+        Phrase::Abstain { idle: true } => "没有经过确认的答复。".into(),
         Phrase::Abstain { idle: false } => "没有经过确认的答复。记录如下。".into(),
-        Phrase::Answered { has_quotes: true } => "助手引用了以下原文。未做任何更改。".into(),
-        Phrase::Answered { has_quotes: false } => "助手没有找到答案。未做任何更改。".into(),
+        Phrase::Answered { has_quotes: true } => "助手引用了以下原文。".into(),
+        Phrase::Answered { has_quotes: false } => "助手没有找到答案。".into(),
         Phrase::Done => "已办理完成。".into(),
-        Phrase::Failed => "办理未成功。未做任何更改。".into(),
+        Phrase::Failed => "办理未成功。".into(),
         Phrase::Partial => "只完成了一部分。".into(),
         Phrase::Unconfirmed => "无法确认是否已经生效。".into(),
         Phrase::Exhausted => "助手在得出答复之前用完了步数。".into(),
+        Phrase::Unchanged { before_too: true } => "未做任何更改。".into(),
+        Phrase::Unchanged { before_too: false } => "本次未做新的更改。".into(),
         Phrase::Restored => "记录恢复自备份，可能缺少之后的步骤。".into(),
         Phrase::Receipt { item, quantity, id, released } => {
             let since = if *released { "，现已退回" } else { "" };
