@@ -3,9 +3,11 @@
 //! `PYTHON=venv/bin/python cargo bench --bench quotes -- quotes.jsonl`, where each line of the file is
 //! `{"quotes": ["…"], "sources": ["…"]}` and the interpreter has `rapidfuzz`.
 
+mod support;
+
 use std::{
     collections::BTreeMap,
-    env, fs,
+    fs,
     hint::black_box,
     process::Command,
     sync::Arc,
@@ -20,10 +22,6 @@ use evidenced::{
     text::{self, Text},
 };
 use serde::Deserialize;
-
-/// The allocator that the server runs with.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Each side reports its fastest round, as the one least disturbed.
 const ROUNDS: usize = 20;
@@ -56,7 +54,7 @@ impl Exhibit for Source {
 }
 
 fn main() -> Result<()> {
-    let path = env::args().skip(1).find(|argument| !argument.starts_with("--")).context("name a JSONL file")?;
+    let path = support::arguments().pop().context("name a JSONL file")?;
     real_quotes(&path)?;
     loaded_texts()
 }
@@ -101,12 +99,8 @@ fn wording(passage: &str) -> String {
 }
 
 fn baseline(path: &str) -> Result<(Duration, usize)> {
-    let python = env::var("PYTHON").unwrap_or_else(|_| "python3".into());
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/baselines/rapidfuzz_quotes.py");
-    let output = Command::new(&python).args([script, path, &ROUNDS.to_string()]).output();
-    let output = output.with_context(|| format!("cannot run {python}"))?;
-    ensure!(output.status.success(), "the baseline failed: {}", String::from_utf8_lossy(&output.stderr));
-    let printed = String::from_utf8(output.stdout)?;
+    let script = support::in_repository("benches/baselines/rapidfuzz_quotes.py");
+    let printed = support::output(Command::new(support::python()).arg(script).args([path, &ROUNDS.to_string()]))?;
     let (seconds, accepted) = printed.trim().split_once(' ').context("the baseline printed no result")?;
     Ok((Duration::from_secs_f64(seconds.parse()?), accepted.parse()?))
 }

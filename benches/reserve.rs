@@ -4,7 +4,7 @@
 
 mod support;
 
-use std::{cell::RefCell, path::Path, process::Command};
+use std::{cell::RefCell, process::Command};
 
 use anyhow::{Context, Result, ensure};
 use evidenced::proto::{ReserveRequest, reserve_response};
@@ -78,13 +78,12 @@ async fn measure(earlier_runs: usize, items: usize, in_flight: usize, run_id: fn
     let load = Load::lasting(seconds(if in_flight == 1 { 10 } else { 30 }), in_flight, reserve).await?;
     let runs = earlier.calls() + load.calls();
     ensure!(server.reserved().await? == runs, "the stock does not add up");
-    println!("  ({runs} runs, {} bytes each, peak {} MB)", stored_bytes(&database)? / runs, server.peak_megabytes()?);
+    println!(
+        "  ({runs} runs, {} bytes each, peak {} MB)",
+        support::stored_bytes(&database)? / runs,
+        server.peak_megabytes()?
+    );
     Ok(load)
-}
-
-fn stored_bytes(database: &Path) -> Result<usize> {
-    let size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
-    Ok(Connection::open(database)?.query_row(size, [], |row| row.get::<_, i64>(0))? as usize)
 }
 
 /// The plain way, in process and with the same durability.

@@ -26,7 +26,8 @@ use support::{BINARY, Served, scratch};
 
 const DOCUMENTS: usize = 100_000;
 const DOCUMENT_BYTES: usize = 950;
-const QUERIES: usize = 300;
+/// Of each kind. The first half only warms both engines up.
+const QUERIES: usize = 1000;
 const PAGE: usize = 10;
 
 struct Document {
@@ -126,7 +127,9 @@ fn queries(documents: &[Document]) -> Vec<(&'static str, Vec<String>)> {
     ]
 }
 
+/// The median and the 95th percentile of the later half.
 fn median_micros(mut times: Vec<Duration>) -> (f64, f64) {
+    times.drain(..times.len() / 2);
     times.sort_unstable();
     let micros = |share: f64| times[((times.len() - 1) as f64 * share) as usize].as_secs_f64() * 1e6;
     (micros(0.5), micros(0.95))
@@ -151,23 +154,27 @@ async fn in_process(database: &Path, fts5: &Connection, queries: &[(&str, Vec<St
     )?;
     let mut ids_only = fts5.prepare("SELECT id FROM pages WHERE pages MATCH ? ORDER BY rowid LIMIT 11")?;
     for (kind, queries) in queries {
-        let [mut ours, mut ranked, mut theirs, mut bare] = Default::default();
+        let [mut ours, mut ranked, mut theirs, mut bare]: [Vec<Duration>; 4] = Default::default();
+        let mut pages = Vec::new();
         for query in queries {
             let (time, found) = search(query, SearchMode::AllTerms).await?;
-            Vec::push(&mut ours, time);
-            let phrase = query.split(' ').map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(" ");
-            for (statement, times) in [(&mut page, &mut theirs), (&mut ids_only, &mut bare)] {
+            ours.push(time);
+            pages.push(found);
+        }
+        for query in queries {
+            ranked.push(search(query, SearchMode::Ranked).await?.0);
+        }
+        for (statement, times) in [(&mut page, &mut theirs), (&mut ids_only, &mut bare)] {
+            for (query, found) in queries.iter().zip(&pages) {
+                let phrase = query.split(' ').map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(" ");
                 let start = Instant::now();
                 let ids = statement.query_map([&phrase], |row| row.get(0))?.collect::<Result<Vec<String>, _>>()?;
-                Vec::push(times, start.elapsed());
+                times.push(start.elapsed());
                 // Ids are hexadecimal and stand in for titles, which only our search looks at.
                 let is_comparable =
                     query.is_ascii() && query.split(' ').all(|term| !term.bytes().all(|byte| byte.is_ascii_hexdigit()));
-                ensure!(!is_comparable || found == ids[..ids.len().min(PAGE)], "the pages for {query} differ");
+                ensure!(!is_comparable || found[..] == ids[..ids.len().min(PAGE)], "the pages for {query} differ");
             }
-        }
-        for query in queries {
-            Vec::push(&mut ranked, search(query, SearchMode::Ranked).await?.0);
         }
         let [(ours, p95), (ranked, _), (theirs, _), (bare, _)] = [ours, ranked, theirs, bare].map(median_micros);
         print!("{kind}: median {ours:.0} µs, p95 {p95:.0} µs, ranked {ranked:.0} µs");

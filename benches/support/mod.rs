@@ -67,6 +67,16 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+pub fn stored_bytes(database: &Path) -> Result<usize> {
+    let size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+    Ok(rusqlite::Connection::open(database)?.query_row(size, [], |row| row.get::<_, i64>(0))? as usize)
+}
+
+/// The interpreter that has the baselines' packages.
+pub fn python() -> String {
+    env::var("PYTHON").unwrap_or_else(|_| "python3".into())
+}
+
 /// What a command that must succeed prints.
 pub fn output(command: &mut Command) -> Result<String> {
     let output = command.output().with_context(|| format!("cannot run {:?}", command.get_program()))?;
