@@ -24,7 +24,7 @@ use tokio::{
 use tokio_rustls::TlsAcceptor;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::router::Router;
+use super::{cork::Corked, router::Router};
 use crate::limits::{KIB, MIB};
 
 const CONNECTIONS: u64 = 4096;
@@ -127,14 +127,15 @@ impl Connections {
                 }
             }
         };
+        let (stream, cork) = Corked::pair(stream);
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
         let patience = tokio::select! {
             biased;
-            ended = connection.as_mut() => return ended.ok(),
+            ended = cork.flushing(connection.as_mut()) => return ended?.ok(),
             () = self.stopping.cancelled() => CLOSE_PATIENCE,
             () = is_in_the_way => 4 * IDLE_PATIENCE,
         };
         connection.as_mut().graceful_shutdown();
-        timeout(patience, connection).await.ok()?.ok()
+        timeout(patience, cork.flushing(connection)).await.ok()??.ok()
     }
 }

@@ -3,6 +3,7 @@
 mod connect;
 mod connections;
 mod console;
+mod cork;
 mod gate;
 mod grpc;
 mod intake;
