@@ -1,4 +1,4 @@
-//! The product from outside: each test starts the real binary on a free port.
+//! The product from outside: each test but one starts the real binary on a free port.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a helper fails its test by panicking")]
 
@@ -17,6 +17,7 @@ mod interfaces;
 mod lifecycle;
 mod limits;
 mod operations;
+mod overtaking;
 mod reserve;
 mod search;
 mod support;
