@@ -83,6 +83,9 @@ async fn measure(earlier_runs: usize, items: usize, in_flight: usize, run_id: fn
         support::stored_bytes(&database)? / runs,
         server.peak_megabytes()?
     );
+    if earlier_runs > 0 {
+        println!("  {}", support::timed_check(&database)?);
+    }
     Ok(load)
 }
 

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use evidenced::client::Client;
 
-use crate::support::{BINARY, KEY, Process, Served, in_repository, on_server_core, output, python};
+use crate::support::{BINARY, KEY, Process, Served, in_repository, on_server_core, output, python, timed_check};
 
 const ROUNDS: usize = 200;
 
@@ -46,9 +46,7 @@ pub fn commands(database: &Path) -> Result<()> {
     let search =
         median(|| output(Command::new(BINARY).args(["search", "mirrorless", "--db"]).arg(database)).map(drop))?;
     println!("evidenced verify: {verify:.1?}; evidenced search beside a server: {search:.1?}");
-    let start = Instant::now();
-    let checked = output(Command::new(BINARY).args(["check", "--db"]).arg(database))?;
-    println!("evidenced check: {:.1?} for {}", start.elapsed(), checked.trim());
+    println!("{}", timed_check(database)?);
     Ok(())
 }
 

@@ -84,6 +84,12 @@ pub fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
+pub fn timed_check(database: &Path) -> Result<String> {
+    let start = Instant::now();
+    let checked = output(Command::new(BINARY).args(["check", "--db"]).arg(database))?;
+    Ok(format!("evidenced check: {:.1?} for {}", start.elapsed(), checked.trim()))
+}
+
 /// Ends its process when dropped.
 pub struct Process(pub Child);
 
