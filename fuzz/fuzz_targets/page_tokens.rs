@@ -1,6 +1,7 @@
 //! Any page token, even with a valid checksum, is refused as invalid or gives an unbroken part of its listing.
 
 #![no_main]
+#![allow(clippy::needless_update, reason = "one macro fills in requests with and without further fields")]
 
 use std::{fmt::Debug, sync::LazyLock};
 
