@@ -87,7 +87,7 @@ class Plain(rpc.EvidenceServiceServicer):
 
 def main() -> None:
     server = grpc.server(ThreadPoolExecutor(4))
-    rpc.add_EvidenceServiceServicer_to_server(Plain(sys.argv[1], Path(sys.argv[2]).read_text()), server)  # type: ignore[no-untyped-call]
+    rpc.add_EvidenceServiceServicer_to_server(Plain(sys.argv[1], Path(sys.argv[2]).read_text()), server)  # type: ignore[abstract]
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
     print(port, flush=True)
