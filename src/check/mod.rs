@@ -3,7 +3,7 @@
 mod archive;
 mod runs;
 
-use std::{ops::ControlFlow, path::Path};
+use std::{collections::HashMap, ops::ControlFlow, path::Path};
 
 use anyhow::Context;
 use indicatif::ProgressBar;
@@ -68,7 +68,7 @@ impl Checked {
             return Ok(());
         }
         self.hashes(connection, progress)?;
-        let sums = self.ledger(connection)?;
+        let (sums, held) = self.ledger(connection)?;
         let audited = runs::audit(connection, progress, self)?;
         if self.problems.len() < PROBLEMS {
             let stock = store::stock::all(connection)?.into_iter().filter_map(|change| match change {
@@ -76,6 +76,9 @@ impl Checked {
                 _ => None,
             });
             self.problems.extend(sums.finish(stock, audited).iter().map(ToString::to_string));
+        }
+        if self.problems.is_empty() {
+            self.reserved(connection, &held)?;
         }
         Ok(())
     }
@@ -93,13 +96,10 @@ impl Checked {
             "SELECT format('versions: the last of the %d is numbered %d', count(*), max(number)) FROM versions HAVING count(*) <> max(number)",
             "SELECT format('events: there are %d, but the runs count %d', count(*), (SELECT total(events) FROM runs))
              FROM events HAVING count(*) > (SELECT total(events) FROM runs)",
-            "SELECT format('item %Q: %d units are counted as reserved, but its receipts hold %d', item_id, reserved, held)
-             FROM (SELECT item_id, reserved, (SELECT -total(delta) FROM ledger WHERE item_id = stock.item_id AND key IS NULL) held,
-                     (SELECT total(delta) FROM ledger WHERE item_id = stock.item_id) = available AS sums FROM stock)
-             WHERE sums AND reserved <> held",
         ] {
             let mut select = connection.prepare(query)?;
-            let problems = select.query_map([], |row| row.get(0))?.take(PROBLEMS).collect::<Result<Vec<String>, _>>()?;
+            let problems =
+                select.query_map([], |row| row.get(0))?.take(PROBLEMS).collect::<Result<Vec<String>, _>>()?;
             self.problems.extend(problems);
         }
         Ok(())
@@ -127,16 +127,35 @@ impl Checked {
         Ok(())
     }
 
-    fn ledger(&mut self, connection: &Connection) -> Result<Ledger> {
-        let (mut sums, mut after) = (Ledger::default(), 0);
+    /// Also gives the units that each item's receipts hold.
+    fn ledger(&mut self, connection: &Connection) -> Result<(Ledger, HashMap<String, i64>)> {
+        let (mut sums, mut held, mut after) = (Ledger::default(), HashMap::<_, i64>::new(), 0);
         loop {
             let page = store::stock::ledger(connection, "", None, after, LEDGER_PAGE)?;
             self.ledger_entries += page.len();
             let flow = self.note(page.iter().filter_map(|(_, entry)| sums.observe(entry)));
+            for (_, entry) in page.iter().filter(|(_, entry)| !entry.receipt_id.is_empty()) {
+                let units = held.entry(entry.item_id.clone()).or_default();
+                *units = units.saturating_sub(entry.delta);
+            }
             match page.last() {
                 Some((last, _)) if flow.is_continue() => after = *last,
-                _ => return Ok(sums),
+                _ => return Ok((sums, held)),
             }
         }
+    }
+
+    fn reserved(&mut self, connection: &Connection, held: &HashMap<String, i64>) -> Result<()> {
+        let mut select = connection.prepare("SELECT item_id, reserved FROM stock")?;
+        for row in select.query_map([], |row| row.try_into())? {
+            let (item_id, reserved): (String, i64) = row?;
+            let held = held.get(&item_id).copied().unwrap_or(0);
+            let problem =
+                || format!("item {item_id:?}: {reserved} units are counted as reserved, but its receipts hold {held}");
+            if self.note((reserved != held).then(problem)).is_break() {
+                break;
+            }
+        }
+        Ok(())
     }
 }

@@ -48,8 +48,9 @@ impl Executor {
             return Err(Error::new(ErrorReason::UnknownItem, format!("there is no item {}", quoting::name(item_id))));
         }
         let run = run.map(|run| run.number);
-        let entries =
-            self.readers.read(|connection| stock::ledger(connection, item_id, run, after, size as u32 + 1))?;
+        let select = || self.readers.read(|connection| stock::ledger(connection, item_id, run, after, size as u32 + 1));
+        // Finding a quiet item's entries in a long ledger takes many lookups.
+        let entries = self.compute(usize::MAX, select).await?;
         let (entries, next_page_token) = listing.page(entries, size);
         Ok(ListLedgerResponse { entries, next_page_token })
     }

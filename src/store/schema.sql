@@ -63,9 +63,11 @@ CREATE TABLE ledger (
   receipt_id TEXT,
   run INTEGER REFERENCES runs,
   create_time INTEGER NOT NULL,
-  UNIQUE (item_id, revision),
   CHECK ((key IS NULL) <> (receipt_id IS NULL) AND (receipt_id IS NULL) = (run IS NULL))
 ) STRICT;
+
+-- Sorted by item only within each stretch of 4,096 entries. Sorted throughout, a commit would rewrite a page per item.
+CREATE INDEX entries_by_item ON ledger (number / 4096, item_id);
 
 CREATE UNIQUE INDEX adjustments ON ledger (item_id, key) WHERE key IS NOT NULL;
 

@@ -87,20 +87,27 @@ pub fn ledger(
     after: i64,
     limit: u32,
 ) -> Result<Vec<(i64, LedgerEntry)>> {
-    let (cursor, filter) = match (run, item_id) {
-        (Some(_), _) => (
-            "ledger.number",
-            "ledger.number IN (SELECT ledger FROM events WHERE number BETWEEN ?4 AND ?5) AND ?3 IN ('', item_id)",
-        ),
-        (None, "") => ("ledger.number", "TRUE"),
-        (None, _) => ("revision", "item_id = ?3"),
+    let selection = match (run, item_id) {
+        (Some(_), _) => {
+            "ledger.number IN (SELECT ledger FROM events WHERE number BETWEEN ?4 AND ?5) AND ?3 IN ('', item_id)
+             ORDER BY ledger.number"
+        }
+        (None, "") => "TRUE ORDER BY ledger.number",
+        // One lookup for each stretch of `entries_by_item`.
+        (None, _) => {
+            "item_id = ?3 AND ledger.number / 4096 IN (
+               WITH RECURSIVE stretches (n) AS (
+                 SELECT ?1 / 4096 UNION ALL SELECT n + 1 FROM stretches WHERE n < (SELECT max(number) FROM ledger) / 4096
+               ) SELECT n FROM stretches
+             ) ORDER BY ledger.number / 4096, ledger.number"
+        }
     };
     let mut select = connection.prepare_cached(&format!(
-        "SELECT item_id, remaining, revision, delta, receipt_id, runs.id, ledger.create_time, {cursor}
-         FROM ledger LEFT JOIN runs ON runs.number = run WHERE {cursor} > ?1 AND {filter} ORDER BY {cursor} LIMIT ?2"
+        "SELECT item_id, remaining, revision, delta, receipt_id, runs.id, ledger.create_time, ledger.number
+         FROM ledger LEFT JOIN runs ON runs.number = run WHERE ledger.number > ?1 AND {selection} LIMIT ?2"
     ))?;
     let (first, last) = EventNumber::range(run.unwrap_or(0));
-    let values = params![after, limit, item_id, first, last];
+    let values = params![after.max(0), limit, item_id, first, last];
     let used = select.parameter_count();
     let entries = select.query_map(&values[..used], |row| {
         let Stock { item_id, available, revision } = stock(row)?;
@@ -116,4 +123,45 @@ pub fn ledger(
         Ok((row.get(7)?, entry))
     })?;
     Ok(entries.collect::<Result<_, _>>()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    };
+
+    use super::*;
+
+    #[test]
+    fn an_item_s_entries_are_paged_without_reading_the_others() {
+        const ENTRIES: i64 = 30_000;
+        let folder = tempfile::tempdir().unwrap();
+        let mut connection = crate::store::file::open(&folder.path().join("test.db")).unwrap();
+        let rare = [1, 4095, 4096, 4097, 20_480, ENTRIES];
+        let fill = format!(
+            "INSERT INTO stock VALUES ('rare', 0, 0, 0), ('common', 0, 0, 0);
+             WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {ENTRIES})
+             INSERT INTO ledger
+             SELECT n, iif(n IN (SELECT value FROM json_each('{rare:?}')), 'rare', 'common'), n, 0, 0, n, NULL, NULL, 0
+             FROM numbers"
+        );
+        connection.execute_batch(&fill).unwrap();
+        let steps = Arc::new(AtomicUsize::new(0));
+        let counter = steps.clone();
+        connection.progress_handler(1, Some(move || counter.fetch_add(1, Ordering::Relaxed) == usize::MAX)).unwrap();
+        let page = |item_id, after| {
+            ledger(&connection, item_id, None, after, 3)
+                .unwrap()
+                .into_iter()
+                .map(|(cursor, _)| cursor)
+                .collect::<Vec<_>>()
+        };
+
+        assert_eq!([page("rare", 0), page("rare", 4096), page("rare", ENTRIES)].concat(), rare);
+        assert_eq!(page("common", 4093), [4094, 4098, 4099]);
+        assert_eq!(page("common", i64::MIN), [2, 3, 4]);
+        assert!(steps.load(Ordering::Relaxed) < 3000, "{steps:?}");
+    }
 }
