@@ -12,7 +12,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tantivy::{Index, IndexWriter, TantivyDocument};
+use tantivy::{Index, IndexWriter, TantivyDocument, indexer::LogMergePolicy};
 use tokio::sync::watch;
 
 use super::{Snapshot, folder, grams};
@@ -157,6 +157,16 @@ impl Shared {
     }
 }
 
+fn writer(index: &Index) -> tantivy::Result<IndexWriter> {
+    let writer = index.writer_with_num_threads(1, WRITER_MEMORY_BYTES)?;
+    // A search looks each gram up in each segment, so they merge early. A low first tier keeps those merges small.
+    let mut merging = LogMergePolicy::default();
+    merging.set_min_num_segments(3);
+    merging.set_min_layer_size(1000);
+    writer.set_merge_policy(Box::new(merging));
+    Ok(writer)
+}
+
 struct Feed {
     /// Made on first use, so that a command that only reads starts no threads for it.
     writer: Option<IndexWriter>,
@@ -180,7 +190,7 @@ impl Feed {
         document.add_text(folder::BODY, text.folded());
         let writer = match &mut self.writer {
             Some(writer) => writer,
-            none => none.insert(index.writer_with_num_threads(1, WRITER_MEMORY_BYTES)?),
+            none => none.insert(writer(index)?),
         };
         writer.add_document(document)?;
         self.uncommitted.get_or_insert_with(|| (Instant::now(), 0)).1 += text.body().len() + title.len();

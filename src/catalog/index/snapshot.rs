@@ -16,8 +16,8 @@ use super::{
 };
 use crate::text::Terms;
 
-/// Above this many candidates, a page fills from the first few, so weak filters are not worth their time.
-const MANY_CANDIDATES: usize = 256;
+/// Above this many candidates in all segments, a page fills from the first few, so weak filters are not worth their time.
+const MANY_CANDIDATES: usize = 128;
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -44,7 +44,8 @@ impl Snapshot {
         candidates.insert_range(self.count as usize..);
         let grams: Vec<_> = terms.iter().map(grams::of_term).collect();
         for (segment, positions) in self.searcher.iter().flat_map(Searcher::segment_readers).zip(&self.positions) {
-            let documents = having_all(&*segment.inverted_index(GRAMS)?, &grams)?;
+            let many = (MANY_CANDIDATES * positions.len()).div_ceil(self.count as usize);
+            let documents = having_all(&*segment.inverted_index(GRAMS)?, &grams, many)?;
             documents.into_iter().for_each(|document| candidates.insert(positions[document as usize] as usize));
         }
         Ok(candidates)
@@ -82,7 +83,7 @@ impl Snapshot {
 }
 
 /// The documents of one segment that may have all the grams of all the terms, narrowed by the rarest first.
-fn having_all(index: &InvertedIndexReader, grams_by_term: &[Vec<u32>]) -> tantivy::Result<Vec<u32>> {
+fn having_all(index: &InvertedIndexReader, grams_by_term: &[Vec<u32>], many: usize) -> tantivy::Result<Vec<u32>> {
     let mut filters: Vec<(usize, TermInfo)> = Vec::new();
     for (term, grams) in grams_by_term.iter().enumerate() {
         for &gram in grams {
@@ -107,7 +108,7 @@ fn having_all(index: &InvertedIndexReader, grams_by_term: &[Vec<u32>]) -> tantiv
     is_started[*first_term] = true;
     for (term, found) in rest {
         let before = documents.len();
-        if before == 0 || (is_spent[*term] && before > MANY_CANDIDATES) {
+        if before == 0 || (is_spent[*term] && before > many) {
             continue;
         }
         let mut postings = index.read_postings_from_terminfo(found, IndexRecordOption::Basic)?;
