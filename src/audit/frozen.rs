@@ -88,7 +88,7 @@ fn content_start(body: &str) -> usize {
     let start = body.len() - text.len();
     let mut fences = text.split_inclusive(['\r', '\n']).scan(start, |end, line| {
         *end += line.len();
-        Some((line.trim_end() == "---").then_some(*end))
+        Some((line.trim_end_matches([' ', '\t', '\r', '\n']) == "---").then_some(*end))
     });
     fences.next().flatten().and_then(|_| fences.flatten().next()).unwrap_or(start)
 }

@@ -129,7 +129,11 @@ impl Reader {
             (Kind::Uint32, Level::Number(digits)) if let Ok(number) = digits.parse() => {
                 encoding::uint32::encode(tag, &number, wire)
             }
-            (Kind::Int32 | Kind::Enum(_), Level::Number(digits)) if let Ok(number) = digits.parse() => {
+            // Other readers take -0 for a fraction.
+            (Kind::Int32 | Kind::Enum(_), Level::Number(digits))
+                if digits != "-0"
+                    && let Ok(number) = digits.parse() =>
+            {
                 encoding::int32::encode(tag, &number, wire);
             }
             (Kind::Enum(values), Level::String(name)) if let Some(number) = self.number(values, &name) => {
@@ -233,6 +237,7 @@ mod tests {
             (r#"{"item_id": "\ud800"}"#, "item_id: "),
             (r#"{"item_id": null, "itemId": "a"}"#, "itemId is given twice"),
             (r#"{"outcome": "done"}"#, "outcome must be one of OUTCOME_INFO, "),
+            (r#"{"outcome": -0}"#, "outcome must be one of OUTCOME_INFO, "),
             (r#"{"extra": 1}"#, r#"the request has no field "extra""#),
             ("{} {}", "the request is not valid JSON: trailing characters"),
             ("[]", "the request must be an object"),

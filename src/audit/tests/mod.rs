@@ -186,12 +186,13 @@ fn the_ledger_sums_to_the_stock() {
 
 #[test]
 fn facts_are_the_first_paragraphs_of_list_items() {
-    let cases: [(&str, &[&str]); 5] = [
+    let cases: [(&str, &[&str]); 6] = [
         ("- a *b*\n  c  \n  - d\n- --\n", &["a *b*\n  c", "d"]),
         ("1. a\n\n   b\n\n2. \\*c\n", &["a", "\\*c"]),
         ("\u{feff}---\r\n- a\r\n---\r\n- b\r- c", &["b", "c"]),
         ("```\n- a\n```\n- > b\n- ```\n  c\n  ```\n", &[]),
         ("- # a\n  b\n", &["b"]),
+        ("---\n- a\n\n---\u{b}\n", &["a"]),
     ];
     for (body, expected) in cases {
         let text = Frozen::new(body.into());
