@@ -32,6 +32,7 @@ const CONNECTIONS: u64 = 4096;
 const SPARE_FILES: u64 = 128;
 const STREAMS_PER_CONNECTION: u32 = 1024;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+const LINGER_PATIENCE: Duration = Duration::from_secs(5);
 const PING_INTERVAL: Duration = Duration::from_secs(60);
 /// When the server is crowded, a connection that makes no call for this long is closed.
 const IDLE_PATIENCE: Duration = Duration::from_millis(250);
@@ -130,12 +131,23 @@ impl Connections {
         let (stream, cork) = Corked::pair(stream);
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
         let patience = tokio::select! {
-            biased;
-            ended = cork.flushing(connection.as_mut()) => return ended?.ok(),
-            () = self.stopping.cancelled() => CLOSE_PATIENCE,
-            () = is_in_the_way => 4 * IDLE_PATIENCE,
-        };
+                   biased;
+                   ended = cork.flushing(connection.as_mut()) => {
+        ended?.ok();
+        return self.linger(cork).await;
+        }
+                   () = self.stopping.cancelled() => CLOSE_PATIENCE,
+                   () = is_in_the_way => 4 * IDLE_PATIENCE,
+               };
         connection.as_mut().graceful_shutdown();
         timeout(patience, cork.flushing(connection)).await.ok()??.ok()
+    }
+
+    /// Discards the rest of a request that was refused early. Closing on it would reset the connection, and a caller
+    /// that is still sending would never see why.
+    async fn linger(&self, mut stream: impl AsyncRead + Unpin) -> Option<()> {
+        let mut nowhere = tokio::io::sink();
+        let discarding = timeout(LINGER_PATIENCE, tokio::io::copy(&mut stream, &mut nowhere));
+        self.stopping.run_until_cancelled(discarding).await.map(drop)
     }
 }

@@ -1,5 +1,10 @@
 //! Limits on a request as a whole, which hold before it is decoded.
 
+use std::{
+    io::{BufRead, BufReader, Write},
+    net::TcpStream,
+};
+
 use evidenced::proto::{Source, VerifyClaimsRequest};
 use prost::Message;
 use tokio::runtime::Runtime;
@@ -28,6 +33,20 @@ fn a_request_has_at_most_32_mib() {
             status
         );
     }
+}
+
+#[test]
+fn a_caller_that_sends_all_before_it_reads_sees_the_refusal() {
+    let server = capped();
+    let (address, body) = (server.url.trim_start_matches("http://"), " ".repeat(32 * MIB + 1));
+    let mut connection = TcpStream::connect(address).unwrap();
+    let headers =
+        format!("authorization: Bearer {KEY}\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
+
+    write!(connection, "POST {} HTTP/1.1\r\nhost: {address}\r\n{headers}\r\n\r\n{body}", path("ListStock")).unwrap();
+
+    let reply: Vec<_> = BufReader::new(connection).lines().map(Result::unwrap).collect();
+    assert!(reply[0].contains("400") && reply.concat().contains("larger than 32 MiB"), "{reply:?}");
 }
 
 #[test]
