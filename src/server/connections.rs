@@ -131,14 +131,15 @@ impl Connections {
         let (stream, cork) = Corked::pair(stream);
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
         let patience = tokio::select! {
-                   biased;
-                   ended = cork.flushing(connection.as_mut()) => {
-        ended?.ok();
-        return self.linger(cork).await;
-        }
-                   () = self.stopping.cancelled() => CLOSE_PATIENCE,
-                   () = is_in_the_way => 4 * IDLE_PATIENCE,
-               };
+            biased;
+            ended = cork.flushing(connection.as_mut()) => {
+                // Even after a protocol error, the caller may have a reply to read.
+                let _outcome = ended?;
+                return self.linger(cork).await;
+            }
+            () = self.stopping.cancelled() => CLOSE_PATIENCE,
+            () = is_in_the_way => 4 * IDLE_PATIENCE,
+        };
         connection.as_mut().graceful_shutdown();
         timeout(patience, cork.flushing(connection)).await.ok()??.ok()
     }
