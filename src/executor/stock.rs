@@ -50,7 +50,8 @@ impl Executor {
         let run = run.map(|run| run.number);
         let select = || self.readers.read(|connection| stock::ledger(connection, item_id, run, after, size as u32 + 1));
         // Finding a quiet item's entries in a long ledger takes many lookups.
-        let entries = self.compute(usize::MAX, select).await?;
+        let is_by_item = run.is_none() && !item_id.is_empty();
+        let entries = if is_by_item { self.compute(usize::MAX, select).await? } else { select()? };
         let (entries, next_page_token) = listing.page(entries, size);
         Ok(ListLedgerResponse { entries, next_page_token })
     }
