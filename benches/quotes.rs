@@ -16,10 +16,14 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use evidenced::{
-    claim::{self, Exhibit},
-    limits,
-    proto::{Claim, ClaimCheck, OffsetUnit, Verdict},
-    text::{self, Text},
+    api::{
+        limits,
+        proto::{Claim, ClaimCheck, OffsetUnit, Verdict},
+    },
+    checks::{
+        claim::{self, Exhibit},
+        text::{self, Text},
+    },
 };
 use serde::Deserialize;
 
@@ -48,7 +52,7 @@ impl Exhibit for Source {
         &self.id
     }
 
-    fn text(&self) -> evidenced::error::Result<Arc<Text>> {
+    fn text(&self) -> evidenced::api::error::Result<Arc<Text>> {
         Ok(Arc::clone(&self.text))
     }
 }

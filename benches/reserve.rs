@@ -7,7 +7,7 @@ mod support;
 use std::{cell::RefCell, process::Command};
 
 use anyhow::{Context, Result, ensure};
-use evidenced::proto::{ReserveRequest, reserve_response};
+use evidenced::api::proto::{ReserveRequest, reserve_response};
 use rusqlite::Connection;
 use support::{FIRST_STOCK, LOAD_CORE, Load, SERVER_CORE, Served, is_chosen, pin, scratch, seconds};
 use uuid::Uuid;

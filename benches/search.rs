@@ -15,10 +15,12 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use evidenced::{
-    executor::{Caller, Executor, Options},
-    proto::{Draft, PublishDocumentsRequest, SearchMode, SearchRequest},
-    store::lock::{Attempt, Lock},
-    text::chars::is_cjk,
+    api::proto::{Draft, PublishDocumentsRequest, SearchMode, SearchRequest},
+    checks::text::chars::is_cjk,
+    engine::{
+        executor::{Caller, Executor, Options},
+        store::lock::{Attempt, Lock},
+    },
 };
 use rusqlite::Connection;
 use serde_json::{Value, json};

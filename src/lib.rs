@@ -16,27 +16,15 @@
 //! # Ok::<(), evidenced::error::Error>(())
 //! ```
 
+pub mod api;
 pub mod audit;
-pub mod catalog;
-mod check;
-pub mod claim;
+pub mod checks;
 pub mod cli;
-pub mod client;
-pub mod clock;
-pub mod error;
-pub mod eval;
-pub mod executor;
-mod files;
-mod import;
-pub mod json;
-pub mod limits;
-mod mcp;
-pub mod proto;
-mod quoting;
-mod run;
-mod samples;
+pub mod engine;
 pub mod server;
-mod status;
-pub mod store;
-pub mod text;
-pub mod tls;
+pub mod tools;
+
+pub use self::{
+    api::{client, error, proto},
+    engine::executor,
+};

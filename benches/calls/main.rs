@@ -11,7 +11,7 @@ mod support;
 use std::{path::Path, time::Instant};
 
 use anyhow::{Result, ensure};
-use evidenced::{
+use evidenced::api::{
     client::Client,
     json,
     limits::{BODY_BYTES, KIB},

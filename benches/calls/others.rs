@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use evidenced::client::Client;
+use evidenced::api::client::Client;
 
 use crate::support::{BINARY, KEY, Process, Served, in_repository, on_server_core, output, python, timed_check};
 

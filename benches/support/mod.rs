@@ -11,9 +11,11 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use evidenced::{
-    client::Client,
-    proto::{AdjustStockRequest, Draft, ListStockRequest, PublishDocumentsRequest},
-    store::{file::beside, lock::Holder},
+    api::{
+        client::Client,
+        proto::{AdjustStockRequest, Draft, ListStockRequest, PublishDocumentsRequest},
+    },
+    engine::store::{file::beside, lock::Holder},
 };
 use futures_util::future::try_join_all;
 use rustix::thread::{CpuSet, sched_setaffinity};

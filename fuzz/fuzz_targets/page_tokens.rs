@@ -6,11 +6,7 @@
 use std::{fmt::Debug, sync::LazyLock};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use evidenced::{
-    error::{ErrorReason, Result},
-    executor::Caller::Operator,
-    proto::*,
-};
+use evidenced::{api::error::{ErrorReason, Result}, engine::executor::Caller::Operator, api::proto::*};
 use evidenced_fuzz::Service;
 use sha2::{Digest, Sha256};
 

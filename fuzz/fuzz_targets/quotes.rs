@@ -4,11 +4,7 @@
 
 #![no_main]
 
-use evidenced::{
-    claim,
-    proto::{Citation, Claim, OffsetUnit, Verdict},
-    text::chars::is_letter_or_digit,
-};
+use evidenced::{checks::claim, api::proto::{Citation, Claim, OffsetUnit, Verdict}, checks::text::chars::is_letter_or_digit};
 use evidenced_fuzz::Source;
 use unicode_normalization::UnicodeNormalization;
 

@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use evidenced::{error::ErrorReason, executor::Caller, proto::StartRunRequest};
+use evidenced::{api::error::ErrorReason, engine::executor::Caller, api::proto::StartRunRequest};
 use evidenced_fuzz::{KEY, Service};
 
 static SERVICE: LazyLock<Service> = LazyLock::new(Service::open);

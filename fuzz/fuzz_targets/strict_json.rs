@@ -4,10 +4,7 @@
 
 use std::sync::LazyLock;
 
-use evidenced::{
-    json::{self, Dialect, Json},
-    proto::POOL,
-};
+use evidenced::{api::json::{self, Dialect, Json}, api::proto::POOL};
 use prost::Message;
 use prost_reflect::{DynamicMessage, MessageDescriptor};
 

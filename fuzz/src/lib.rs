@@ -2,14 +2,7 @@
 
 use std::sync::Arc;
 
-use evidenced::{
-    claim::{self, Exhibit},
-    error::Result,
-    executor::{Executor, Options},
-    proto::{Claim, ClaimCheck},
-    store::lock::{Attempt, Lock},
-    text::Text,
-};
+use evidenced::{checks::claim::{self, Exhibit}, api::error::Result, engine::executor::{Executor, Options}, api::proto::{Claim, ClaimCheck}, engine::store::lock::{Attempt, Lock}, checks::text::Text};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 

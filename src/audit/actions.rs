@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::proto::{Action, ActionClaim};
+use crate::api::proto::{Action, ActionClaim};
 
 /// Whether each claim can be given an action of its own.
 pub fn all_matched<'a>(claims: &[ActionClaim], actions: impl Iterator<Item = &'a Action>) -> bool {

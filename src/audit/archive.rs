@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use super::Frozen;
-use crate::{
+use crate::api::{
     clock::{self, Micros},
     proto::Document,
 };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{frozen, replay::Moment};
-use crate::proto::{Citation, Document, Span};
+use crate::api::proto::{Citation, Document, Span};
 
 /// A span of one version.
 #[derive(Clone, PartialEq, Eq, Hash)]

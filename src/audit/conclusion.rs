@@ -9,7 +9,7 @@ use super::{
     outcome,
     replay::Moment,
 };
-use crate::proto::{Conclusion, Document, Ratio};
+use crate::api::proto::{Conclusion, Document, Ratio};
 
 pub fn check(moment: &Moment<'_>, conclusion: &Conclusion, notes: &mut Notes<'_>) {
     check_effects(moment, conclusion, notes);

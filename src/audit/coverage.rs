@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Frozen, archive, citations::Place, replay::Moment};
-use crate::proto::{Claim, Document, OffsetUnit};
+use crate::api::proto::{Claim, Document, OffsetUnit};
 
 /// One required fact.
 pub struct Requirement {

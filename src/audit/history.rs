@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::proto::{Action, ActionState, Document, Receipt, Shortage, event::Kind};
+use crate::api::proto::{Action, ActionState, Document, Receipt, Shortage, event::Kind};
 
 pub const SEARCH: &str = "search";
 pub const READ: &str = "read";

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Check, Finding, Notes, Subject};
-use crate::proto::{Event, LedgerEntry, Stock, event::Kind};
+use crate::api::proto::{Event, LedgerEntry, Stock, event::Kind};
 
 /// Folds the whole ledger, oldest entry first. It keeps two numbers for each item.
 #[derive(Default)]

@@ -24,7 +24,7 @@ pub use self::{
     frozen::Frozen,
     ledger::Ledger,
 };
-use crate::proto::{Event, LedgerEntry, Ratio, Run};
+use crate::api::proto::{Event, LedgerEntry, Ratio, Run};
 
 /// The kinds of fault. None makes up for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,7 +1,7 @@
 //! What each outcome needs of the record.
 
 use super::{Check, Notes, actions, replay::Moment};
-use crate::proto::{ActionState, AnswerStatus, Conclusion, Outcome, ShortName};
+use crate::api::proto::{ActionState, AnswerStatus, Conclusion, Outcome, ShortName};
 
 pub fn is_about_a_card(outcome: Outcome) -> bool {
     matches!(outcome, Outcome::Info | Outcome::Reserved | Outcome::Insufficient)

@@ -4,7 +4,7 @@ use super::{
     Archive, Check, Notes, archive, conclusion,
     history::{History, READ, RESERVE, SEARCH},
 };
-use crate::{
+use crate::api::{
     clock::{self, Micros},
     proto::{Action, ActionState, Document, Event, Outcome, Receipt, Rules, Run, event::Kind},
 };

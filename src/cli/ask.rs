@@ -8,10 +8,13 @@ use serde_json::json;
 
 use super::{Answer, output};
 use crate::{
-    executor, files,
-    json::{self, Object},
-    limits,
-    proto::{AskRequest, Source},
+    api::{
+        files,
+        json::{self, Object},
+        limits,
+        proto::{AskRequest, Source},
+    },
+    engine::executor,
 };
 
 /// Answer with the first current document that has every term, or decline

@@ -7,7 +7,7 @@ use super::{
     connect::Database,
     output::{self, say},
 };
-use crate::{check::Checked, store::copy::Staged};
+use crate::engine::{check::Checked, store::copy::Staged};
 
 /// Write a consistent, checked copy of the database. It is safe beside a running server
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use super::{
     connect::Database,
     output::{self, BAD, Format, GOOD, count, say},
 };
-use crate::{check::Checked, quoting::visible};
+use crate::{api::quoting::visible, engine::check::Checked};
 
 /// Check that a database adds up. It is safe beside a running server
 ///
@@ -43,7 +43,7 @@ pub fn print(checked: &Checked) -> anyhow::Result<()> {
         }
         _ => say!(
             "The database does not add up. These are the first problems; to mend it, {}.",
-            crate::store::file::REMEDY
+            crate::engine::store::file::REMEDY
         ),
     }
     Ok(())

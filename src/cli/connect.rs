@@ -10,10 +10,12 @@ use anyhow::{Context, ensure};
 
 use super::{Answer, output::note};
 use crate::{
-    client::Client,
-    executor::{Executor, Key, Options},
+    api::client::Client,
+    engine::{
+        executor::{Executor, Key, Options},
+        store::lock::{Attempt, Holder, Lock},
+    },
     server::{Server, Settings},
-    store::lock::{Attempt, Holder, Lock},
 };
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);

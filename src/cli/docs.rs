@@ -9,7 +9,7 @@ use super::{
     connect::Target,
     output::{self, Format, say},
 };
-use crate::{
+use crate::api::{
     client::Client,
     json,
     proto::{Document, ListDocumentsRequest, ListDocumentsResponse, ReadRequest, RevokeDocumentRequest, ShortName},
@@ -94,7 +94,9 @@ async fn show(client: &Client, id: &str, version: Option<u32>, format: &Format) 
     let versions = client.versions(id).await?;
     let chosen = match version {
         Some(version) => versions.iter().find(|found| found.version == version),
-        None => versions.iter().find(|found| found.state() == crate::proto::DocumentState::Current).or(versions.last()),
+        None => {
+            versions.iter().find(|found| found.state() == crate::api::proto::DocumentState::Current).or(versions.last())
+        }
     };
     let what = version.map_or("document".to_owned(), |version| format!("version {version} of"));
     let document = chosen.with_context(|| format!("there is no {what} {}", quoting::name(id)))?;

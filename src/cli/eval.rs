@@ -11,13 +11,17 @@ use super::{
     serve,
 };
 use crate::{
-    eval::{
-        self, Graded, Suite, Totals,
-        policy::{Endpoint, Policy},
+    api::{
+        json,
+        quoting::{self, visible},
     },
-    json,
-    quoting::{self, visible},
-    samples,
+    tools::{
+        eval::{
+            self, Graded, Suite, Totals,
+            policy::{Endpoint, Policy},
+        },
+        samples,
+    },
 };
 
 /// Run tasks with an agent's policy, and check each result independently of the server

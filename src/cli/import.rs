@@ -8,8 +8,8 @@ use super::{
     output::{self, BAD, Format, note, say},
 };
 use crate::{
-    import::{Fate, Import, Plan},
-    quoting::visible,
+    api::quoting::visible,
+    tools::import::{Fate, Import, Plan},
 };
 
 /// How many skipped files are named.

@@ -5,7 +5,7 @@ use super::{
     connect::Target,
     output::{self, Format},
 };
-use crate::{
+use crate::api::{
     client::Client,
     proto::{LedgerEntry, ListLedgerRequest, ListLedgerResponse},
 };

@@ -16,11 +16,13 @@ use super::{
     serve,
 };
 use crate::{
-    client::Client,
-    error::{Error, ErrorReason, Result},
-    limits::{self, KIB},
-    mcp::{self, Backend, Tools},
-    proto::{FinalizeResponse, GetRunRequest, StartRunRequest, decode},
+    api::{
+        client::Client,
+        error::{Error, ErrorReason, Result},
+        limits::{self, KIB},
+        proto::{FinalizeResponse, GetRunRequest, StartRunRequest, decode},
+    },
+    server::mcp::{self, Backend, Tools},
 };
 
 const RETRY_DELAYS_MILLIS: [u64; 4] = [20, 200, 1000, 3000];

@@ -27,7 +27,7 @@ use std::{io, process::ExitCode};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::output::{BAD, note};
-use crate::{import::Problems, quoting::visible};
+use crate::{api::quoting::visible, tools::import::Problems};
 
 /// Enough for the executor's slow jobs. Each further thread would keep a heap of its own.
 const BLOCKING_THREADS: usize = 16;

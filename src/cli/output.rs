@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use prost::Name;
 use prost_types::Timestamp;
 
-use crate::{json, quoting::visible};
+use crate::api::{json, quoting::visible};
 
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -29,7 +29,8 @@ macro_rules! note {
     };
 }
 
-pub(super) use {note, say};
+pub(super) use note;
+pub(super) use say;
 
 #[derive(clap::Args)]
 pub struct Format {

@@ -3,7 +3,7 @@
 use std::io::BufRead;
 
 use super::{Answer, output};
-use crate::eval::policy;
+use crate::tools::eval::policy;
 
 /// Be the evaluator's built-in policy: answer each JSON line on standard input with the next call
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 //! `evidenced release`.
 
 use super::{Answer, connect::Target, output::Format};
-use crate::{
+use crate::api::{
     client::Client,
     proto::{Receipt, ReleaseRequest},
 };

@@ -9,7 +9,7 @@ use super::{
     connect::Database,
     output::{self, count, say},
 };
-use crate::{
+use crate::engine::{
     check::Checked,
     executor::{Executor, Options},
     store::copy::Staged,

@@ -1,7 +1,7 @@
 //! `evidenced search`.
 
 use super::{Answer, connect::Target, output::Format};
-use crate::proto::{Hit, SearchMode, SearchRequest, SearchResponse};
+use crate::api::proto::{Hit, SearchMode, SearchRequest, SearchResponse};
 
 /// Find current documents that have every term
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ impl Args {
     pub async fn run(self) -> anyhow::Result<Answer> {
         let mode = if self.ranked { SearchMode::Ranked } else { SearchMode::AllTerms };
         let request = SearchRequest { query: self.terms.join(" "), mode: mode.into(), ..SearchRequest::default() };
-        let search = async |client: &crate::client::Client| {
+        let search = async |client: &crate::api::client::Client| {
             let response =
                 SearchResponse { hits: client.list(request, self.limit).await?, ..SearchResponse::default() };
             let row = |Hit { document, snippet }: &Hit| {

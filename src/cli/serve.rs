@@ -17,7 +17,7 @@ use super::{
     Answer,
     connect::{self, Database},
 };
-use crate::{server::Settings, store::file::beside, tls::Identity};
+use crate::{api::tls::Identity, engine::store::file::beside, server::Settings};
 
 /// Serve the API on a database
 ///

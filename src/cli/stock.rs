@@ -1,7 +1,7 @@
 //! `evidenced stock`.
 
 use super::{Answer, connect::Target, output::Format};
-use crate::{
+use crate::api::{
     client::Client,
     proto::{AdjustStockRequest, ListStockRequest, ListStockResponse, Stock},
 };

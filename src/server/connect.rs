@@ -15,7 +15,7 @@ use super::{
     methods::Method,
     reply,
 };
-use crate::{
+use crate::api::{
     error::{Error, Result},
     files,
     json::{self, Dialect},

@@ -25,7 +25,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{cork::Corked, router::Router};
-use crate::limits::{KIB, MIB};
+use crate::api::limits::{KIB, MIB};
 
 const CONNECTIONS: u64 = 4096;
 /// Files that connections must leave to the database and the index.

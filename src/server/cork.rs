@@ -13,7 +13,7 @@ use std::{
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite, BufWriter, ReadBuf};
 
-use crate::limits::KIB;
+use crate::api::limits::KIB;
 
 const BUFFER_BYTES: usize = 16 * KIB;
 

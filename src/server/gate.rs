@@ -14,8 +14,8 @@ use super::{
     weigh,
 };
 use crate::{
-    error::{Error, ErrorReason, Result},
-    executor::{Caller, Executor},
+    api::error::{Error, ErrorReason, Result},
+    engine::executor::{Caller, Executor},
 };
 
 pub struct Gate {
@@ -97,7 +97,7 @@ impl Gate {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{
+    use crate::engine::{
         executor::Options,
         store::lock::{Attempt, Lock},
     };

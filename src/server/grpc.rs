@@ -18,7 +18,7 @@ use super::{
     gate::Gate,
     intake::{self, Framing},
 };
-use crate::{
+use crate::api::{
     error::{Error, ErrorReason, Result},
     limits::KIB,
     proto::{DESCRIPTORS, POOL},

@@ -13,7 +13,7 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 
-use crate::{
+use crate::api::{
     error::{Error, Result},
     limits::{self, KIB, MIB},
 };

@@ -9,10 +9,12 @@ use prost_reflect::MethodDescriptor;
 
 use super::gate::Gate;
 use crate::{
-    error::{Error, ErrorReason, Result},
-    executor::Caller,
-    proto::{self, POOL, decode},
-    quoting,
+    api::{
+        error::{Error, ErrorReason, Result},
+        proto::{self, POOL, decode},
+        quoting,
+    },
+    engine::executor::Caller,
 };
 
 type Handler = for<'a> fn(&'a Gate, &'a Caller, Bytes) -> BoxFuture<'a, Result<Bytes>>;

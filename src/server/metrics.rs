@@ -14,9 +14,11 @@ use prometheus_client::{
 };
 
 use crate::{
-    error::{Error, Result},
-    executor::Executor,
-    proto::{ClaimCheck, FinalizeResponse, ShortName},
+    api::{
+        error::{Error, Result},
+        proto::{ClaimCheck, FinalizeResponse, ShortName},
+    },
+    engine::executor::Executor,
 };
 
 pub const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";

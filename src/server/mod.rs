@@ -7,7 +7,7 @@ mod cork;
 mod gate;
 mod grpc;
 mod intake;
-mod mcp;
+pub(crate) mod mcp;
 mod methods;
 mod metrics;
 mod origin;
@@ -32,7 +32,10 @@ use self::{
     gate::Gate,
     router::Router,
 };
-use crate::{client::Client, executor::Executor, store::lock::Holder, tls::Identity};
+use crate::{
+    api::{client::Client, tls::Identity},
+    engine::{executor::Executor, store::lock::Holder},
+};
 
 #[derive(Clone)]
 pub struct Settings {

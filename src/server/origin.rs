@@ -8,7 +8,7 @@ use http::{
     uri::Authority,
 };
 
-use crate::error::{Error, ErrorReason, Result};
+use crate::api::error::{Error, ErrorReason, Result};
 
 /// A page that points its own name at loopback has the same origin as the server, so where no key
 /// stands in its way, the host must be a name of loopback too.

@@ -10,21 +10,21 @@ use tonic::{Status, body::Body};
 
 use super::{connect, console, gate::Gate, grpc, intake, mcp, metrics, origin, reply};
 use crate::{
-    error::{Error, ErrorReason, Result},
-    executor::Caller,
+    api::error::{Error, ErrorReason, Result},
+    engine::executor::Caller,
 };
 
 pub struct Router {
     gate: Arc<Gate>,
     standard: grpc::Standard,
-    mcp: mcp::Endpoint,
+    mcp: mcp::http::Endpoint,
 }
 
 impl Router {
     pub async fn new(gate: Gate, stopping: CancellationToken) -> anyhow::Result<Self> {
         let standard = grpc::Standard::new(gate.executor.healthy(), stopping).await?;
         let gate = Arc::new(gate);
-        Ok(Self { standard, mcp: mcp::Endpoint::new(gate.clone()), gate })
+        Ok(Self { standard, mcp: mcp::http::Endpoint::new(gate.clone()), gate })
     }
 
     pub fn crowded(&self) -> &Notify {

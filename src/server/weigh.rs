@@ -3,7 +3,7 @@
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 use prost_reflect::MessageDescriptor;
 
-use crate::{
+use crate::api::{
     error::{Error, Result},
     limits,
 };

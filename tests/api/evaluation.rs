@@ -25,7 +25,7 @@ fn policy_url() -> String {
             let mut body =
                 vec![0; head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap()];
             stream.read_exact(&mut body).unwrap();
-            let reply = evidenced::eval::policy::builtin_reply(str::from_utf8(&body).unwrap()).unwrap();
+            let reply = evidenced::tools::eval::policy::builtin_reply(str::from_utf8(&body).unwrap()).unwrap();
             write!(stream.get_mut(), "HTTP/1.0 200 OK\r\n\r\n{reply}").unwrap();
         }
     });

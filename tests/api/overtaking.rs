@@ -1,9 +1,11 @@
 //! The one race that cannot be staged from outside: a commit that lands between a proposal's check and its own commit.
 
 use evidenced::{
-    executor::{Caller, Executor, Options},
-    proto::*,
-    store::lock::{Attempt, Lock},
+    api::proto::*,
+    engine::{
+        executor::{Caller, Executor, Options},
+        store::lock::{Attempt, Lock},
+    },
 };
 
 #[tokio::test]

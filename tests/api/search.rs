@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs};
 
-use evidenced::text::fold;
+use evidenced::checks::text::fold;
 
 use crate::support::*;
 

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use evidenced::error::Error;
+use evidenced::api::error::Error;
 
 use crate::support::*;
 

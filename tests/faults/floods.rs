@@ -8,7 +8,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use evidenced::{
+use evidenced::api::{
     error::Error,
     limits::{BODY_BYTES, KIB},
     proto::{AdjustStockRequest, Draft, PublishDocumentsRequest, ReadRequest, Source, VerifyClaimsRequest},
@@ -107,7 +107,8 @@ pub fn large_requests(server: &Served) {
     });
     let drafts = texts.clone().map(|(id, body)| Draft { id, body, ..Draft::default() }).into();
     let sources = texts.map(|(id, text)| Source { id, text, outdated: false }).into();
-    let claims = vec![evidenced::proto::Claim { document_id: "first".into(), quote: "No.".into(), ..<_>::default() }];
+    let claims =
+        vec![evidenced::api::proto::Claim { document_id: "first".into(), quote: "No.".into(), ..<_>::default() }];
     let requests: [(_, Bytes); 2] = [
         ("PublishDocuments", PublishDocumentsRequest { drafts, supersede: true }.encode_to_vec().into()),
         ("VerifyClaims", VerifyClaimsRequest { sources, claims, ..<_>::default() }.encode_to_vec().into()),

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use evidenced::text::sha256_hex;
+use evidenced::checks::text::sha256_hex;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 

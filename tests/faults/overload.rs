@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use evidenced::limits::{KIB, MIB, REQUEST_BYTES};
+use evidenced::api::limits::{KIB, MIB, REQUEST_BYTES};
 use parking_lot::Mutex;
 
 use crate::{

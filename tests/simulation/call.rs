@@ -1,6 +1,6 @@
 //! A call as a value, so that it can be sent again and compared with its reply.
 
-use evidenced::{client::Client, error::Result, proto::*};
+use evidenced::api::{client::Client, error::Result, proto::*};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use evidenced::{
+    api::{
+        error::ErrorReason,
+        proto::{event::Kind, *},
+    },
     audit::{self, Ledger, MemoryArchive, Version},
-    error::ErrorReason,
-    proto::{event::Kind, *},
 };
 
 use crate::{

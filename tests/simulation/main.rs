@@ -13,7 +13,7 @@ mod world;
 
 use std::{collections::BTreeSet, ops::Range};
 
-use evidenced::proto::POOL;
+use evidenced::api::proto::POOL;
 use futures_util::{StreamExt, stream};
 
 const DEFAULT_SEEDS: Range<u64> = 0..16;

@@ -1,6 +1,6 @@
 //! An agent that remembers its replies, and proposes from them: honestly, carelessly or falsely.
 
-use evidenced::{
+use evidenced::api::{
     error::{ErrorReason, Result},
     proto::*,
 };

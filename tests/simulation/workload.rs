@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use evidenced::{
+use evidenced::api::{
     clock::{self, Micros},
     error::{ErrorReason, Result},
     proto::*,

@@ -9,13 +9,17 @@ use std::{
 };
 
 use evidenced::{
-    client::Client,
-    clock::Micros,
-    error::{ErrorReason, Result},
-    executor::{Executor, Options},
-    proto::*,
+    api::{
+        client::Client,
+        clock::Micros,
+        error::{ErrorReason, Result},
+        proto::*,
+    },
+    engine::{
+        executor::{Executor, Options},
+        store::lock::{Attempt, Lock},
+    },
     server::{Server, Settings},
-    store::lock::{Attempt, Lock},
 };
 use fastrand::Rng;
 use futures_util::future::join_all;

@@ -1,9 +1,11 @@
 //! Records made by hand.
 
 use crate::{
+    api::{
+        clock::timestamp,
+        proto::{event::Kind, *},
+    },
     audit::{MemoryArchive, Report, Version, audit_run, frozen::sha256},
-    clock::timestamp,
-    proto::{event::Kind, *},
 };
 
 pub const FACTS: [&str; 4] = ["- name: camera", "- deposit: 100", "- 三天内归还", "- no tripod"];

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use self::fixture::{Case, FACTS, action, card, cite, entry, receipt};
 use super::{Check, Frozen, Ledger, Report, Version};
-use crate::{
+use crate::api::{
     clock::timestamp,
     proto::{ActionState::*, event::Kind, *},
 };

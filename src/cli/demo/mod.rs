@@ -13,9 +13,11 @@ use super::{
     serve,
 };
 use crate::{
-    import::{Import, Plan},
-    samples,
     server::{Server, Settings},
+    tools::{
+        import::{Import, Plan},
+        samples,
+    },
 };
 
 const USUAL_ADDRESS: &str = "127.0.0.1:8870";

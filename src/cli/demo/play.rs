@@ -3,12 +3,14 @@
 use anyhow::Context;
 
 use crate::{
-    cli::output::{BAD, BOLD, DIM, GOOD, say},
-    client::Client,
-    proto::{
-        Claim, FinalizeRequest, Outcome, ReadRequest, ReserveRequest, SearchRequest, ShortName, StartRunRequest,
-        reserve_response,
+    api::{
+        client::Client,
+        proto::{
+            Claim, FinalizeRequest, Outcome, ReadRequest, ReserveRequest, SearchRequest, ShortName, StartRunRequest,
+            reserve_response,
+        },
     },
+    cli::output::{BAD, BOLD, DIM, GOOD, say},
 };
 
 const ITEM: &str = "camera";

@@ -8,7 +8,7 @@ use super::{
     connect::Target,
     output::{self, BOLD, DIM, Format, say},
 };
-use crate::{
+use crate::api::{
     client::Client,
     json,
     proto::{GetRunRequest, ListRunsRequest, ListRunsResponse, Outcome, RunSummary, ShortName},

@@ -3,9 +3,11 @@
 use serde::Serialize;
 
 use crate::{
+    api::{
+        proto::{Action, ActionState, Conclusion, Event, Run, ShortName, Stance, event::Kind},
+        quoting::{self, name},
+    },
     cli::output::count,
-    proto::{Action, ActionState, Conclusion, Event, Run, ShortName, Stance, event::Kind},
-    quoting::{self, name},
 };
 
 #[derive(Default, Serialize)]

@@ -6,9 +6,11 @@ use anstyle::Style;
 use similar::{ChangeTag, TextDiff};
 
 use crate::{
+    api::{
+        proto::{Citation, Claim, ClaimCheck, ShortName, Verdict},
+        quoting::visible,
+    },
     cli::output::{BAD, BOLD, DIM, GOOD},
-    proto::{Citation, Claim, ClaimCheck, ShortName, Verdict},
-    quoting::visible,
 };
 
 /// After this, a difference between two long passages is shown more coarsely.

@@ -12,8 +12,11 @@ use super::{
     output::{self, BAD, Format, GOOD, count, say},
 };
 use crate::{
-    executor, files, json,
-    proto::{Claim, Source, Verdict, VerifyClaimsRequest},
+    api::{
+        files, json,
+        proto::{Claim, Source, Verdict, VerifyClaimsRequest},
+    },
+    engine::executor,
 };
 
 /// Check quotes against files, with no server or database

@@ -1,6 +1,6 @@
 //! Limits on one field, or on what one run holds.
 
-use evidenced::proto::Rules;
+use evidenced::api::proto::Rules;
 use prost::Message;
 
 use super::*;

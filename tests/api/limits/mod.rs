@@ -7,7 +7,7 @@ mod nesting;
 mod requests;
 mod responses;
 
-use evidenced::error::Error;
+use evidenced::api::error::Error;
 
 use crate::support::*;
 

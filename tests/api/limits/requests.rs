@@ -5,7 +5,7 @@ use std::{
     net::TcpStream,
 };
 
-use evidenced::proto::{Source, VerifyClaimsRequest};
+use evidenced::api::proto::{Source, VerifyClaimsRequest};
 use prost::Message;
 use tokio::runtime::Runtime;
 

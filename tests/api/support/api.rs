@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use evidenced::{client::Client, error::Error, proto::POOL};
+use evidenced::api::{client::Client, error::Error, proto::POOL};
 use prost::Message;
 use prost_reflect::{DynamicMessage, MethodDescriptor, SerializeOptions};
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ pub fn method(name: &str) -> MethodDescriptor {
 }
 
 pub fn path(name: &str) -> String {
-    evidenced::proto::path(&method(name))
+    evidenced::api::proto::path(&method(name))
 }
 
 pub fn to_json(message: &DynamicMessage) -> Value {

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use evidenced::error::ErrorReason as Reason;
+pub use evidenced::api::error::ErrorReason as Reason;
 pub use serde_json::{Value, json};
 
 pub use self::{

@@ -1,0 +1,104 @@
+//! A gRPC client that sends a credential with every call.
+
+mod codec;
+mod paging;
+
+use std::{path::Path, time::Duration};
+
+use anyhow::Context;
+use bytes::Bytes;
+use tonic::{
+    Request, Status,
+    client::Grpc,
+    metadata::AsciiMetadataValue,
+    service::{Interceptor, interceptor::InterceptedService},
+    transport::{Channel, Endpoint},
+};
+
+use self::codec::Encoded;
+pub use self::paging::Paged;
+use crate::api::{
+    error::{Error, Result},
+    proto::{
+        catalog_service_client::CatalogServiceClient, evidence_service_client::EvidenceServiceClient,
+        run_service_client::RunServiceClient,
+    },
+    tls,
+};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub type Transport = InterceptedService<Channel, Bearer>;
+
+/// Cheap to clone. Clones share one connection.
+#[derive(Clone)]
+pub struct Client {
+    channel: Channel,
+    bearer: Bearer,
+}
+
+#[derive(Clone)]
+pub struct Bearer(Option<AsciiMetadataValue>);
+
+impl Interceptor for Bearer {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        if let Some(header) = &self.0 {
+            request.metadata_mut().insert("authorization", header.clone());
+        }
+        Ok(request)
+    }
+}
+
+impl Client {
+    /// Connects without a credential.
+    pub async fn connect(url: &str) -> anyhow::Result<Self> {
+        Self::connect_trusting(url, None).await
+    }
+
+    /// For an `https` URL, trusts the certificates in a PEM file instead of the system's.
+    pub async fn connect_trusting(url: &str, certificates: Option<&Path>) -> anyhow::Result<Self> {
+        let connect = async {
+            let mut endpoint = Endpoint::from_shared(url.to_owned())?.connect_timeout(CONNECT_TIMEOUT);
+            if endpoint.uri().scheme_str() == Some("https") {
+                endpoint = endpoint.tls_config(tls::trusting(certificates)?)?;
+            } else {
+                anyhow::ensure!(certificates.is_none(), "certificates to trust need a URL that starts with https://");
+            }
+            anyhow::Ok(endpoint.connect().await?)
+        };
+        Ok(Self { channel: connect.await.with_context(|| format!("cannot reach {url}"))?, bearer: Bearer(None) })
+    }
+
+    /// The same connection, with the key or a run token.
+    pub fn holding(&self, credential: &str) -> Result<Self> {
+        let mut header: AsciiMetadataValue = format!("Bearer {credential}")
+            .parse()
+            .map_err(|_| Error::invalid("a credential must be printable ASCII"))?;
+        header.set_sensitive(true);
+        Ok(Self { channel: self.channel.clone(), bearer: Bearer(Some(header)) })
+    }
+
+    /// Calls the method at `path` with an encoded request.
+    pub async fn call(&self, path: &str, request: Bytes) -> Result<Bytes> {
+        let path = path.parse().map_err(|_| Error::invalid("a method's path must be that of a URL"))?;
+        let mut grpc = Grpc::new(self.transport());
+        grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
+        Ok(grpc.unary(Request::new(request), path, Encoded).await?.into_inner())
+    }
+
+    fn transport(&self) -> Transport {
+        InterceptedService::new(self.channel.clone(), self.bearer.clone())
+    }
+
+    pub fn evidence(&self) -> EvidenceServiceClient<Transport> {
+        EvidenceServiceClient::new(self.transport())
+    }
+
+    pub fn runs(&self) -> RunServiceClient<Transport> {
+        RunServiceClient::new(self.transport())
+    }
+
+    pub fn catalog(&self) -> CatalogServiceClient<Transport> {
+        CatalogServiceClient::new(self.transport())
+    }
+}

@@ -1,0 +1,70 @@
+//! The API's messages, which are also the data types of every module.
+
+#![allow(clippy::large_enum_variant, clippy::allow_attributes_without_reason, reason = "the code is generated")]
+
+use std::sync::LazyLock;
+
+use prost_reflect::{DescriptorPool, MethodDescriptor};
+
+include!(concat!(env!("OUT_DIR"), "/evidence.v1.rs"));
+
+/// The encoded `FileDescriptorSet` of the API, with its imports.
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+
+/// The API's descriptors, which drive everything that is not written for each message.
+#[expect(clippy::expect_used, reason = "the build made these bytes, and every test decodes them")]
+pub static POOL: LazyLock<DescriptorPool> =
+    LazyLock::new(|| DescriptorPool::decode(DESCRIPTORS).expect("valid descriptors"));
+
+/// Where a method is called, such as `/evidence.v1.EvidenceService/Search`.
+pub fn path(method: &MethodDescriptor) -> String {
+    format!("/{}/{}", method.parent_service().full_name(), method.name())
+}
+
+pub(crate) fn evidence_method(name: &str) -> Option<MethodDescriptor> {
+    POOL.get_service_by_name("evidence.v1.EvidenceService")?.methods().find(|method| method.name() == name)
+}
+
+pub(crate) fn decode<M: prost::Message + Default>(encoded: bytes::Bytes) -> crate::api::error::Result<M> {
+    M::decode(encoded).map_err(|error| crate::api::error::Error::invalid(error.to_string()))
+}
+
+impl Ratio {
+    pub fn of(met: usize, total: usize) -> Self {
+        Self { met: met as u32, total: total as u32 }
+    }
+}
+
+impl Document {
+    /// What the id of an attachment, and of no stored document, starts with.
+    pub const ATTACHMENT_PREFIX: char = '@';
+
+    pub fn is_attachment(id: &str) -> bool {
+        id.starts_with(Self::ATTACHMENT_PREFIX)
+    }
+}
+
+/// An enum value without its type's prefix: `NOT_FOUND` for `OUTCOME_NOT_FOUND`.
+pub trait ShortName {
+    fn short_name(&self) -> &'static str;
+}
+
+macro_rules! short_names {
+    ($($enum:ty => $prefix:literal),*) => {$(
+        impl ShortName for $enum {
+            fn short_name(&self) -> &'static str {
+                self.as_str_name().trim_start_matches($prefix)
+            }
+        }
+    )*};
+}
+
+short_names!(
+    ActionState => "ACTION_STATE_",
+    AnswerStatus => "ANSWER_STATUS_",
+    DocumentState => "DOCUMENT_STATE_",
+    Outcome => "OUTCOME_",
+    RefusalReason => "REFUSAL_REASON_",
+    Stance => "STANCE_",
+    Verdict => "VERDICT_"
+);

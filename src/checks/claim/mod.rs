@@ -1,0 +1,159 @@
+//! Checks a claim against texts: where its quote is, and whether that is where the claim says.
+//!
+//! Only the text's own bytes are ever cited. Similarity suggests candidates and never accepts a claim.
+
+mod answer;
+mod cite;
+mod message;
+mod needle;
+mod places;
+mod similar;
+mod typography;
+mod validate;
+
+#[cfg(test)]
+mod tests;
+
+use std::{ops::Range, sync::Arc};
+
+pub use self::{
+    answer::quoted_passages,
+    cite::{cite_whole, of_fact},
+    validate::validate,
+};
+use self::{
+    cite::Passage,
+    message::Fault,
+    places::{Search, Tier},
+};
+use crate::{
+    api::{
+        error::Result,
+        limits,
+        proto::{Claim, ClaimCheck, Verdict},
+    },
+    checks::text::{Text, chars},
+};
+
+/// The most candidates that one check offers.
+const CANDIDATES: usize = 5;
+
+/// A text that a claim may quote.
+pub trait Exhibit {
+    fn id(&self) -> &str;
+
+    /// Called whenever the text is needed. A check holds only a few texts at a time, however many it searches.
+    fn text(&self) -> Result<Arc<Text>>;
+}
+
+/// Checks a valid claim against `exhibits`, which are searched together in order, or reports the verdict that was
+/// reached on its document. It fails only if an exhibit cannot be loaded.
+pub fn check<E: Exhibit>(claim: &Claim, exhibits: Result<&[E], Verdict>, repair: bool) -> Result<ClaimCheck> {
+    if !claim.quote.contains(chars::is_letter_or_digit) {
+        return Ok(refuse(claim, Fault::Empty, &[]));
+    }
+    let exhibits = match exhibits {
+        Ok(exhibits) => exhibits,
+        Err(verdict) => return Ok(refuse(claim, Fault::Document(verdict), &[])),
+    };
+    let search = Search::new(claim);
+    for tier in search.tiers() {
+        let acceptance = match tier {
+            Tier::Exact => Some(Verdict::Exact),
+            Tier::Retyped | Tier::Moved if repair => Some(Verdict::Repaired),
+            _ => None,
+        };
+        let found = Found::gather(&search, tier, exhibits, claim.occurrence.filter(|_| acceptance.is_some()))?;
+        if found.count > 0 {
+            // A search that was cut short may have missed a second place.
+            return Ok(match acceptance.filter(|_| search.is_complete()) {
+                Some(verdict) => choose(claim, verdict, &found),
+                None => refuse(claim, Fault::Place(tier), &found.first),
+            });
+        }
+    }
+    Ok(refuse(claim, Fault::Absent, &similar::passages(&search, exhibits)?))
+}
+
+/// What `check` would give, if the claim says where its quote is, is right, and that can be seen in time that
+/// does not depend on the size of the text.
+pub fn check_in_place<E: Exhibit>(claim: &Claim, exhibit: &E) -> Option<ClaimCheck> {
+    let text = exhibit.text().ok().filter(|text| text.is_indexed())?;
+    let search = Search::new(claim);
+    search.claimed_starts(&text).filter(|starts| starts.len() <= limits::FACT_BYTES)?;
+    let found = Found::gather(&search, Tier::Exact, std::slice::from_ref(exhibit), claim.occurrence).ok()?;
+    let is_quote = claim.quote.contains(chars::is_letter_or_digit);
+    (is_quote && found.count > 0).then(|| choose(claim, Verdict::Exact, &found))
+}
+
+/// As many of the places in one tier as a verdict needs.
+#[derive(Default)]
+struct Found<'a> {
+    /// The candidates, should the claim be refused.
+    first: Vec<Passage<'a>>,
+    /// The one that `occurrence` asks for.
+    wanted: Option<Passage<'a>>,
+    count: usize,
+}
+
+impl<'a> Found<'a> {
+    fn gather<E: Exhibit>(search: &Search, tier: Tier, exhibits: &'a [E], occurrence: Option<u32>) -> Result<Self> {
+        let enough = occurrence.map_or(CANDIDATES, |occurrence| occurrence as usize);
+        let mut found = Self::default();
+        for exhibit in exhibits {
+            let text = exhibit.text()?;
+            search.visit(tier, &text, enough - found.count, |range| {
+                let passage = || Passage { id: exhibit.id(), text: Arc::clone(&text), range: range.clone() };
+                found.count += 1;
+                if occurrence.is_some() && found.count == enough {
+                    found.wanted = Some(passage());
+                } else if found.count <= CANDIDATES {
+                    found.first.push(passage());
+                }
+            });
+            if found.count == enough {
+                break;
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// Accepts the one place that the claim singles out, if there is one.
+fn choose(claim: &Claim, verdict: Verdict, found: &Found) -> ClaimCheck {
+    let place = match (&found.wanted, found.first.as_slice()) {
+        (Some(wanted), _) => wanted,
+        (None, places) if claim.occurrence.is_some() => return refuse(claim, Fault::TooFew(found.count), places),
+        (None, [only]) => only,
+        (None, places) => return refuse(claim, Fault::Ambiguous, places),
+    };
+    let mut place = place.clone();
+    if verdict == Verdict::Repaired && !claim.text.is_empty() {
+        place.range = fact_but_for_margins(&place).unwrap_or(place.range);
+    }
+    let citation = place.cite();
+    if !claim.text.is_empty() && claim.text != citation.text {
+        let fact = place.text.fact_around(place.range.start).map(|fact| fact.quote());
+        return refuse(claim, Fault::Text, &[Passage { range: fact.unwrap_or(place.range), ..place }]);
+    }
+    ClaimCheck { supported: true, verdict: verdict.into(), citation: Some(citation), ..ClaimCheck::default() }
+}
+
+/// The fact that `place` is, but for the white space and Markdown marks at its ends that a repair leaves out.
+fn fact_but_for_margins(place: &Passage) -> Option<Range<usize>> {
+    let fact = place.text.fact_around(place.range.start)?.quote();
+    let is_margin = |range| place.text.slice(range).chars().all(|c| c.is_whitespace() || chars::is_markup(c));
+    (place.range.end <= fact.end && is_margin(fact.start..place.range.start) && is_margin(place.range.end..fact.end))
+        .then_some(fact)
+}
+
+fn refuse(claim: &Claim, fault: Fault, passages: &[Passage]) -> ClaimCheck {
+    let candidates = cite::candidates(passages);
+    ClaimCheck {
+        supported: false,
+        verdict: fault.verdict().into(),
+        citation: None,
+        message: fault.message(claim, &candidates),
+        candidates,
+    }
+}

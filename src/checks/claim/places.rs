@@ -1,0 +1,126 @@
+//! Finds the places of a claim's quote in one text, a tier at a time.
+
+use std::{cell::OnceCell, ops::Range};
+
+use super::{needle::Needle, typography::Pattern};
+use crate::{
+    api::proto::Claim,
+    checks::text::{Text, chars, lines, split},
+};
+
+/// The ways in which a quote can occur, best first. The first tier that has any place decides the verdict.
+/// A place *fits* if it agrees with the claim's `line`, `start`, `prefix` and `suffix`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    /// Byte for byte, fitting, in whole words.
+    Exact,
+    /// But for typography, fitting, in whole words.
+    Retyped,
+    /// Byte for byte, fitting, cutting a word.
+    Cut,
+    /// Either way, in whole words, with only `line` or `start` wrong.
+    Moved,
+    /// Byte for byte anywhere, or but for typography in whole words.
+    Elsewhere,
+}
+
+/// An occurrence of the quote.
+pub struct Place {
+    pub range: Range<usize>,
+    /// The offset of its first letter or digit, which is the same however the occurrence was found.
+    pub identity: usize,
+}
+
+pub type Places<'a> = Box<dyn Iterator<Item = Place> + 'a>;
+
+/// Both ascending sequences as one. Of two places with one identity, that of `preferred` is kept.
+pub fn merge<'a>(preferred: Places<'a>, other: Places<'a>) -> Places<'a> {
+    let (mut preferred, mut other) = (preferred.peekable(), other.peekable());
+    Box::new(std::iter::from_fn(move || {
+        let Some(next) = preferred.peek() else { return other.next() };
+        other.next_if(|place| place.identity == next.identity);
+        other.next_if(|place| place.identity < next.identity).or_else(|| preferred.next())
+    }))
+}
+
+/// One claim, prepared for searching any number of texts.
+pub struct Search<'a> {
+    claim: &'a Claim,
+    needle: Needle,
+    /// Most quotes are exact and never need this.
+    pattern: OnceCell<Pattern>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(claim: &'a Claim) -> Self {
+        Self { claim, needle: Needle::new(claim.quote.as_bytes()), pattern: OnceCell::new() }
+    }
+
+    pub fn pattern(&self) -> &Pattern {
+        self.pattern.get_or_init(|| Pattern::new(&self.claim.quote))
+    }
+
+    /// False if a text was so repetitive that some places in it went unexamined.
+    pub fn is_complete(&self) -> bool {
+        self.pattern.get().is_none_or(Pattern::is_complete)
+    }
+
+    /// The tiers in order, less those that can have no place once the earlier ones have none.
+    pub fn tiers(&self) -> impl Iterator<Item = Tier> {
+        let has_position = self.claim.line.is_some() || self.claim.start.is_some();
+        let has_context = !self.claim.prefix.is_empty() || !self.claim.suffix.is_empty();
+        [Tier::Exact, Tier::Retyped, Tier::Cut]
+            .into_iter()
+            .chain(has_position.then_some(Tier::Moved))
+            .chain((has_position || has_context).then_some(Tier::Elsewhere))
+    }
+
+    /// Calls `visitor` with the first `limit` places that `text` has in `tier`.
+    pub fn visit(&self, tier: Tier, text: &Text, limit: usize, mut visitor: impl FnMut(Range<usize>)) {
+        let starts = match tier {
+            Tier::Exact | Tier::Retyped | Tier::Cut => self.claimed_starts(text),
+            Tier::Moved | Tier::Elsewhere => Some(0..text.body().len()),
+        };
+        let Some(starts) = starts.filter(|starts| !starts.is_empty()) else { return };
+        let (prefix, suffix) = (self.claim.prefix.trim_end(), self.claim.suffix.trim_start());
+        let in_context = |range: &Range<usize>| {
+            (prefix.is_empty() || split(text.body(), range.start).0.trim_end().ends_with(prefix))
+                && (suffix.is_empty() || split(text.body(), range.end).1.trim_start().starts_with(suffix))
+        };
+        let is_whole = |range: &Range<usize>| !text.cuts_word(range);
+        let is_sound = |range: &Range<usize>| in_context(range) && is_whole(range);
+        let exact = self
+            .needle
+            .occurrences(text.body().as_bytes(), starts.clone())
+            .map(|start| start..start + self.claim.quote.len());
+        let places = match tier {
+            Tier::Exact => return exact.filter(is_sound).take(limit).for_each(visitor),
+            // A fitting place that cut no word would have been in the first tier.
+            Tier::Cut => return exact.filter(in_context).take(limit).for_each(visitor),
+            Tier::Retyped => self.pattern().places(text, starts, &is_sound),
+            Tier::Moved => merge(self.identify(exact.filter(is_sound)), self.pattern().places(text, starts, &is_sound)),
+            Tier::Elsewhere => merge(self.identify(exact), self.pattern().places(text, starts, &is_whole)),
+        };
+        places.take(limit).for_each(|place| visitor(place.range));
+    }
+
+    /// The offsets at which `line` and `start` let the quote start.
+    pub fn claimed_starts(&self, text: &Text) -> Option<Range<usize>> {
+        match (self.claim.start, self.claim.line) {
+            (Some(start), line) => {
+                let offset = text.offset(start, self.claim.unit())?;
+                line.is_none_or(|line| text.line_at(offset) == line).then_some(offset..offset + 1)
+            }
+            (None, Some(line)) => {
+                let start = text.line_start(line)?;
+                Some(start..lines::next_start(text.body(), start))
+            }
+            (None, None) => Some(0..text.body().len()),
+        }
+    }
+
+    fn identify<'b>(&self, exact: impl Iterator<Item = Range<usize>> + 'b) -> Places<'b> {
+        let lead = self.claim.quote.find(chars::is_letter_or_digit).unwrap_or_default();
+        Box::new(exact.map(move |range| Place { identity: range.start + lead, range }))
+    }
+}

@@ -1,0 +1,129 @@
+//! Suggests what an absent quote may have meant, with bounded work.
+//!
+//! Short pieces of the quote are looked up. Each occurrence implies where the quote would start, and where
+//! several agree, the passage there is scored by the trigrams that it shares with the quote.
+
+use std::{ops::Range, sync::Arc};
+
+use memchr::memmem::Finder;
+
+use super::{CANDIDATES, Exhibit, cite::Passage, places::Search};
+use crate::{
+    api::{error::Result, limits},
+    checks::text::{Text, chars, words},
+};
+
+const SEEDS: usize = 12;
+const SEED_BYTES: Range<usize> = 3..12;
+/// A seed that occurs this often in one text says little about where the quote belongs.
+const OCCURRENCES_PER_SEED: usize = 32;
+/// No further text is searched once this much has been.
+const SEARCHED_BYTES: usize = 2 * limits::BODY_BYTES;
+/// How far a passage grows to end in whole words before it is given up.
+const WIDENING_BYTES: usize = 256;
+const LEAST_SIMILARITY: f32 = 0.25;
+
+/// The passages most like the quote, best first.
+pub fn passages<'a, E: Exhibit>(search: &Search, exhibits: &'a [E]) -> Result<Vec<Passage<'a>>> {
+    let quote = search.pattern().bytes();
+    let (seeds, trigrams) = (seeds(quote), Trigrams::of(quote));
+    let mut best: Vec<(f32, Passage)> = Vec::new();
+    let mut searched = 0;
+    for exhibit in exhibits {
+        if searched >= SEARCHED_BYTES {
+            break;
+        }
+        let text = exhibit.text()?;
+        searched += text.body().len();
+        for window in windows(text.plain().bytes(), &seeds, quote.len()) {
+            let similarity = trigrams.similarity(&Trigrams::of(&text.plain().bytes()[window.clone()]));
+            if similarity >= LEAST_SIMILARITY
+                && let Some(range) = whole_words(&text, window)
+            {
+                best.push((similarity, Passage { id: exhibit.id(), text: Arc::clone(&text), range }));
+            }
+        }
+        best.sort_by(|(left, _), (right, _)| right.total_cmp(left));
+        best.truncate(CANDIDATES);
+    }
+    Ok(best.into_iter().map(|(_, passage)| passage).collect())
+}
+
+/// Pieces spread evenly over the quote, each with its offset.
+fn seeds(quote: &[u8]) -> Vec<(usize, Finder<'_>)> {
+    let length = (quote.len() / 4).clamp(SEED_BYTES.start, SEED_BYTES.end).min(quote.len());
+    let last = quote.len() - length;
+    let count = SEEDS.min(last + 1);
+    let offsets = (0..count).map(|index| index * last / (count - 1).max(1));
+    offsets.map(|offset| (offset, Finder::new(&quote[offset..offset + length]))).collect()
+}
+
+/// The ranges of `plain` that most seeds point to, a rare seed counting for more.
+fn windows(plain: &[u8], seeds: &[(usize, Finder)], length: usize) -> Vec<Range<usize>> {
+    // Each vote is for where the quote would end, which unlike its start is never before the text.
+    let mut votes: Vec<(usize, f32)> = Vec::new();
+    for (offset, finder) in seeds {
+        let first = votes.len();
+        votes.extend(finder.find_iter(plain).take(OCCURRENCES_PER_SEED).map(|found| (found + length - offset, 0.0)));
+        let weight = ((votes.len() - first) as f32).recip();
+        votes[first..].iter_mut().for_each(|vote| vote.1 = weight);
+    }
+    votes.sort_unstable_by_key(|&(end, _)| end);
+    // Words that the quote adds or drops shift the votes, by up to this much.
+    let drift = length / 2 + SEED_BYTES.start;
+    let mut windows: Vec<(f32, Range<usize>)> = Vec::new();
+    let mut rest = votes.as_slice();
+    while let Some(&(first, _)) = rest.first() {
+        let (group, later) = rest.split_at(rest.partition_point(|&(end, _)| end <= first + drift));
+        let last = group.last().map_or(first, |&(end, _)| end);
+        windows.push((group.iter().map(|vote| vote.1).sum(), first.saturating_sub(length)..last.min(plain.len())));
+        rest = later;
+    }
+    windows.sort_by(|(left, _), (right, _)| right.total_cmp(left));
+    windows.into_iter().take(CANDIDATES).map(|(_, window)| window).collect()
+}
+
+/// The whole words of the text that a window of its plain form touches.
+fn whole_words(text: &Text, window: Range<usize>) -> Option<Range<usize>> {
+    let (body, plain) = (text.body(), text.plain());
+    let start = body.floor_char_boundary(plain.original_offset(window.start));
+    let end = body.ceil_char_boundary(plain.original_offset(window.end - 1) + 1);
+    let passage = text.slice(start..end).trim_end();
+    let range = start + passage.len() - passage.trim_start().len()..start + passage.len();
+    fact_meant(text, &range).or_else(|| words::widen(body, range, passage.len() + WIDENING_BYTES))
+}
+
+/// The fact that `range` is, give or take a little. A window's ends are estimates, and spill onto the next lines.
+fn fact_meant(text: &Text, range: &Range<usize>) -> Option<Range<usize>> {
+    let spills = text.slice(range.clone()).contains(chars::is_line_end);
+    let fact = spills.then(|| text.fact_around(range.start.midpoint(range.end)))??.quote();
+    let shared = fact.end.min(range.end) - fact.start.max(range.start);
+    (shared * 4 >= fact.len() * 3 && shared * 9 >= range.len() * 5).then_some(fact)
+}
+
+/// The set of a passage's three-byte sequences, hashed.
+struct Trigrams([u64; Self::WORDS]);
+
+impl Trigrams {
+    const BITS: u32 = 12;
+    const WORDS: usize = (1 << Self::BITS) / 64;
+
+    fn of(bytes: &[u8]) -> Self {
+        // Fibonacci hashing: the top bits of the product depend on all three bytes.
+        const MULTIPLIER: u32 = 0x9E37_79B9;
+        let mut set = [0; Self::WORDS];
+        for &[first, second, third] in bytes.array_windows() {
+            let hash = u32::from_le_bytes([first, second, third, 0]).wrapping_mul(MULTIPLIER) >> (32 - Self::BITS);
+            set[hash as usize / 64] |= 1 << (hash % 64);
+        }
+        Self(set)
+    }
+
+    /// Dice's coefficient, from 0 to 1.
+    fn similarity(&self, other: &Self) -> f32 {
+        let (shared, total) = self.0.iter().zip(&other.0).fold((0, 0), |(shared, total), (left, right)| {
+            (shared + (left & right).count_ones(), total + left.count_ones() + right.count_ones())
+        });
+        2.0 * shared as f32 / total.max(1) as f32
+    }
+}

@@ -1,0 +1,5 @@
+//! Every verdict, as a function of its arguments: no I/O, clock, lock or async.
+
+pub mod claim;
+pub mod run;
+pub mod text;

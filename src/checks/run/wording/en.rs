@@ -1,0 +1,57 @@
+//! English.
+
+use super::phrase::Phrase;
+use crate::api::proto::ActionState;
+
+pub(super) fn say(phrase: &Phrase) -> String {
+    match phrase {
+        Phrase::Info { card } => format!("Here are the details of {card}."),
+        Phrase::Reserved { card } => format!("The reservation of {card} is confirmed."),
+        Phrase::Insufficient { card } => format!("There is not enough of {card} in stock."),
+        Phrase::NoHit { query } => format!("The search for {query} found nothing."),
+        Phrase::NoSuchId { id } => format!("{id} was not found."),
+        Phrase::Denied => "The assistant was not allowed to do this.".into(),
+        Phrase::Abstain { idle: true } => "No answer is confirmed.".into(),
+        Phrase::Abstain { idle: false } => "No answer is confirmed. This is what the record shows.".into(),
+        Phrase::Answered { has_quotes: true } => "The assistant cites the passages below.".into(),
+        Phrase::Answered { has_quotes: false } => "The assistant found no answer.".into(),
+        Phrase::Done => "This has been done.".into(),
+        Phrase::Failed => "This did not work.".into(),
+        Phrase::Partial => "Only part of this has been done.".into(),
+        Phrase::Unconfirmed => "It is not known whether this took effect.".into(),
+        Phrase::Exhausted => "The assistant ran out of steps before it had an answer.".into(),
+        Phrase::Unchanged { before_too: true } => " Nothing was changed.".into(),
+        Phrase::Unchanged { before_too: false } => " Nothing more was changed.".into(),
+        Phrase::Restored => "The record was restored from a backup, and may lack later steps.".into(),
+        Phrase::Receipt { item, quantity, id, released } => {
+            let since = if *released { ", and since given back" } else { "" };
+            format!("{quantity} of {item} reserved{since} (receipt {id}).")
+        }
+        Phrase::Shortage { item, requested, available } => {
+            format!("{requested} of {item} could not be reserved, with {available} in stock.")
+        }
+        Phrase::Denial { tool } => format!("{tool} was not allowed."),
+        Phrase::Action { tool, state, arguments, result } => {
+            let ending = match state {
+                ActionState::Succeeded => "succeeded",
+                ActionState::Failed => "failed",
+                ActionState::Pending | ActionState::Unspecified => "was started, and has not reported back",
+            };
+            let result = result.as_ref().map_or(String::new(), |result| format!(", and reported {result}"));
+            let details = arguments.as_ref().map_or(String::new(), |arguments| format!("\n  Details: {arguments}"));
+            format!("{tool} {ending}{result}.{details}")
+        }
+        Phrase::MoreValues { count } => format!("{count} not shown"),
+        Phrase::Earlier => "From earlier in this conversation:".into(),
+        Phrase::Sources => "Quoted from the sources:".into(),
+        Phrase::Quote { sentence, title, version, line } => format!("{sentence} ({title}, version {version}, line {line})"),
+        Phrase::NotChecked { has_quotes: true } => {
+            "Not checked: the assistant's own words, whether the sources are right, and whether this is what you asked for."
+                .into()
+        }
+        Phrase::NotChecked { has_quotes: false } => {
+            "Not checked: the assistant's own words, and whether this is what you asked for.".into()
+        }
+        Phrase::NotEnoughEvidence => "Not enough evidence to answer.".into(),
+    }
+}

@@ -1,0 +1,116 @@
+//! What the server can say, in any of its languages.
+
+use super::{en, zh};
+use crate::api::{
+    error::{Error, Result},
+    proto::ActionState,
+    quoting,
+};
+
+#[derive(Clone, Copy)]
+pub enum Language {
+    English,
+    Chinese,
+}
+
+/// One sentence, or one entry of a list. Other people's words in it are already quoted.
+pub(super) enum Phrase {
+    Info {
+        card: String,
+    },
+    Reserved {
+        card: String,
+    },
+    Insufficient {
+        card: String,
+    },
+    NoHit {
+        query: String,
+    },
+    NoSuchId {
+        id: String,
+    },
+    Denied,
+    /// `idle`: nothing was attempted, and nothing is in doubt.
+    Abstain {
+        idle: bool,
+    },
+    Answered {
+        has_quotes: bool,
+    },
+    Done,
+    Failed,
+    Partial,
+    Unconfirmed,
+    Exhausted,
+    /// Follows a headline. `before_too`: no earlier turn changed anything either.
+    Unchanged {
+        before_too: bool,
+    },
+    Restored,
+    Receipt {
+        item: String,
+        quantity: u32,
+        id: String,
+        released: bool,
+    },
+    Shortage {
+        item: String,
+        requested: u32,
+        available: u32,
+    },
+    Denial {
+        tool: String,
+    },
+    Action {
+        tool: String,
+        state: ActionState,
+        arguments: Option<String>,
+        result: Option<String>,
+    },
+    MoreValues {
+        count: usize,
+    },
+    Earlier,
+    Sources,
+    Quote {
+        sentence: String,
+        title: String,
+        version: u32,
+        line: u32,
+    },
+    NotChecked {
+        has_quotes: bool,
+    },
+    NotEnoughEvidence,
+}
+
+impl Language {
+    pub fn parse(tag: &str) -> Result<Self> {
+        match tag {
+            "" | "en" => Ok(Self::English),
+            "zh" => Ok(Self::Chinese),
+            _ => Err(Error::invalid(format!(r#"language must be "en" or "zh", not {}"#, quoting::name(tag)))),
+        }
+    }
+
+    /// How Ask declines.
+    pub fn not_enough_evidence(self) -> String {
+        self.say(&Phrase::NotEnoughEvidence)
+    }
+
+    pub(super) fn say(self, phrase: &Phrase) -> String {
+        match self {
+            Self::English => en::say(phrase),
+            Self::Chinese => zh::say(phrase),
+        }
+    }
+
+    pub(super) fn quote(self, text: &str, limit_bytes: usize) -> String {
+        let escaped = quoting::escape(text, limit_bytes);
+        match self {
+            Self::English => format!("\"{escaped}\""),
+            Self::Chinese => format!("“{escaped}”"),
+        }
+    }
+}

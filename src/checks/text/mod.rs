@@ -1,0 +1,188 @@
+//! A frozen text and what follows from its bytes: hash, lines, offsets, facts, word edges and sentences.
+//!
+//! Offsets are in bytes unless a unit is named. Tables store them as `u32`, which any body within the limits fits.
+
+pub mod chars;
+mod facts;
+mod fold;
+pub mod lines;
+pub mod markdown;
+pub mod marks;
+pub mod plain;
+mod position;
+mod sentence;
+mod title;
+pub mod words;
+
+#[cfg(test)]
+pub(crate) mod tests;
+
+use std::{borrow::Cow, ops::Range, sync::OnceLock};
+
+use sha2::{Digest, Sha256};
+
+pub use self::{
+    facts::Fact,
+    fold::{Terms, fold, unfolded_offset},
+    position::Position,
+    title::default_title,
+};
+use self::{plain::Plain, position::Checkpoints};
+use crate::api::{limits, proto::OffsetUnit};
+
+const BYTE_ORDER_MARK: &str = "\u{FEFF}";
+
+/// The SHA-256 of `bytes` in lower-case hexadecimal.
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    const_hex::encode(Sha256::digest(bytes))
+}
+
+/// That part of `text`, or nothing if the range is out of bounds or splits a character.
+pub fn slice(text: &str, range: Range<usize>) -> &str {
+    text.get(range).unwrap_or_default()
+}
+
+/// What precedes and what follows `offset`, or nothing if it is no character boundary.
+pub fn split(text: &str, offset: usize) -> (&str, &str) {
+    text.split_at_checked(offset).unwrap_or_default()
+}
+
+/// The first `count` code points of `text`.
+pub fn first_chars(text: &str, count: usize) -> &str {
+    if text.len() <= count {
+        return text;
+    }
+    text.char_indices().nth(count).map_or(text, |(end, _)| slice(text, 0..end))
+}
+
+/// A body that never changes. Whatever is derived from it is computed on first use and kept.
+#[derive(Debug, Default)]
+pub struct Text {
+    body: String,
+    sha256: OnceLock<String>,
+    /// `None` when folding changes nothing.
+    folded: OnceLock<Option<Box<str>>>,
+    checkpoints: OnceLock<Checkpoints>,
+    facts: OnceLock<Box<[Fact]>>,
+    plain: OnceLock<Plain>,
+}
+
+impl Text {
+    pub fn new(body: String) -> Self {
+        Self { body, ..Self::default() }
+    }
+
+    pub fn body(&self) -> &str {
+        &self.body
+    }
+
+    pub fn sha256(&self) -> &str {
+        self.sha256.get_or_init(|| sha256_hex(self.body.as_bytes()))
+    }
+
+    /// The body after [`fold`].
+    pub fn folded(&self) -> &str {
+        let changed = self.folded.get_or_init(|| match fold(&self.body) {
+            Cow::Borrowed(_) => None,
+            Cow::Owned(folded) => Some(folded.into()),
+        });
+        changed.as_deref().unwrap_or(&self.body)
+    }
+
+    /// The body without its typography.
+    pub fn plain(&self) -> &Plain {
+        self.plain.get_or_init(|| Plain::of(&self.body))
+    }
+
+    /// That part of the body, or nothing if the range is out of bounds or splits a character.
+    pub fn slice(&self, range: Range<usize>) -> &str {
+        slice(&self.body, range)
+    }
+
+    /// How many line ends, UTF-16 code units and code points precede `offset`.
+    pub fn position(&self, offset: usize) -> Position {
+        self.checkpoints().position(self.body.as_bytes(), offset)
+    }
+
+    /// The byte offset that lies `count` units into the body, if a character starts there.
+    pub fn offset(&self, count: u32, unit: OffsetUnit) -> Option<usize> {
+        let bytes = self.body.as_bytes();
+        let offset = match unit {
+            OffsetUnit::Unspecified => None,
+            OffsetUnit::Utf8 => Some(count as usize),
+            OffsetUnit::Utf16 => self.checkpoints().seek(bytes, count, |position| position.utf16),
+            OffsetUnit::CodePoint => self.checkpoints().seek(bytes, count, |position| position.code_points),
+        };
+        offset.filter(|&offset| self.body.is_char_boundary(offset))
+    }
+
+    /// The line that holds `offset`, from 1.
+    pub fn line_at(&self, offset: usize) -> u32 {
+        self.position(offset).line()
+    }
+
+    /// Where a line starts, or `None` past the last. Line 1 starts at 0, so that the lines add up to the body
+    /// even if it has a byte order mark.
+    pub fn line_start(&self, line: u32) -> Option<usize> {
+        match line.checked_sub(1)? {
+            0 => Some(0),
+            line_ends => self.checkpoints().seek(self.body.as_bytes(), line_ends, |position| position.line_ends),
+        }
+    }
+
+    /// The list items of the body, in order.
+    pub fn facts(&self) -> &[Fact] {
+        self.facts.get_or_init(|| facts::find(self))
+    }
+
+    /// The fact whose quote is exactly `range`.
+    pub fn fact_at(&self, range: &Range<usize>) -> Option<&Fact> {
+        // Only whole lines are worth parsing the body for.
+        let (before, after) = (split(&self.body, range.start).0, split(&self.body, range.end).1);
+        let starts_line = before.is_empty() || before == BYTE_ORDER_MARK || before.ends_with(chars::is_line_end);
+        let ends_line = after.is_empty() || after.starts_with(chars::is_line_end);
+        if !starts_line || !ends_line || range.len() > limits::FACT_BYTES {
+            return None;
+        }
+        self.fact_around(range.start).filter(|fact| fact.quote() == *range)
+    }
+
+    /// The fact whose quote holds `offset`.
+    pub fn fact_around(&self, offset: usize) -> Option<&Fact> {
+        let facts = self.facts();
+        facts.get(facts.partition_point(|fact| fact.quote().end <= offset)).filter(|fact| fact.quote().start <= offset)
+    }
+
+    /// Whether either end of `range` falls inside a word or a number. A fact stands alone, whatever the line
+    /// before it ends in.
+    pub fn cuts_word(&self, range: &Range<usize>) -> bool {
+        (words::is_inside(&self.body, range.start) || words::is_inside(&self.body, range.end))
+            && self.fact_at(range).is_none()
+    }
+
+    /// What `range` leaves out of its first and of its last sentence.
+    pub fn rest_of_sentences(&self, range: &Range<usize>) -> (&str, &str) {
+        (sentence::before(&self.body, range), sentence::after(&self.body, range))
+    }
+
+    /// The memory that it takes, with the larger of the forms that it has derived so far.
+    pub fn heap_bytes(&self) -> usize {
+        let folded = self.folded.get().and_then(|folded| folded.as_deref()).map_or(0, str::len);
+        let facts = self.facts.get().map_or(0, |facts| size_of_val(&**facts));
+        self.body.len() + folded + facts + self.plain.get().map_or(0, Plain::heap_bytes)
+    }
+
+    /// Derives its lines, offsets and facts, after which citing a place no longer takes a pass over the body.
+    pub fn index(&self) {
+        self.checkpoints();
+        self.facts();
+    }
+
+    pub fn is_indexed(&self) -> bool {
+        self.checkpoints.get().is_some() && self.facts.get().is_some()
+    }
+
+    fn checkpoints(&self) -> &Checkpoints {
+        self.checkpoints.get_or_init(|| Checkpoints::of(self.body.as_bytes()))
+    }
+}

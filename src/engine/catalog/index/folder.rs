@@ -1,0 +1,83 @@
+//! The index's folder. What is in it is trusted only if it is whole and belongs to this database.
+
+use std::{
+    fs::{self, DirBuilder},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use tantivy::{
+    Index, IndexSettings, ReloadPolicy,
+    directory::MmapDirectory,
+    schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions},
+};
+
+use super::{Snapshot, words};
+use crate::engine::{catalog::Catalog, store::versions::Version};
+
+/// Changes whenever the same text would be indexed differently, so that older indexes are rebuilt.
+const LAYOUT: u32 = 1;
+const ANALYZER: &str = "words";
+
+pub const POSITION_NAME: &str = "position";
+pub const POSITION: Field = Field::from_field_id(0);
+pub const GRAMS: Field = Field::from_field_id(1);
+pub const TITLE: Field = Field::from_field_id(2);
+pub const BODY: Field = Field::from_field_id(3);
+
+fn schema() -> Schema {
+    let indexing = TextFieldIndexing::default().set_tokenizer(ANALYZER).set_index_option(IndexRecordOption::WithFreqs);
+    let words = TextOptions::default().set_indexing_options(indexing);
+    let mut schema = Schema::builder();
+    schema.add_u64_field(POSITION_NAME, FAST);
+    schema.add_u64_field("grams", INDEXED);
+    schema.add_text_field("title", words.clone());
+    schema.add_text_field("body", words);
+    schema.build()
+}
+
+/// Names the last version that a commit covers. After a restore, another version or none has its number.
+pub fn stamp(last: &Version) -> String {
+    format!("{LAYOUT} {} {} {}", last.number, last.body.sha256, last.create_time)
+}
+
+pub fn create(path: &Path) -> anyhow::Result<Index> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path)?,
+        Ok(_) => fs::remove_file(path)?,
+        Err(_) => {}
+    }
+    DirBuilder::new().mode(0o700).create(path)?;
+    let settings = IndexSettings { docstore_compress_dedicated_thread: false, ..IndexSettings::default() };
+    Ok(with_analyzer(Index::create(MmapDirectory::open(path)?, schema(), settings)?))
+}
+
+pub fn open(path: &Path, catalog: &Catalog) -> anyhow::Result<(Index, Snapshot)> {
+    let index = with_analyzer(Index::open_in_dir(path)?);
+    ensure!(index.schema() == schema(), "it has another layout");
+    let metas = index.load_metas()?;
+    // Not `Index::validate_checksum`: that trusts the index's own list of its files.
+    let segments: Vec<_> = metas.segments.iter().map(|segment| segment.id().uuid_string()).collect();
+    for file in fs::read_dir(path)? {
+        let name = PathBuf::from(file?.file_name());
+        let is_live = segments.iter().any(|segment| name.file_stem().is_some_and(|stem| stem == segment.as_str()));
+        ensure!(!is_live || index.directory().validate_checksum(&name)?, "{} is damaged", name.display());
+    }
+    let snapshot = snapshot(&index)?;
+    let shelf = catalog.shelf();
+    ensure!(snapshot.count <= shelf.count(), "it is ahead of the database");
+    let expected = snapshot.count.checked_sub(1).map(|last| stamp(shelf.at(last)));
+    ensure!(metas.payload == expected, "it is of other documents");
+    Ok((index, snapshot))
+}
+
+pub fn snapshot(index: &Index) -> anyhow::Result<Snapshot> {
+    let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into().context("it cannot be read")?;
+    Ok(Snapshot::new(reader.searcher())?)
+}
+
+fn with_analyzer(index: Index) -> Index {
+    index.tokenizers().register(ANALYZER, words::for_documents());
+    index
+}

@@ -1,0 +1,125 @@
+//! Finding current documents.
+
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+
+use super::{
+    Catalog, Standing,
+    index::{Snapshot, words},
+    snippet::snippet,
+};
+use crate::{
+    api::{
+        clock::Micros,
+        error::{Error, Result},
+        proto::Hit,
+    },
+    checks::text::{Terms, fold},
+};
+
+/// What fetching a text costs beside its length, in bytes of text searched.
+const FETCH_BYTES: usize = 1024;
+
+/// Sorting up to this many candidates is quicker than picking them out of all ids.
+const FEW_CANDIDATES: usize = 64;
+
+pub struct Query<'a> {
+    pub catalog: &'a Catalog,
+    pub index: &'a Snapshot,
+    /// Whether an id exists for the caller.
+    pub in_scope: &'a (dyn Fn(&str) -> bool + Sync),
+    pub limit: usize,
+    pub now: Micros,
+}
+
+/// An ALL_TERMS search under way. The index only narrows it: each hit is checked against its text.
+pub struct Scan<'a> {
+    query: &'a Query<'a>,
+    terms: &'a Terms,
+    candidates: FixedBitSet,
+    /// The last id that was examined.
+    after: Arc<str>,
+    pub hits: Vec<Hit>,
+}
+
+fn unreadable(error: tantivy::TantivyError) -> Error {
+    Error::internal(format!("the search index cannot be read: {error}"))
+}
+
+impl<'a> Query<'a> {
+    /// Starts looking for the documents after an id, in id order, that have every term.
+    pub fn all_terms(&'a self, terms: &'a Terms, after: &str) -> Result<Scan<'a>> {
+        let total = self.catalog.shelf().count();
+        let candidates = self.index.candidates(terms, total).map_err(unreadable)?;
+        Ok(Scan { query: self, terms, candidates, after: after.into(), hits: Vec::new() })
+    }
+
+    /// The documents that have any of the words, best first, less the first `skipped`.
+    pub fn ranked(&self, question: &str, skipped: usize) -> Result<Vec<Hit>> {
+        let folded = fold(question);
+        let words = words::of_query(&folded);
+        let admitted = |position| self.admitted(&self.catalog.shelf(), position);
+        let stems = words.iter().map(|(stem, _)| stem.as_str());
+        let best = self.index.best(stems, skipped.saturating_add(self.limit), |position| admitted(position).is_some());
+        let hit = |found: Standing| {
+            let text = self.catalog.texts.glance(&found.version.body)?;
+            Ok(Hit { document: Some(found.document()), snippet: snippet(&text, words.iter().map(|(_, shown)| *shown)) })
+        };
+        best.map_err(unreadable)?.into_iter().skip(skipped).filter_map(admitted).map(hit).collect()
+    }
+
+    fn admitted(&self, shelf: &super::Shelf, position: u32) -> Option<Standing> {
+        let version = shelf.at(position);
+        (self.in_scope)(&version.document_id).then(|| shelf.standing(version, self.now)).filter(Standing::is_current)
+    }
+}
+
+impl Scan<'_> {
+    /// Goes on until the search is complete, which it returns, or until it would pass `budget_bytes` of text.
+    pub fn advance(&mut self, mut budget_bytes: usize) -> Result<bool> {
+        while self.hits.len() < self.query.limit {
+            let wanted = self.query.limit - self.hits.len();
+            let candidates = self.next_candidates(wanted);
+            let is_last_round = candidates.len() < wanted;
+            for candidate in candidates {
+                let version = &candidate.version;
+                let Some(left) = budget_bytes.checked_sub(version.body.size_bytes as usize + FETCH_BYTES) else {
+                    return Ok(false);
+                };
+                (budget_bytes, self.after) = (left, version.document_id.clone());
+                let text = self.query.catalog.texts.glance(&version.body)?;
+                if self.terms.all_in(&[text.folded(), &fold(&version.title)]) {
+                    self.hits
+                        .push(Hit { document: Some(candidate.document()), snippet: snippet(&text, self.terms.iter()) });
+                }
+            }
+            if is_last_round {
+                break;
+            }
+        }
+        Ok(true)
+    }
+
+    fn next_candidates(&mut self, count: usize) -> Vec<Standing> {
+        let shelf = self.query.catalog.shelf();
+        // A version published since the search began is a candidate too: it may have replaced one that was.
+        let known = self.candidates.len();
+        self.candidates.grow(shelf.count() as usize);
+        self.candidates.insert_range(known..);
+
+        let admitted = |position| self.query.admitted(&shelf, position);
+        let mut few: Vec<_> = self.candidates.ones().take(FEW_CANDIDATES + 1).map(|position| position as u32).collect();
+        if few.len() > FEW_CANDIDATES {
+            let in_id_order = shelf.after(&self.after, u32::MAX).iter().copied();
+            return in_id_order
+                .filter(|&position| self.candidates.contains(position as usize))
+                .filter_map(admitted)
+                .take(count)
+                .collect();
+        }
+        few.retain(|&position| shelf.at(position).document_id > self.after);
+        few.sort_unstable_by_key(|&position| &shelf.at(position).document_id);
+        few.into_iter().filter_map(admitted).take(count).collect()
+    }
+}

@@ -1,0 +1,161 @@
+//! Checks a whole database through `audit`, from one snapshot and one run at a time.
+
+mod archive;
+mod runs;
+
+use std::{collections::HashMap, ops::ControlFlow, path::Path};
+
+use anyhow::Context;
+use indicatif::ProgressBar;
+use rusqlite::Connection;
+use serde::Serialize;
+
+use crate::{
+    api::error::{ErrorReason, Result},
+    audit::{Frozen, Ledger},
+    engine::store::{self, Change, file},
+};
+
+/// The check ends once it has found this many problems.
+const PROBLEMS: usize = 20;
+const LEDGER_PAGE: u32 = 1000;
+
+#[derive(Default, Serialize)]
+pub struct Checked {
+    pub problems: Vec<String>,
+    pub texts: usize,
+    pub ledger_entries: usize,
+    pub runs: usize,
+}
+
+impl Checked {
+    /// Damage is a problem found. A file that is no database of ours, or cannot be read, is an error.
+    pub fn of(path: &Path, progress: &ProgressBar) -> anyhow::Result<Self> {
+        let mut checked = Self::default();
+        let mut check = || {
+            let connection = file::connect_read_only(path)?;
+            connection.execute_batch("BEGIN")?;
+            match file::identify(&connection) {
+                Ok(0) => anyhow::bail!("it is empty"),
+                Ok(_) => {}
+                Err(error) if error.is::<file::Damaged>() => {
+                    checked.problems.push(error.to_string());
+                    return Ok(());
+                }
+                Err(error) => return Err(error),
+            }
+            match checked.everything(&connection, progress) {
+                Err(error) if matches!(error.reason, ErrorReason::StorageFailed | ErrorReason::Internal) => {
+                    checked.problems.push(error.message);
+                }
+                result => result?,
+            }
+            anyhow::Ok(())
+        };
+        check().with_context(|| format!("cannot check {}", path.display()))?;
+        checked.problems.truncate(PROBLEMS);
+        Ok(checked)
+    }
+
+    fn everything(&mut self, connection: &Connection, progress: &ProgressBar) -> Result<()> {
+        let last_rows =
+            "SELECT sum(last) FROM (SELECT max(number) last FROM bodies UNION ALL SELECT max(number) FROM runs)";
+        progress
+            .set_length(connection.query_row(last_rows, [], |row| row.get::<_, Option<i64>>(0))?.unwrap_or(0) as u64);
+        self.structure(connection)?;
+        if !self.problems.is_empty() {
+            // Rows read through a damaged structure would only add noise.
+            return Ok(());
+        }
+        self.hashes(connection, progress)?;
+        let (sums, held) = self.ledger(connection)?;
+        let audited = runs::audit(connection, progress, self)?;
+        if self.problems.len() < PROBLEMS {
+            let stock = store::stock::all(connection)?.into_iter().filter_map(|change| match change {
+                Change::Stocked(stock) => Some(stock),
+                _ => None,
+            });
+            self.problems.extend(sums.finish(stock, audited).iter().map(ToString::to_string));
+        }
+        if self.problems.is_empty() {
+            self.reserved(connection, &held)?;
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, problems: impl IntoIterator<Item = impl ToString>) -> ControlFlow<()> {
+        self.problems.extend(problems.into_iter().take(PROBLEMS).map(|problem| problem.to_string()));
+        if self.problems.len() < PROBLEMS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    }
+
+    /// Each query selects a sentence for each row at fault.
+    fn structure(&mut self, connection: &Connection) -> Result<()> {
+        for query in [
+            "SELECT 'SQLite: ' || integrity_check FROM pragma_integrity_check(20) WHERE integrity_check <> 'ok'",
+            "SELECT format('%s, row %s: it refers to a row of %s that is missing', \"table\", rowid, parent) FROM pragma_foreign_key_check",
+            "SELECT format('versions: the last of the %d is numbered %d', count(*), max(number)) FROM versions HAVING count(*) <> max(number)",
+            "SELECT format('events: there are %d, but the runs count %d', count(*), (SELECT total(events) FROM runs))
+             FROM events HAVING count(*) > (SELECT total(events) FROM runs)",
+        ] {
+            let mut select = connection.prepare(query)?;
+            let problems =
+                select.query_map([], |row| row.get(0))?.take(PROBLEMS).collect::<Result<Vec<String>, _>>()?;
+            self.problems.extend(problems);
+        }
+        Ok(())
+    }
+
+    fn hashes(&mut self, connection: &Connection, progress: &ProgressBar) -> Result<()> {
+        let mut select = connection.prepare(
+            "SELECT format('document %Q, version %d', document_id, version), sha256, size_bytes, bodies.body
+             FROM versions JOIN bodies ON bodies.number = versions.body
+             UNION ALL
+             SELECT format('run %Q, attachment @%d', runs.id, n), sha256, size_bytes, bodies.body
+             FROM attachments JOIN bodies ON bodies.number = attachments.body JOIN runs ON runs.number = run",
+        )?;
+        let mut rows = select.query([])?;
+        while let Some(row) = rows.next()? {
+            let (name, sha256, size_bytes): (String, String, u32) = (row.get(0)?, row.get(1)?, row.get(2)?);
+            let text = row.get(3).map(Frozen::new);
+            let is_whole = text.is_ok_and(|text| text.sha256() == sha256 && text.body().len() == size_bytes as usize);
+            self.texts += 1;
+            progress.inc(1);
+            if self.note((!is_whole).then(|| format!("{name}: its text does not match its hash and size"))).is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Also gives the units that each item's receipts hold.
+    fn ledger(&mut self, connection: &Connection) -> Result<(Ledger, HashMap<String, i64>)> {
+        let (mut sums, mut held, mut after) = (Ledger::default(), HashMap::<_, i64>::new(), 0);
+        loop {
+            let page = store::stock::ledger(connection, "", None, after, LEDGER_PAGE)?;
+            self.ledger_entries += page.len();
+            let flow = self.note(page.iter().filter_map(|(_, entry)| sums.observe(entry)));
+            for (_, entry) in page.iter().filter(|(_, entry)| !entry.receipt_id.is_empty()) {
+                let units = held.entry(entry.item_id.clone()).or_default();
+                *units = units.saturating_sub(entry.delta);
+            }
+            match page.last() {
+                Some((last, _)) if flow.is_continue() => after = *last,
+                _ => return Ok((sums, held)),
+            }
+        }
+    }
+
+    fn reserved(&mut self, connection: &Connection, held: &HashMap<String, i64>) -> Result<()> {
+        let mut select = connection.prepare("SELECT item_id, reserved FROM stock")?;
+        for row in select.query_map([], |row| row.try_into())? {
+            let (item_id, reserved): (String, i64) = row?;
+            let held = held.get(&item_id).copied().unwrap_or(0);
+            let problem =
+                || format!("item {item_id:?}: {reserved} units are counted as reserved, but its receipts hold {held}");
+            if self.note((reserved != held).then(problem)).is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

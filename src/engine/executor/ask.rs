@@ -1,0 +1,52 @@
+//! Ask: answering with one whole source, or not at all.
+
+use std::collections::HashSet;
+
+use prost::Message;
+
+use super::{Caller, Executor};
+use crate::{
+    api::{
+        error::{Error, Result},
+        limits,
+        proto::{AskRequest, AskResponse},
+        validate,
+    },
+    checks::{
+        claim,
+        run::Language,
+        text::{Terms, Text, fold},
+    },
+};
+
+impl Executor {
+    pub async fn ask(&self, _caller: &Caller, request: AskRequest) -> Result<AskResponse> {
+        self.compute(request.encoded_len(), || ask(request)).await
+    }
+}
+
+/// Ask, which needs no database.
+pub fn ask(request: AskRequest) -> Result<AskResponse> {
+    let language = Language::parse(&request.language)?;
+    validate::chars("query", &request.query, limits::QUERY_CHARS)?;
+    let mut ids = HashSet::new();
+    validate::each("sources", &request.sources, limits::ASK_SOURCES, |source| {
+        if source.id.trim().is_empty() {
+            return Err(Error::invalid("id must not be blank"));
+        }
+        validate::chars("id", &source.id, limits::ASK_ID_CHARS)?;
+        validate::chars("text", &source.text, limits::ASK_TEXT_CHARS)?;
+        validate::unique_id(&mut ids, &source.id)
+    })?;
+
+    let terms = Terms::parse(&request.query);
+    let current = request.sources.into_iter().filter(|source| !source.outdated);
+    let matching = current.filter(|source| !terms.is_empty() && terms.all_in(&[&fold(&source.text)]));
+    Ok(match matching.min_by(|left, right| left.id.cmp(&right.id)) {
+        Some(source) => {
+            let citation = claim::cite_whole(&source.id, &Text::new(source.text));
+            AskResponse { answered: true, answer: citation.quote.clone(), citations: vec![citation] }
+        }
+        None => AskResponse { answered: false, answer: language.not_enough_evidence(), citations: Vec::new() },
+    })
+}

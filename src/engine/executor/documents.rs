@@ -1,0 +1,202 @@
+//! PublishDocuments, RevokeDocument and ListDocuments.
+
+use std::{collections::HashSet, sync::Arc};
+
+use prost::Message;
+use prost_types::Timestamp;
+
+use super::{
+    Executor,
+    paging::{self, Listing, Pair},
+};
+use crate::{
+    api::{
+        clock::{self, Micros},
+        error::{Error, ErrorReason, Result},
+        limits,
+        proto::{
+            Document, DocumentState, Draft, ListDocumentsRequest, ListDocumentsResponse, PublishDocumentsRequest,
+            PublishDocumentsResponse, RevokeDocumentRequest, RevokeDocumentResponse,
+        },
+        quoting, validate,
+    },
+    checks::text,
+    engine::{
+        catalog::{Shelf, Standing},
+        store::{
+            Transaction,
+            versions::{self, Body, Revocation, Version},
+        },
+    },
+};
+
+/// What a valid draft would be stored as.
+pub struct Prepared {
+    pub title: String,
+    pub sha256: String,
+    valid_from: Option<Micros>,
+    valid_until: Option<Micros>,
+}
+
+impl Prepared {
+    pub fn new(draft: &Draft) -> Result<Self> {
+        validate::name("id", &draft.id)?;
+        if Document::is_attachment(&draft.id) {
+            return Err(Error::invalid("id must not start with @, which marks a run's attachments"));
+        }
+        validate::chars("title", &draft.title, limits::NAME_CHARS)?;
+        validate::optional_name("origin", &draft.origin)?;
+        validate::body("body", &draft.body)?;
+        let (valid_from, valid_until) =
+            (time("valid_from", draft.valid_from)?, time("valid_until", draft.valid_until)?);
+        if valid_from.zip(valid_until).is_some_and(|(from, until)| until <= from) {
+            return Err(Error::invalid("valid_until must be after valid_from"));
+        }
+        let title = title(&draft.title, &draft.body).unwrap_or_else(|| draft.id.clone());
+        Ok(Self { title, sha256: text::sha256_hex(draft.body.as_bytes()), valid_from, valid_until })
+    }
+
+    /// The first respect in which it differs from a version.
+    fn difference(&self, version: &Document) -> Option<&'static str> {
+        let validity = (self.valid_from.map(clock::timestamp), self.valid_until.map(clock::timestamp));
+        let respects = [
+            ("body", self.sha256 == version.sha256),
+            ("title", self.title == version.title),
+            ("validity", validity == (version.valid_from, version.valid_until)),
+        ];
+        respects.into_iter().find(|(_, same)| !same).map(|(respect, _)| respect)
+    }
+}
+
+/// The title that is given, or else the body's own.
+pub(super) fn title(given: &str, body: &str) -> Option<String> {
+    if given.is_empty() { text::default_title(body) } else { Some(given.to_owned()) }
+}
+
+fn time(field: &str, time: Option<Timestamp>) -> Result<Option<Micros>> {
+    let invalid = || Error::invalid(format!("{field} is not a valid time in the years 1 to 9999"));
+    time.map(|time| clock::micros(time).ok_or_else(invalid)).transpose()
+}
+
+impl Executor {
+    pub async fn publish_documents(&self, request: PublishDocumentsRequest) -> Result<PublishDocumentsResponse> {
+        let prepare = || {
+            let (mut ids, mut prepared) = (HashSet::new(), Vec::new());
+            validate::each("drafts", &request.drafts, limits::DRAFTS, |draft| {
+                prepared.push(Prepared::new(draft)?);
+                validate::unique_id(&mut ids, &draft.id)
+            })
+            .map(|()| prepared)
+        };
+        let prepared = self.compute(request.encoded_len(), prepare).await?;
+        let catalog = self.catalog.clone();
+        self.writer.write(move |transaction| publish(transaction, &catalog.shelf(), &request, &prepared)).await
+    }
+
+    pub async fn revoke_document(&self, request: RevokeDocumentRequest) -> Result<RevokeDocumentResponse> {
+        validate::name("document_id", &request.document_id)?;
+        validate::chars("reason", &request.reason, limits::REVOKE_REASON_CHARS)?;
+        let catalog = self.catalog.clone();
+        let document = self.writer.write(move |transaction| revoke(transaction, &catalog.shelf(), &request)).await?;
+        Ok(RevokeDocumentResponse { document: Some(document) })
+    }
+
+    pub async fn list_documents(&self, request: ListDocumentsRequest) -> Result<ListDocumentsResponse> {
+        let prefix = request.id_prefix.as_str();
+        validate::chars("id_prefix", prefix, limits::NAME_CHARS)?;
+        let listing = Listing(&["ListDocuments", prefix, if request.all_versions { "all" } else { "newest" }]);
+        let Pair(version, id) = listing.cursor(&request.page_token)?.unwrap_or_else(|| Pair(0, prefix.to_owned()));
+        let (shelf, now) = (self.catalog.shelf(), self.now());
+        // Without all versions, an id that gained one since the last page is not listed again.
+        let passed = if request.all_versions || version == 0 { version } else { u32::MAX };
+        let documents = (shelf.after(&id, passed).iter().map(|&position| shelf.at(position)))
+            .take_while(|version| version.document_id.starts_with(prefix))
+            .filter(|version| request.all_versions || shelf.is_newest(version))
+            .map(|version| (Pair(version.version, &version.document_id), shelf.standing(version, now).document()));
+        let (documents, next_page_token) = listing.page(documents, paging::list_size(request.page_size));
+        Ok(ListDocumentsResponse { documents, next_page_token })
+    }
+}
+
+fn publish(
+    transaction: &mut Transaction<'_>,
+    shelf: &Shelf,
+    request: &PublishDocumentsRequest,
+    prepared: &[Prepared],
+) -> Result<PublishDocumentsResponse> {
+    let drafts = || request.drafts.iter().zip(prepared);
+    let plan = |(draft, prepared)| plan(draft, prepared, shelf.newest(&draft.id, transaction.now), request.supersede);
+    let plans: Vec<Plan> = drafts().map(plan).collect::<Result<_>>()?;
+
+    let mut response = PublishDocumentsResponse::default();
+    for ((draft, prepared), plan) in drafts().zip(plans) {
+        let document = match plan {
+            Plan::Keep(document) => *document,
+            Plan::Create { version } => {
+                response.created += 1;
+                let version = Arc::new(Version {
+                    number: shelf.count() + response.created,
+                    document_id: draft.id.as_str().into(),
+                    version,
+                    title: prepared.title.clone(),
+                    body: Body::insert(transaction, &draft.body, &prepared.sha256)?,
+                    valid_from: prepared.valid_from,
+                    valid_until: prepared.valid_until,
+                    create_time: transaction.now,
+                    origin: draft.origin.clone(),
+                });
+                versions::insert(transaction, version.clone())?;
+                Standing::of_newest(version, transaction.now).document()
+            }
+        };
+        response.documents.push(document);
+    }
+    validate::response(response.encoded_len(), "send fewer drafts at once").map(|()| response)
+}
+
+enum Plan {
+    Keep(Box<Document>),
+    Create { version: u32 },
+}
+
+fn plan(draft: &Draft, prepared: &Prepared, newest: Option<Standing>, supersede: bool) -> Result<Plan> {
+    let id = || quoting::name(&draft.id);
+    let newest = newest.map(|newest| newest.document());
+    let newest_version = newest.as_ref().map_or(0, |newest| newest.version);
+    if let Some(newest) = newest {
+        match prepared.difference(&newest) {
+            None if !supersede || newest.state() != DocumentState::Revoked => return Ok(Plan::Keep(newest.into())),
+            Some(respect) if !supersede => {
+                let message =
+                    format!("{} is stored with another {respect}; set supersede to publish a new version", id());
+                return Err(Error::new(ErrorReason::DocumentChanged, message));
+            }
+            _ => {}
+        }
+    }
+    if let Some(expected) = draft.expected_version.filter(|&expected| expected != newest_version) {
+        let message = format!("expected_version is {expected}, but {} is at version {newest_version}", id());
+        return Err(Error::new(ErrorReason::VersionMismatch, message));
+    }
+    Ok(Plan::Create { version: newest_version + 1 })
+}
+
+fn revoke(transaction: &mut Transaction<'_>, shelf: &Shelf, request: &RevokeDocumentRequest) -> Result<Document> {
+    let RevokeDocumentRequest { document_id, version, reason } = request;
+    let (found, what) = match *version {
+        0 => (shelf.newest(document_id, transaction.now), "document".to_owned()),
+        _ => (shelf.numbered(document_id, *version, transaction.now), format!("version {version} of")),
+    };
+    let unknown =
+        || Error::new(ErrorReason::UnknownDocument, format!("there is no {what} {}", quoting::name(document_id)));
+    let mut standing = found.ok_or_else(unknown)?;
+    if standing.state != DocumentState::Revoked {
+        let through_version = standing.version.version;
+        versions::revoke(
+            transaction,
+            Revocation { document_id: document_id.clone(), through_version, reason: reason.clone() },
+        )?;
+        standing = Standing { state: DocumentState::Revoked, revoke_reason: reason.clone(), ..standing };
+    }
+    Ok(standing.document())
+}

@@ -1,0 +1,165 @@
+//! One method for each RPC, and the only way to the data: it validates, reads, decides and commits.
+//!
+//! Slow work never runs on the writer. A method computes from immutable texts first, and the writer then
+//! checks that nothing it relied on has changed. If something has, the method starts over.
+
+mod access;
+mod actions;
+mod ask;
+mod attach;
+mod documents;
+mod evidence;
+mod finalize;
+mod history;
+mod paging;
+mod read;
+mod reserve;
+mod restored;
+mod search;
+mod start;
+mod step;
+mod stock;
+mod verify;
+
+use std::sync::Arc;
+
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use tokio::{
+    runtime::{Handle, RuntimeFlavor},
+    sync::{Semaphore, watch},
+};
+
+pub(crate) use self::history::events_after;
+pub use self::{
+    access::{Caller, Key},
+    ask::ask,
+    documents::Prepared,
+    verify::verify_sources,
+};
+use crate::{
+    api::{
+        clock::{self, Clock, Micros},
+        limits::KIB,
+    },
+    engine::{
+        catalog::{Catalog, Indexer},
+        store::{self, Change, Observer, Readers, Writer, lock::Lock},
+    },
+};
+
+/// Work on up to this much text takes less time than handing it to another thread would be worth.
+const INLINE_BYTES: usize = 48 * KIB;
+/// More than the cores, so that one slow request does not hold up the others, and few, to bound memory.
+const SLOW_JOBS: usize = 8;
+
+pub struct Options {
+    /// `None`: the key in `<database>.key`, which is made on first use.
+    pub key: Option<Key>,
+    pub clock: Clock,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { key: None, clock: clock::system() }
+    }
+}
+
+pub struct Executor {
+    catalog: Arc<Catalog>,
+    indexer: Arc<Indexer>,
+    readers: Arc<Readers>,
+    writer: Writer,
+    access: access::Access,
+    clock: Clock,
+    slow_jobs: Semaphore,
+    batch_sizes: Histogram,
+    lock: Lock,
+}
+
+/// What follows each commit.
+struct Followers {
+    catalog: Arc<Catalog>,
+    indexer: Arc<Indexer>,
+    batch_sizes: Histogram,
+}
+
+impl Observer for Followers {
+    fn committed(&self, requests: usize, changes: Vec<Change>) {
+        self.batch_sizes.observe(requests as f64);
+        let has_published = matches!(changes.last(), Some(Change::Published(_)));
+        self.catalog.follow(changes);
+        if has_published {
+            self.indexer.wake();
+        }
+    }
+}
+
+impl Executor {
+    /// Opens the locked database, creating it if need be. Must be called within a Tokio runtime.
+    pub fn open(lock: Lock, options: Options) -> anyhow::Result<Self> {
+        let connection = store::file::open(lock.database())?;
+        let key = options.key.map_or_else(|| Key::kept_beside(lock.database()), Ok)?;
+        let access = access::Access::new(&key, &store::file::token_salt(&connection)?)?;
+        let readers = Arc::new(Readers::new(lock.database()));
+        let catalog = Arc::new(Catalog::load(readers.clone())?);
+        let indexer = Arc::new(Indexer::start(catalog.clone(), store::file::beside(lock.database(), ".index"))?);
+        let batch_sizes = Histogram::new(exponential_buckets(1.0, 2.0, 11));
+        let followers =
+            Followers { batch_sizes: batch_sizes.clone(), catalog: catalog.clone(), indexer: indexer.clone() };
+        let writer = Writer::start(connection, options.clock.clone(), Arc::new(followers));
+        Ok(Self {
+            catalog,
+            indexer,
+            readers,
+            writer,
+            access,
+            clock: options.clock,
+            slow_jobs: Semaphore::new(SLOW_JOBS),
+            batch_sizes,
+            lock,
+        })
+    }
+
+    /// Commits what is queued and closes the database. Later writes are UNAVAILABLE.
+    pub async fn close(&self) {
+        self.compute(usize::MAX, || self.indexer.stop()).await;
+        self.readers.close_idle();
+        self.writer.close().await;
+    }
+
+    /// Lets the search index catch up for good, so that the next start finds it complete. Call it before `close`.
+    pub async fn finish_indexing(&self) {
+        self.compute(usize::MAX, || self.indexer.finish()).await;
+    }
+
+    pub fn lock(&self) -> &Lock {
+        &self.lock
+    }
+
+    /// False while commits fail.
+    pub fn healthy(&self) -> watch::Receiver<bool> {
+        self.writer.healthy()
+    }
+
+    /// How many requests each commit has covered.
+    pub(crate) fn batch_sizes(&self) -> Histogram {
+        self.batch_sizes.clone()
+    }
+
+    pub(crate) fn queue_depth(&self) -> usize {
+        self.writer.queue_depth()
+    }
+
+    fn now(&self) -> Micros {
+        (self.clock)()
+    }
+
+    /// Does work that takes time in proportion to `bytes`, without stalling other calls.
+    pub(crate) async fn compute<T>(&self, bytes: usize, work: impl FnOnce() -> T) -> T {
+        if bytes <= INLINE_BYTES || Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread {
+            return work();
+        }
+        let _turn = self.slow_jobs.acquire().await;
+        tokio::task::block_in_place(work)
+    }
+}

@@ -1,0 +1,231 @@
+//! Read: one page of a document, with the facts that start on it.
+
+use prost::Message;
+use rusqlite::Connection;
+
+use super::{
+    Caller, Executor,
+    paging::{self, Listing, PAGE_BYTES, Pair},
+    step::{self, RunName},
+};
+use crate::{
+    api::{
+        clock::Micros,
+        error::{Error, ErrorReason, Result},
+        limits::{KIB, MIB},
+        proto::{Document, ReadAttachmentRequest, ReadAttachmentResponse, ReadRequest, ReadResponse, event::Kind},
+        quoting, validate,
+    },
+    checks::{claim, run::READ, text::Text},
+    engine::{
+        catalog::Catalog,
+        store::{attachments::Attachment, events::Entry, runs::RunRow, versions::Body},
+    },
+};
+
+const DEFAULT_PAGE_BYTES: usize = 64 * KIB;
+const LARGEST_PAGE_BYTES: usize = MIB;
+
+/// What a request asks for, with its page token read.
+struct Reading<'a> {
+    request: &'a ReadRequest,
+    /// The version and the offset at which the last page ended.
+    resume: Option<Pair<u32, usize>>,
+}
+
+impl Executor {
+    pub async fn read(&self, caller: &Caller, request: ReadRequest) -> Result<ReadResponse> {
+        let name = caller.run(&request.run_id)?;
+        let reading = Reading::parse(&request)?;
+        match name {
+            Some(name) => self.read_in_run(&name, &reading).await,
+            None => {
+                let (document, body) = reading.any_version(&self.catalog, self.now())?;
+                self.page(&reading, document, &body).await
+            }
+        }
+    }
+
+    pub async fn read_attachment(&self, request: ReadAttachmentRequest) -> Result<ReadAttachmentResponse> {
+        let request = request.read.unwrap_or_default();
+        let reading = validate::name("run_id", &request.run_id).and_then(|()| Reading::parse(&request));
+        let reading = reading.map_err(|error| error.within("read"))?;
+        let (run, id) = (self.find_run(&RunName::existing(&request.run_id))?, &request.document_id);
+        let attachment = self
+            .readers
+            .read(|connection| Attachment::by_id(connection, run.number, id))?
+            .ok_or_else(|| no_current(id))?;
+        reading.ensure_meant(&self.catalog, &attachment.document(), self.now())?;
+        Ok(ReadAttachmentResponse { page: Some(self.page(&reading, attachment.document(), &attachment.body).await?) })
+    }
+
+    async fn read_in_run(&self, name: &RunName, reading: &Reading<'_>) -> Result<ReadResponse> {
+        let id = &reading.request.document_id;
+        loop {
+            let run = self.run_before_step(name)?;
+            let found = self.readers.read(|connection| readable(connection, &self.catalog, &run, id, self.now()))?;
+            let mut page = None;
+            if let Some((document, body)) = found.filter(|_| run.rules.allows_tool(READ)) {
+                reading.ensure_meant(&self.catalog, &document, self.now())?;
+                page = Some(self.page(reading, document, &body).await?);
+            }
+            let shown = page.as_ref().and_then(|page| page.document.as_ref()).map(|document| document.version);
+            let (name, id, catalog) = (name.clone(), id.clone(), self.catalog.clone());
+            let recorded = self.writer.write(move |transaction| {
+                let mut run = name.find_or_open(transaction, transaction.now)?;
+                step::admit(transaction, &mut run, READ)?;
+                match readable(transaction, &catalog, &run, &id, transaction.now)? {
+                    None => Err(step::fail_on_record(transaction, &mut run, Kind::Missed(id.clone()), no_current(&id))),
+                    Some((document, _)) if Some(document.version) != shown => Ok(false),
+                    Some((document, _)) => run.record(transaction, &Entry::new(&Kind::Read(document))).map(|()| true),
+                }
+            });
+            if let (true, Some(page)) = (recorded.await?, page) {
+                return Ok(page);
+            }
+        }
+    }
+
+    async fn page(&self, reading: &Reading<'_>, document: Document, body: &Body) -> Result<ReadResponse> {
+        let stock = self.catalog.stock(&document.id);
+        let texts = &self.catalog.texts;
+        // A page of a text that has been gone through once is only copied.
+        let is_indexed = texts.loaded(body).is_some_and(|text| text.is_indexed());
+        let work_bytes =
+            if is_indexed { reading.page_bytes().min(body.size_bytes as usize) / 2 } else { body.size_bytes as usize };
+        let page = || reading.page(document, &*texts.get(body)?).inspect(|_| texts.reweigh(body));
+        Ok(ReadResponse { stock, ..self.compute(work_bytes, page).await? })
+    }
+}
+
+/// The attachment, or the current version in scope, that has this id in a run.
+fn readable(
+    connection: &Connection,
+    catalog: &Catalog,
+    run: &RunRow,
+    id: &str,
+    now: Micros,
+) -> Result<Option<(Document, Body)>> {
+    if Document::is_attachment(id) {
+        return Ok(
+            Attachment::by_id(connection, run.number, id)?.map(|attachment| (attachment.document(), attachment.body))
+        );
+    }
+    let current = catalog.shelf().current(id, now).filter(|_| run.rules.scope().contains(id));
+    Ok(current.map(|current| (current.document(), current.version.body.clone())))
+}
+
+fn no_current(id: &str) -> Error {
+    Error::new(ErrorReason::UnknownDocument, format!("there is no current document {}", quoting::name(id)))
+}
+
+impl<'a> Reading<'a> {
+    fn parse(request: &'a ReadRequest) -> Result<Self> {
+        validate::name("document_id", &request.document_id)?;
+        validate::optional_name("sha256", &request.sha256)?;
+        if request.start_line > 0 && request.start_byte > 0 {
+            return Err(Error::invalid("start_line and start_byte cannot both be given"));
+        }
+        Ok(Self { request, resume: Listing(&["Read", &request.document_id]).cursor(&request.page_token)? })
+    }
+
+    /// Outside a run, a version in any state can be read.
+    fn any_version(&self, catalog: &Catalog, now: Micros) -> Result<(Document, Body)> {
+        let ReadRequest { document_id: id, sha256, .. } = self.request;
+        let shelf = catalog.shelf();
+        let found = match (&self.resume, sha256.as_str()) {
+            (Some(Pair(version, _)), _) => {
+                let resumed = shelf.numbered(id, *version, now);
+                resumed
+                    .filter(|found| sha256.is_empty() || found.version.body.sha256 == *sha256)
+                    .ok_or_else(paging::foreign_token)?
+            }
+            (None, "") => shelf.current(id, now).ok_or_else(|| no_current(id))?,
+            (None, _) => shelf.hashed(id, sha256, now).ok_or_else(|| {
+                Error::new(ErrorReason::UnknownDocument, format!("no version of {} has this sha256", quoting::name(id)))
+            })?,
+        };
+        Ok((found.document(), found.version.body.clone()))
+    }
+
+    /// In a run, the hash and the page token must both mean the current text.
+    fn ensure_meant(&self, catalog: &Catalog, current: &Document, now: Micros) -> Result<()> {
+        let same_text = |version: u32| {
+            let resumed = || catalog.shelf().numbered(&current.id, version, now);
+            version == current.version || resumed().is_some_and(|resumed| resumed.version.body.sha256 == current.sha256)
+        };
+        let hash_fits = self.request.sha256.is_empty() || self.request.sha256 == current.sha256;
+        if hash_fits && self.resume.as_ref().is_none_or(|Pair(version, _)| same_text(*version)) {
+            return Ok(());
+        }
+        let message = format!(
+            "a run reads only the current version of {}, which is {}; read it without sha256 and page_token",
+            quoting::name(&current.id),
+            current.version
+        );
+        Err(Error::new(ErrorReason::VersionMismatch, message))
+    }
+
+    fn page_bytes(&self) -> usize {
+        paging::size(self.request.page_size, DEFAULT_PAGE_BYTES, LARGEST_PAGE_BYTES)
+    }
+
+    fn start(&self, text: &Text) -> Result<usize> {
+        let start_byte = self.request.start_byte as usize;
+        match (&self.resume, self.request.start_line) {
+            (Some(Pair(_, offset)), _) if text.body().is_char_boundary(*offset) => Ok(*offset),
+            (Some(_), _) => Err(paging::foreign_token()),
+            (None, 0 | 1) if start_byte <= text.body().len() => Ok(text.body().floor_char_boundary(start_byte)),
+            (None, 0 | 1) => {
+                Err(Error::invalid(format!("start_byte is {start_byte}, but the document has {}", text.body().len())))
+            }
+            (None, line) => text.line_start(line).ok_or_else(|| {
+                let last = text.line_at(text.body().len());
+                Error::invalid(format!("start_line is {line}, but the document ends on line {last}"))
+            }),
+        }
+    }
+
+    fn page(&self, document: Document, text: &Text) -> Result<ReadResponse> {
+        let start = self.start(text)?;
+        let mut end = page_end(text, start, self.page_bytes());
+        let mut bytes = end - start + document.encoded_len();
+        let mut facts = Vec::new();
+        let all_facts = text.facts();
+        for fact in &all_facts[all_facts.partition_point(|fact| fact.quote().start < start)..] {
+            if fact.quote().start >= end {
+                break;
+            }
+            let claim = claim::of_fact(&document.id, text, fact);
+            bytes += prost::encoding::message::encoded_len(1, &claim);
+            if bytes > PAGE_BYTES {
+                end = fact.quote().start;
+                break;
+            }
+            facts.push(claim);
+        }
+        let next =
+            (end < text.body().len()).then(|| Listing(&["Read", &document.id]).token(Pair(document.version, end)));
+        Ok(ReadResponse {
+            document: Some(document),
+            body: text.slice(start..end).to_owned(),
+            start_line: text.line_at(start),
+            start_byte: start as u32,
+            facts,
+            stock: None,
+            next_page_token: next.unwrap_or_default(),
+        })
+    }
+}
+
+/// A page ends with a line if one ends on it, and holds at least one character.
+fn page_end(text: &Text, start: usize, size_bytes: usize) -> usize {
+    let body = text.body();
+    if start + size_bytes >= body.len() {
+        return body.len();
+    }
+    let limit = body.floor_char_boundary(start + size_bytes).max(body.ceil_char_boundary(start + 1));
+    text.line_start(text.line_at(limit))
+        .filter(|&line_start| line_start > start && line_start <= limit)
+        .unwrap_or(limit)
+}

@@ -1,0 +1,91 @@
+//! AdjustStock, ListStock and ListLedger.
+
+use super::{
+    Executor,
+    paging::{self, Listing},
+    step::RunName,
+};
+use crate::{
+    api::{
+        error::{Error, ErrorReason, Result},
+        limits,
+        proto::{
+            AdjustStockRequest, AdjustStockResponse, ListLedgerRequest, ListLedgerResponse, ListStockRequest,
+            ListStockResponse,
+        },
+        quoting, validate,
+    },
+    engine::{
+        catalog::Catalog,
+        store::{
+            Transaction,
+            stock::{self, Cause},
+        },
+    },
+};
+
+impl Executor {
+    pub async fn adjust_stock(&self, request: AdjustStockRequest) -> Result<AdjustStockResponse> {
+        validate::name("item_id", &request.item_id)?;
+        validate::name("idempotency_key", &request.idempotency_key)?;
+        let catalog = self.catalog.clone();
+        self.writer.write(move |transaction| adjust(transaction, &catalog, &request)).await
+    }
+
+    pub async fn list_stock(&self, request: ListStockRequest) -> Result<ListStockResponse> {
+        let (listing, size) = (Listing(&["ListStock"]), paging::list_size(request.page_size));
+        let after: String = listing.cursor(&request.page_token)?.unwrap_or_default();
+        let items = self.catalog.stock_after(&after, size + 1).into_iter().map(|stock| (stock.item_id.clone(), stock));
+        let (stock, next_page_token) = listing.page(items, size);
+        Ok(ListStockResponse { stock, next_page_token })
+    }
+
+    pub async fn list_ledger(&self, request: ListLedgerRequest) -> Result<ListLedgerResponse> {
+        let ListLedgerRequest { item_id, run_id, .. } = &request;
+        validate::optional_name("item_id", item_id)?;
+        validate::optional_name("run_id", run_id)?;
+        let (listing, size) = (Listing(&["ListLedger", item_id, run_id]), paging::list_size(request.page_size));
+        let after = listing.cursor(&request.page_token)?.unwrap_or(0);
+        let run = (!run_id.is_empty()).then(|| self.find_run(&RunName::existing(run_id))).transpose()?;
+        if !item_id.is_empty() && self.catalog.stock(item_id).is_none() {
+            return Err(Error::new(ErrorReason::UnknownItem, format!("there is no item {}", quoting::name(item_id))));
+        }
+        let run = run.map(|run| run.number);
+        let select = || self.readers.read(|connection| stock::ledger(connection, item_id, run, after, size as u32 + 1));
+        // Finding a quiet item's entries in a long ledger takes many lookups.
+        let is_by_item = run.is_none() && !item_id.is_empty();
+        let entries = if is_by_item { self.compute(usize::MAX, select).await? } else { select()? };
+        let (entries, next_page_token) = listing.page(entries, size);
+        Ok(ListLedgerResponse { entries, next_page_token })
+    }
+}
+
+fn adjust(
+    transaction: &mut Transaction<'_>,
+    catalog: &Catalog,
+    request: &AdjustStockRequest,
+) -> Result<AdjustStockResponse> {
+    let (item_id, key, delta) = (&request.item_id, &request.idempotency_key, i64::from(request.delta));
+    if let Some((stock, first_delta)) = stock::adjustment(transaction, item_id, key)? {
+        validate::same_content([("delta", first_delta == delta)])?;
+        return Ok(AdjustStockResponse { stock: Some(stock), replayed: true });
+    }
+    if catalog.shelf().newest(item_id, transaction.now).is_none() {
+        let message =
+            format!("there is no document {}; publish an item's card before its stock", quoting::name(item_id));
+        return Err(Error::new(ErrorReason::UnknownDocument, message));
+    }
+    let level = stock::level(transaction, item_id)?.unwrap_or_default();
+    if !(0..=limits::STOCK_UNITS - level.reserved).contains(&(level.available + delta)) {
+        let message = format!(
+            "delta {delta} does not fit: {} has {} available and {} reserved, and stock stays between 0 and {}",
+            quoting::name(item_id),
+            level.available,
+            level.reserved,
+            limits::STOCK_UNITS
+        );
+        return Err(Error::new(ErrorReason::StockOutOfRange, message));
+    }
+    let (stock, _) = stock::change(transaction, item_id, level, delta, Cause::Adjustment { key })?;
+    Ok(AdjustStockResponse { stock: Some(stock), replayed: false })
+}

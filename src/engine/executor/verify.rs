@@ -1,0 +1,107 @@
+//! VerifyClaim and VerifyClaims.
+
+use super::{
+    Caller, Executor,
+    evidence::{self, Evidence},
+    step::RunName,
+};
+use crate::{
+    api::{
+        error::{Error, Result},
+        limits,
+        proto::{
+            Claim, ClaimCheck, Ratio, VerifyClaimRequest, VerifyClaimResponse, VerifyClaimsRequest,
+            VerifyClaimsResponse,
+        },
+        validate,
+    },
+    checks::claim,
+};
+
+impl Executor {
+    pub async fn verify_claim(&self, caller: &Caller, request: VerifyClaimRequest) -> Result<VerifyClaimResponse> {
+        let run = caller.run(&request.run_id)?;
+        let claim = request.claim.ok_or_else(|| Error::invalid("claim is required"))?;
+        validate_claim(&claim, run.is_none()).map_err(|error| error.within("claim"))?;
+        let claims = [claim];
+        let evidence = self.stored_evidence(run, &claims).await?;
+        let mut checks = self.check_claims(&evidence, &claims, request.repair).await?;
+        Ok(VerifyClaimResponse { check: checks.pop() })
+    }
+
+    pub async fn verify_claims(
+        &self,
+        caller: &Caller,
+        mut request: VerifyClaimsRequest,
+    ) -> Result<VerifyClaimsResponse> {
+        let run = caller.run(&request.run_id)?;
+        let has_sources = !request.sources.is_empty();
+        let batch =
+            self.compute(request.answer.len(), || Batch::take(&mut request, !has_sources && run.is_none())).await?;
+        let evidence = if has_sources {
+            Evidence::of_sources(request.sources)?
+        } else {
+            self.stored_evidence(run, &batch.claims).await?
+        };
+        let checks = self.check_claims(&evidence, &batch.claims, request.repair).await?;
+        batch.response(checks)
+    }
+
+    async fn stored_evidence(&self, run: Option<RunName>, claims: &[Claim]) -> Result<Evidence<'_>> {
+        let Some(name) = run else {
+            return Ok(Evidence::of_catalog(&self.catalog, &self.catalog.shelf(), claims, self.now()));
+        };
+        let run = self.find_run(&name)?;
+        let record = self.record(&run).await?;
+        self.evidence_of_run(&run, &record, &self.catalog.shelf(), self.now())
+    }
+}
+
+/// VerifyClaims against the request's `sources`, which needs no database.
+pub fn verify_sources(mut request: VerifyClaimsRequest) -> Result<VerifyClaimsResponse> {
+    let batch = Batch::take(&mut request, false)?;
+    let evidence = Evidence::of_sources(request.sources)?;
+    evidence.searched_bytes(&batch.claims)?;
+    let checks = evidence.check(&batch.claims, request.repair)?;
+    batch.response(checks)
+}
+
+/// A claim without a `document_id` needs a run or sources to say which texts it is about.
+pub(super) fn validate_claim(claim: &Claim, needs_document: bool) -> Result<()> {
+    if needs_document && claim.document_id.is_empty() {
+        return Err(Error::invalid("document_id is required when there is neither a run nor sources to search"));
+    }
+    claim::validate(claim)
+}
+
+struct Batch {
+    claims: Vec<Claim>,
+    are_from_answer: bool,
+}
+
+impl Batch {
+    fn take(request: &mut VerifyClaimsRequest, needs_documents: bool) -> Result<Self> {
+        let are_from_answer = !request.answer.is_empty();
+        if !request.sources.is_empty() && !request.run_id.is_empty() {
+            return Err(Error::invalid("run_id and sources cannot both be given"));
+        }
+        if are_from_answer && !request.claims.is_empty() {
+            return Err(Error::invalid("answer and claims cannot both be given"));
+        }
+        if are_from_answer && needs_documents {
+            return Err(Error::invalid("answer needs a run or sources to be checked against"));
+        }
+        let (field, claims) = match are_from_answer {
+            true => ("answer's quotes", claim::quoted_passages(&request.answer).take(limits::LIST_ITEMS + 1).collect()),
+            false => ("claims", std::mem::take(&mut request.claims)),
+        };
+        validate::each(field, &claims, limits::LIST_ITEMS, |claim| validate_claim(claim, needs_documents))?;
+        Ok(Self { claims, are_from_answer })
+    }
+
+    fn response(self, checks: Vec<ClaimCheck>) -> Result<VerifyClaimsResponse> {
+        let support = Ratio::of(checks.iter().filter(|check| check.supported).count(), checks.len());
+        let claims = if self.are_from_answer { self.claims } else { Vec::new() };
+        evidence::fit(VerifyClaimsResponse { checks, support: Some(support), claims }, |response| &mut response.checks)
+    }
+}

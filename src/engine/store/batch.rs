@@ -1,0 +1,191 @@
+//! Many requests in one transaction, each of which takes effect whole or not at all.
+//!
+//! A savepoint for each request would copy every page that it touches. Requests almost always fail before
+//! they write, so the rare one that fails afterwards is dropped, and the batch runs again without it.
+
+use std::{
+    ops::Deref,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+use rusqlite::Connection;
+use tokio::sync::oneshot;
+
+use super::versions::{Revocation, Version};
+use crate::api::{
+    clock::{Clock, Micros},
+    error::{Error, ErrorReason, Result},
+    proto::Stock,
+};
+
+/// A write that copies in memory must follow, once it is committed.
+pub enum Change {
+    Published(Arc<Version>),
+    Revoked(Revocation),
+    Stocked(Stock),
+}
+
+/// One request's part of a batch.
+pub struct Transaction<'a> {
+    connection: &'a Connection,
+    changes: &'a mut Vec<Change>,
+    /// How many rows the connection had changed when the request last had nothing to undo.
+    kept_rows: u64,
+    pub now: Micros,
+}
+
+impl Transaction<'_> {
+    /// Lets what has been written so far stand although the request fails: a denial is on the record.
+    pub fn keeping_writes(&mut self, error: Error) -> Error {
+        self.kept_rows = self.connection.total_changes();
+        error
+    }
+
+    pub(super) fn announce(&mut self, change: Change) {
+        self.changes.push(change);
+    }
+}
+
+impl Deref for Transaction<'_> {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        self.connection
+    }
+}
+
+pub(super) trait Job: Send {
+    /// Does the work and keeps its result for the reply. May be called again after a rollback.
+    fn run(&mut self, transaction: &mut Transaction<'_>) -> Result<()>;
+    fn reply(self: Box<Self>, commit: &Result<()>);
+}
+
+struct Request<W, T> {
+    work: W,
+    result: Result<T>,
+    reply: oneshot::Sender<Result<T>>,
+}
+
+pub(super) fn job<T: Send + 'static>(
+    work: impl Fn(&mut Transaction<'_>) -> Result<T> + Send + 'static,
+) -> (Box<dyn Job>, oneshot::Receiver<Result<T>>) {
+    let (reply, receiver) = oneshot::channel();
+    (Box::new(Request { work, result: Err(Error::internal("")), reply }), receiver)
+}
+
+impl<T: Send, W: Fn(&mut Transaction<'_>) -> Result<T> + Send> Job for Request<W, T> {
+    fn run(&mut self, transaction: &mut Transaction<'_>) -> Result<()> {
+        self.result =
+            catch_unwind(AssertUnwindSafe(|| (self.work)(transaction))).unwrap_or_else(|_| Err(Error::panicked()));
+        self.result.as_ref().map(drop).map_err(Error::clone)
+    }
+
+    fn reply(self: Box<Self>, commit: &Result<()>) {
+        // A caller that has gone learns the result by sending the same request again.
+        let _ = self.reply.send(commit.clone().and(self.result));
+    }
+}
+
+pub(super) struct Committed {
+    /// How many of the jobs the transaction covered.
+    pub jobs: usize,
+    pub changes: Vec<Change>,
+    pub wrote: bool,
+}
+
+/// Commits the first of `jobs` and as many after it as may share its transaction.
+pub(super) fn commit(connection: &Connection, jobs: &mut [Box<dyn Job>], clock: &Clock) -> Result<Committed> {
+    let mut dropped = vec![false; jobs.len()];
+    loop {
+        let attempt = attempt(connection, jobs, &mut dropped, clock);
+        if !connection.is_autocommit() {
+            connection.execute_batch("ROLLBACK")?;
+        }
+        if let Some(committed) = attempt? {
+            return Ok(committed);
+        }
+    }
+}
+
+/// `None`: a job failed after writing, and is now marked as dropped.
+fn attempt(
+    connection: &Connection,
+    jobs: &mut [Box<dyn Job>],
+    dropped: &mut [bool],
+    clock: &Clock,
+) -> Result<Option<Committed>> {
+    let rows_before = connection.total_changes();
+    let (mut changes, mut covered) = (Vec::new(), 0);
+    connection.prepare_cached("BEGIN IMMEDIATE")?.execute([])?;
+    for (job, dropped) in jobs.iter_mut().zip(dropped) {
+        covered += 1;
+        if *dropped {
+            continue;
+        }
+        let kept_rows = connection.total_changes();
+        let mut transaction = Transaction { connection, changes: &mut changes, kept_rows, now: clock() };
+        match job.run(&mut transaction) {
+            // A full disk can end the whole transaction. Going on would commit later jobs one by one.
+            Err(error) if error.reason == ErrorReason::StorageFailed => return Err(error),
+            Err(_) if transaction.kept_rows != connection.total_changes() || connection.is_autocommit() => {
+                *dropped = true;
+                return Ok(None);
+            }
+            _ => {}
+        }
+        // Jobs read versions from memory, which follows only after the commit.
+        if matches!(changes.last(), Some(Change::Published(_) | Change::Revoked(_))) {
+            break;
+        }
+    }
+    connection.prepare_cached("COMMIT")?.execute([])?;
+    Ok(Some(Committed { jobs: covered, changes, wrote: connection.total_changes() != rows_before }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each job inserts its own index and then ends as told. Returns the replies and the rows that stand.
+    fn run(endings: &[fn(&mut Transaction<'_>) -> Result<()>]) -> (Vec<Option<ErrorReason>>, String) {
+        let connection = Connection::open_in_memory().unwrap();
+        connection.execute_batch("CREATE TABLE t (x)").unwrap();
+        let inserting = |(&ending, index): (&fn(&mut Transaction<'_>) -> Result<()>, u32)| {
+            job(move |transaction| {
+                transaction.execute("INSERT INTO t VALUES (?)", [index])?;
+                ending(transaction)
+            })
+        };
+        let (mut jobs, replies): (Vec<_>, Vec<_>) = endings.iter().zip(0..).map(inserting).unzip();
+        let commit = commit(&connection, &mut jobs, &crate::api::clock::system()).map(drop);
+        jobs.into_iter().for_each(|job| job.reply(&commit));
+        let reasons = replies.into_iter().map(|reply| reply.blocking_recv().unwrap().err().map(|error| error.reason));
+        let rows = connection.query_row("SELECT coalesce(group_concat(x), '') FROM t", [], |row| row.get(0));
+        (reasons.collect(), rows.unwrap())
+    }
+
+    #[test]
+    fn a_failure_or_a_panic_undoes_that_request_alone() {
+        let (reasons, rows) = run(&[
+            |_| Ok(()),
+            |_| Err(Error::invalid("late")),
+            |_| panic!("a bug"),
+            |transaction| Err(transaction.keeping_writes(Error::new(ErrorReason::ToolDenied, "on the record"))),
+            |_| Ok(()),
+        ]);
+        let failures = [ErrorReason::InvalidField, ErrorReason::Internal, ErrorReason::ToolDenied].map(Some);
+        assert_eq!(reasons, [&[None][..], &failures, &[None]].concat());
+        assert_eq!(rows, "0,3,4");
+    }
+
+    #[test]
+    fn a_full_disk_fails_the_whole_batch() {
+        let fill = |transaction: &mut Transaction<'_>| {
+            Ok(transaction.execute_batch("PRAGMA max_page_count = 3; INSERT INTO t VALUES (zeroblob(100000))")?)
+        };
+        let (reasons, rows) = run(&[|_| Ok(()), fill, |_| Ok(())]);
+        assert_eq!(reasons, [Some(ErrorReason::StorageFailed); 3]);
+        assert_eq!(rows, "");
+    }
+}

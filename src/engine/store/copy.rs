@@ -1,0 +1,62 @@
+//! Copying a database, and putting a copy in place.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use rusqlite::{
+    Connection,
+    backup::{Backup, StepResult},
+};
+use tempfile::TempDir;
+
+use super::file::{self, beside};
+
+/// A copy beside where it is meant to go, which vanishes unless it is put there.
+pub struct Staged {
+    folder: TempDir,
+    destination: PathBuf,
+}
+
+impl Staged {
+    /// Copies one snapshot of `source`, which may be in use.
+    pub fn copy(source: &Path, destination: &Path) -> anyhow::Result<Self> {
+        let copy = || {
+            let from = file::connect_read_only(source)?;
+            ensure!(file::identify(&from)? > 0, "it is empty");
+            let destination = std::path::absolute(destination)?;
+            let folder = tempfile::Builder::new().prefix(".evidenced-").tempdir_in(destination.with_file_name(""))?;
+            let staged = Self { folder, destination };
+            file::open_private(&staged.path())?;
+            let mut to = Connection::open(staged.path())?;
+            // In one step, so that it is one read transaction.
+            ensure!(Backup::new(&from, &mut to)?.step(-1)? == StepResult::Done, "it is locked");
+            // One file that can be read anywhere. Serving it turns the write-ahead log back on.
+            to.execute_batch("PRAGMA journal_mode = DELETE")?;
+            Ok(staged)
+        };
+        copy().with_context(|| format!("cannot copy {} to {}", source.display(), destination.display()))
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join("copy.db")
+    }
+
+    /// Gives the copy its name, durably. What had that name is moved to `<name>.replaced-<time>`, which is returned.
+    pub fn put_in_place(self) -> anyhow::Result<Option<PathBuf>> {
+        ensure!(!beside(&self.path(), "-wal").exists(), "the copy was not closed cleanly");
+        File::open(self.path())?.sync_all()?;
+        let aside = beside(&self.destination, &format!(".replaced-{}", crate::api::clock::system()()));
+        // A log that stayed behind would be replayed into the copy.
+        for suffix in ["", "-wal", "-shm"] {
+            if beside(&self.destination, suffix).exists() {
+                fs::rename(beside(&self.destination, suffix), beside(&aside, suffix))?;
+            }
+        }
+        fs::rename(self.path(), &self.destination)?;
+        File::open(self.destination.with_file_name(""))?.sync_all()?;
+        Ok(Some(aside).filter(|aside| aside.exists()))
+    }
+}

@@ -1,0 +1,167 @@
+//! Rows of stock, and the ledger that explains them.
+
+use rusqlite::{Connection, OptionalExtension, Row, params};
+
+use super::{Change, Transaction, events::EventNumber};
+use crate::api::{
+    clock,
+    error::Result,
+    proto::{LedgerEntry, Stock},
+};
+
+/// An item's row. The default is that of a document whose stock was never set.
+#[derive(Clone, Copy, Default)]
+pub struct Level {
+    pub available: i64,
+    pub reserved: i64,
+    pub revision: i64,
+}
+
+/// Why stock changes.
+#[derive(Clone, Copy)]
+pub enum Cause<'a> {
+    Adjustment {
+        key: &'a str,
+    },
+    /// A reservation or its release.
+    Receipt {
+        id: &'a str,
+        run: i64,
+    },
+}
+
+pub fn level(connection: &Connection, item_id: &str) -> Result<Option<Level>> {
+    let mut select = connection.prepare_cached("SELECT available, reserved, revision FROM stock WHERE item_id = ?")?;
+    let read = |row: &Row<'_>| Ok(Level { available: row.get(0)?, reserved: row.get(1)?, revision: row.get(2)? });
+    Ok(select.query_row([item_id], read).optional()?)
+}
+
+/// Changes the stock and appends the ledger entry. Returns the new stock and the entry's number.
+pub fn change(
+    transaction: &mut Transaction<'_>,
+    item_id: &str,
+    before: Level,
+    delta: i64,
+    cause: Cause<'_>,
+) -> Result<(Stock, i64)> {
+    let (key, receipt_id, run, reserved) = match cause {
+        Cause::Adjustment { key } => (Some(key), None, None, before.reserved),
+        Cause::Receipt { id, run } => (None, Some(id), Some(run), before.reserved - delta),
+    };
+    let (available, revision) = (before.available + delta, before.revision + 1);
+    let save = match before.revision {
+        0 => "INSERT INTO stock VALUES (?1, ?2, ?3, ?4)",
+        _ => "UPDATE stock SET available = ?2, reserved = ?3, revision = ?4 WHERE item_id = ?1",
+    };
+    transaction.prepare_cached(save)?.execute(params![item_id, available, reserved, revision])?;
+    let entry = params![item_id, revision, delta, available, key, receipt_id, run, transaction.now];
+    transaction.prepare_cached("INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(entry)?;
+    let stock = Stock { item_id: item_id.to_owned(), available: available as u32, revision: revision as u64 };
+    transaction.announce(Change::Stocked(stock.clone()));
+    Ok((stock, transaction.last_insert_rowid()))
+}
+
+/// From a row that starts with `item_id, available, revision`.
+fn stock(row: &Row<'_>) -> rusqlite::Result<Stock> {
+    Ok(Stock { item_id: row.get(0)?, available: row.get(1)?, revision: row.get::<_, i64>(2)? as u64 })
+}
+
+/// The stock directly after the adjustment with this key, and its delta.
+pub fn adjustment(connection: &Connection, item_id: &str, key: &str) -> Result<Option<(Stock, i64)>> {
+    let mut select = connection
+        .prepare_cached("SELECT item_id, remaining, revision, delta FROM ledger WHERE item_id = ? AND key = ?")?;
+    Ok(select.query_row([item_id, key], |row| Ok((stock(row)?, row.get(3)?))).optional()?)
+}
+
+/// Every item's stock, as if it had just been set.
+pub fn all(connection: &Connection) -> Result<Vec<Change>> {
+    let mut select = connection.prepare("SELECT item_id, available, revision FROM stock")?;
+    Ok(select.query_map([], |row| stock(row).map(Change::Stocked))?.collect::<Result<_, _>>()?)
+}
+
+/// Ledger entries, oldest first, each with the cursor that continues after it. An empty `item_id` is any item.
+pub fn ledger(
+    connection: &Connection,
+    item_id: &str,
+    run: Option<i64>,
+    after: i64,
+    limit: u32,
+) -> Result<Vec<(i64, LedgerEntry)>> {
+    let selection = match (run, item_id) {
+        (Some(_), _) => {
+            "ledger.number IN (SELECT ledger FROM events WHERE number BETWEEN ?4 AND ?5) AND ?3 IN ('', item_id)
+             ORDER BY ledger.number"
+        }
+        (None, "") => "TRUE ORDER BY ledger.number",
+        // One lookup for each stretch of `entries_by_item`.
+        (None, _) => {
+            "item_id = ?3 AND ledger.number / 4096 IN (
+               WITH RECURSIVE stretches (n) AS (
+                 SELECT ?1 / 4096 UNION ALL SELECT n + 1 FROM stretches WHERE n < (SELECT max(number) FROM ledger) / 4096
+               ) SELECT n FROM stretches
+             ) ORDER BY ledger.number / 4096, ledger.number"
+        }
+    };
+    let mut select = connection.prepare_cached(&format!(
+        "SELECT item_id, remaining, revision, delta, receipt_id, runs.id, ledger.create_time, ledger.number
+         FROM ledger LEFT JOIN runs ON runs.number = run WHERE ledger.number > ?1 AND {selection} LIMIT ?2"
+    ))?;
+    let (first, last) = EventNumber::range(run.unwrap_or(0));
+    let values = params![after.max(0), limit, item_id, first, last];
+    let used = select.parameter_count();
+    let entries = select.query_map(&values[..used], |row| {
+        let Stock { item_id, available, revision } = stock(row)?;
+        let entry = LedgerEntry {
+            item_id,
+            revision,
+            delta: row.get(3)?,
+            remaining: available,
+            receipt_id: row.get::<_, Option<String>>(4)?.unwrap_or_default(),
+            run_id: row.get::<_, Option<String>>(5)?.unwrap_or_default(),
+            create_time: Some(clock::timestamp(row.get(6)?)),
+        };
+        Ok((row.get(7)?, entry))
+    })?;
+    Ok(entries.collect::<Result<_, _>>()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    };
+
+    use super::*;
+
+    #[test]
+    fn an_item_s_entries_are_paged_without_reading_the_others() {
+        const ENTRIES: i64 = 30_000;
+        let folder = tempfile::tempdir().unwrap();
+        let mut connection = crate::engine::store::file::open(&folder.path().join("test.db")).unwrap();
+        let rare = [1, 4095, 4096, 4097, 20_480, ENTRIES];
+        let fill = format!(
+            "INSERT INTO stock VALUES ('rare', 0, 0, 0), ('common', 0, 0, 0);
+             WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {ENTRIES})
+             INSERT INTO ledger
+             SELECT n, iif(n IN (SELECT value FROM json_each('{rare:?}')), 'rare', 'common'), n, 0, 0, n, NULL, NULL, 0
+             FROM numbers"
+        );
+        connection.execute_batch(&fill).unwrap();
+        let steps = Arc::new(AtomicUsize::new(0));
+        let counter = steps.clone();
+        connection.progress_handler(1, Some(move || counter.fetch_add(1, Ordering::Relaxed) == usize::MAX)).unwrap();
+        let page = |item_id, after| {
+            ledger(&connection, item_id, None, after, 3)
+                .unwrap()
+                .into_iter()
+                .map(|(cursor, _)| cursor)
+                .collect::<Vec<_>>()
+        };
+
+        assert_eq!([page("rare", 0), page("rare", 4096), page("rare", ENTRIES)].concat(), rare);
+        assert_eq!(page("common", 4093), [4094, 4098, 4099]);
+        assert_eq!(page("common", i64::MIN), [2, 3, 4]);
+        assert!(steps.load(Ordering::Relaxed) < 3000, "{steps:?}");
+    }
+}

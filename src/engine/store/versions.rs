@@ -1,0 +1,108 @@
+//! Rows of stored documents: versions, their bodies and their revocations.
+
+use std::sync::Arc;
+
+use rusqlite::{Connection, Row, params};
+
+use super::{Change, Transaction};
+use crate::api::{clock::Micros, error::Result};
+
+/// Where a frozen text is stored, and what it must hash to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Body {
+    pub number: i64,
+    pub sha256: String,
+    pub size_bytes: u32,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Version {
+    /// Its place among all versions of all documents, from 1.
+    pub number: u32,
+    pub document_id: Arc<str>,
+    pub version: u32,
+    pub title: String,
+    pub body: Body,
+    pub valid_from: Option<Micros>,
+    pub valid_until: Option<Micros>,
+    pub create_time: Micros,
+    pub origin: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Revocation {
+    pub document_id: String,
+    pub through_version: u32,
+    pub reason: String,
+}
+
+impl Body {
+    pub fn insert(transaction: &Transaction<'_>, text: &str, sha256: &str) -> Result<Self> {
+        transaction.prepare_cached("INSERT INTO bodies (body) VALUES (?)")?.execute([text])?;
+        Ok(Self { number: transaction.last_insert_rowid(), sha256: sha256.to_owned(), size_bytes: text.len() as u32 })
+    }
+
+    /// From a row that starts with `body, sha256, size_bytes`.
+    pub(super) fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+        Ok(Self { number: row.get(0)?, sha256: row.get(1)?, size_bytes: row.get(2)? })
+    }
+
+    pub fn load(&self, connection: &Connection) -> Result<String> {
+        let mut select = connection.prepare_cached("SELECT body FROM bodies WHERE number = ?")?;
+        Ok(select.query_row([self.number], |row| row.get(0))?)
+    }
+}
+
+pub fn insert(transaction: &mut Transaction<'_>, version: Arc<Version>) -> Result<()> {
+    let Version { number, document_id, title, body, valid_from, valid_until, create_time, .. } = &*version;
+    transaction.prepare_cached("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(params![
+        number,
+        document_id,
+        version.version,
+        title,
+        body.sha256,
+        body.size_bytes,
+        valid_from,
+        valid_until,
+        create_time,
+        body.number,
+        version.origin
+    ])?;
+    transaction.announce(Change::Published(version));
+    Ok(())
+}
+
+pub fn revoke(transaction: &mut Transaction<'_>, revocation: Revocation) -> Result<()> {
+    let values = params![revocation.document_id, revocation.through_version, revocation.reason, transaction.now];
+    transaction.prepare_cached("INSERT INTO revocations VALUES (?, ?, ?, ?)")?.execute(values)?;
+    transaction.announce(Change::Revoked(revocation));
+    Ok(())
+}
+
+/// Every version and then every revocation, as if they had just been made.
+pub fn history(connection: &Connection) -> Result<Vec<Change>> {
+    let mut versions = connection.prepare(
+        "SELECT body, sha256, size_bytes, number, document_id, version, title, valid_from, valid_until, create_time,
+           origin
+         FROM versions ORDER BY number",
+    )?;
+    let published = versions.query_map([], |row| {
+        Ok(Change::Published(Arc::new(Version {
+            body: Body::from_row(row)?,
+            number: row.get(3)?,
+            document_id: row.get(4)?,
+            version: row.get(5)?,
+            title: row.get(6)?,
+            valid_from: row.get(7)?,
+            valid_until: row.get(8)?,
+            create_time: row.get(9)?,
+            origin: row.get(10)?,
+        })))
+    })?;
+    let mut revocations =
+        connection.prepare("SELECT document_id, through_version, reason FROM revocations ORDER BY 1, 2")?;
+    let revoked = revocations.query_map([], |row| {
+        Ok(Change::Revoked(Revocation { document_id: row.get(0)?, through_version: row.get(1)?, reason: row.get(2)? }))
+    })?;
+    Ok(published.chain(revoked).collect::<Result<_, _>>()?)
+}

@@ -1,0 +1,183 @@
+//! The one writer. A batch is whatever queued while the last one committed, and replies follow its commit.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use rusqlite::Connection;
+use tokio::sync::{mpsc, watch};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    batch::{self, Change, Job, Transaction},
+    file::BUSY_TIMEOUT,
+};
+use crate::api::{
+    clock::Clock,
+    error::{Error, ErrorReason, Result},
+};
+
+const QUEUE_JOBS: usize = 4096;
+const BATCH_JOBS: usize = 1024;
+/// How often a writer whose storage failed tries it again.
+const PROBE_INTERVAL: Duration = Duration::from_millis(500);
+/// A longer log lets a checkpoint write a page once for many commits.
+const CHECKPOINT_PAGES: u32 = 16_384;
+/// How long a checkpoint waits for readers, and how long it stays away after waiting in vain.
+const CHECKPOINT_PATIENCE: Duration = Duration::from_millis(25);
+const CHECKPOINT_BACKOFF: Duration = Duration::from_secs(1);
+
+/// Hears of each good commit, before any of its replies and before the next batch.
+pub trait Observer: Send + Sync {
+    fn committed(&self, requests: usize, changes: Vec<Change>);
+}
+
+pub struct Writer {
+    queue: mpsc::Sender<Box<dyn Job>>,
+    healthy: watch::Receiver<bool>,
+    stop: CancellationToken,
+}
+
+impl Writer {
+    pub fn start(connection: Connection, clock: Clock, observer: Arc<dyn Observer>) -> Self {
+        let (queue, jobs) = mpsc::channel(QUEUE_JOBS);
+        let (health, healthy) = watch::channel(true);
+        let stop = CancellationToken::new();
+        let committer = Committer { connection: connection.into(), clock, observer, health };
+        tokio::spawn(committer.run(jobs, stop.clone()));
+        Self { queue, healthy, stop }
+    }
+
+    /// Runs `work` in a transaction, and returns once that is durable. It commits even if this future is dropped.
+    ///
+    /// `work` runs again if a neighbour in its batch has to be undone, so it must act on the database alone.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        work: impl Fn(&mut Transaction<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (job, reply) = batch::job(work);
+        self.queue.try_send(job).map_err(|refusal| match refusal {
+            mpsc::error::TrySendError::Full(_) => Error::overloaded("too many writes are waiting"),
+            mpsc::error::TrySendError::Closed(_) => shutting_down(),
+        })?;
+        reply.await.map_err(|_| shutting_down())?
+    }
+
+    /// False from a failed commit until a later one succeeds.
+    pub fn healthy(&self) -> watch::Receiver<bool> {
+        self.healthy.clone()
+    }
+
+    pub fn queue_depth(&self) -> usize {
+        QUEUE_JOBS - self.queue.capacity()
+    }
+
+    /// Commits what is queued, and closes the database.
+    pub async fn close(&self) {
+        self.stop.cancel();
+        let mut healthy = self.healthy();
+        while healthy.changed().await.is_ok() {}
+    }
+}
+
+fn shutting_down() -> Error {
+    Error::overloaded("the server is shutting down")
+}
+
+struct Committer {
+    connection: tokio_rusqlite::Connection,
+    clock: Clock,
+    observer: Arc<dyn Observer>,
+    health: watch::Sender<bool>,
+}
+
+impl Committer {
+    async fn run(self, mut queue: mpsc::Receiver<Box<dyn Job>>, stop: CancellationToken) {
+        let (mut jobs, mut next_checkpoint) = (Vec::new(), Instant::now());
+        let mut crowded = false;
+        loop {
+            if jobs.is_empty() {
+                let failing = !*self.health.borrow();
+                tokio::select! {
+                    received = queue.recv_many(&mut jobs, BATCH_JOBS) => if received == 0 { break },
+                    () = stop.cancelled(), if !queue.is_closed() => { queue.close(); continue }
+                    () = async { tokio::time::sleep(PROBE_INTERVAL).await }, if failing => jobs.push(probe()),
+                }
+            }
+            if crowded || jobs.len() > 1 {
+                gather(&mut queue, &mut jobs).await;
+            }
+            crowded = jobs.len() > 1;
+            let Some(log_pages) = self.commit(&mut jobs).await else { break };
+            if log_pages >= CHECKPOINT_PAGES && Instant::now() >= next_checkpoint && !self.checkpoint().await {
+                next_checkpoint = Instant::now() + CHECKPOINT_BACKOFF;
+            }
+        }
+        if let Err(error) = self.connection.close().await {
+            tracing::warn!(%error, "could not close the database");
+        }
+    }
+
+    /// Commits and answers a prefix of `jobs`. Returns the length of the log, or `None` if the thread is gone.
+    async fn commit(&self, jobs: &mut Vec<Box<dyn Job>>) -> Option<u32> {
+        let (mut batch, clock, observer) = (std::mem::take(jobs), self.clock.clone(), self.observer.clone());
+        let work = move |connection: &mut Connection| {
+            let outcome = batch::commit(connection, &mut batch, &clock).map(|committed| {
+                observer.committed(committed.jobs, committed.changes);
+                (committed.jobs, committed.wrote)
+            });
+            (batch, outcome, log_pages(connection).unwrap_or(0))
+        };
+        let (batch, outcome, log_pages) = self.connection.call_raw(work).await.ok()?;
+        *jobs = batch;
+        match &outcome {
+            Ok((_, true)) => self.report(Ok(())),
+            Ok((_, false)) => {}
+            Err(error) => self.report(Err(error)),
+        }
+        let answered = outcome.as_ref().map_or(jobs.len(), |&(covered, _)| covered);
+        let outcome = outcome.map(drop).map_err(|error| Error::new(ErrorReason::StorageFailed, error.message));
+        jobs.drain(..answered).for_each(|job| job.reply(&outcome));
+        Some(log_pages)
+    }
+
+    fn report(&self, storage: Result<(), &Error>) {
+        if *self.health.borrow() != storage.is_ok() {
+            self.health.send_replace(storage.is_ok());
+            match storage {
+                Ok(()) => tracing::info!("storage works again"),
+                Err(error) => tracing::error!(%error, "a commit failed"),
+            }
+        }
+    }
+
+    /// Folds the log into the file. It waits for readers, since readers that always overlap would let the log
+    /// grow for ever, but briefly, since a backup reads for long. Returns whether the log starts anew.
+    async fn checkpoint(&self) -> bool {
+        let restart = |connection: &mut Connection| {
+            connection.busy_timeout(CHECKPOINT_PATIENCE)?;
+            let blocked = connection.query_row("PRAGMA wal_checkpoint(RESTART)", [], |row| row.get::<_, bool>(0));
+            connection.busy_timeout(BUSY_TIMEOUT)?;
+            blocked
+        };
+        let blocked = self.connection.call(restart).await;
+        blocked.inspect_err(|error| tracing::warn!(%error, "a checkpoint failed")).is_ok_and(|blocked| !blocked)
+    }
+}
+
+/// Lets requests that have already arrived join the batch. On a busy core they would otherwise just miss each sync.
+async fn gather(queue: &mut mpsc::Receiver<Box<dyn Job>>, jobs: &mut Vec<Box<dyn Job>>) {
+    tokio::task::yield_now().await;
+    let room = BATCH_JOBS.saturating_sub(jobs.len());
+    jobs.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(room));
+}
+
+/// A write whose only purpose is to learn whether writing works.
+fn probe() -> Box<dyn Job> {
+    batch::job(|transaction| Ok(transaction.execute("UPDATE meta SET probes = probes + 1", [])?)).0
+}
+
+fn log_pages(connection: &Connection) -> rusqlite::Result<u32> {
+    connection.prepare_cached("PRAGMA wal_checkpoint(NOOP)")?.query_row([], |row| row.get(1))
+}

@@ -1,0 +1,124 @@
+//! What a model gets back, in few tokens. Other people's text stands in JSON strings, so it cannot pass for a result.
+
+use bytes::Bytes;
+use serde::Serialize;
+
+use crate::api::{
+    error::{Error, ErrorReason, Result},
+    proto::{
+        FinalizeResponse, ReadResponse, ReserveResponse, SearchResponse, ShortName, VerifyClaimResponse, decode,
+        reserve_response,
+    },
+    quoting,
+};
+
+/// How many of the facts that a proposal lacks are spelled out.
+const MISSING_SHOWN: usize = 20;
+
+pub enum Reply {
+    Result(String),
+    /// With what to mend.
+    Refusal(String),
+}
+
+fn compact(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|error| Error::internal(error.to_string()))
+}
+
+/// Leaves out the members that say nothing.
+macro_rules! object {
+    ($($key:literal: $value:expr),* $(,)?) => {{
+        let mut object = serde_json::Map::new();
+        $(
+            let value = serde_json::json!($value);
+            if !(value.is_null() || value == "" || value == false) {
+                object.insert($key.to_owned(), value);
+            }
+        )*
+        object
+    }};
+}
+
+pub fn search(response: Bytes) -> Result<Reply> {
+    let SearchResponse { hits, next_page_token } = decode(response)?;
+    let brief = hits.into_iter().filter_map(|hit| {
+        hit.document
+            .map(|document| object! {"document_id": document.id, "title": document.title, "snippet": hit.snippet})
+    });
+    compact(&object! {"hits": brief.collect::<Vec<_>>(), "next_page_token": next_page_token}).map(Reply::Result)
+}
+
+pub fn read(response: Bytes) -> Result<Reply> {
+    let page: ReadResponse = decode(response)?;
+    let document = page.document.unwrap_or_default();
+    let page = object! {
+        "document_id": document.id,
+        "title": document.title,
+        "in_stock": page.stock.map(|stock| stock.available),
+        "start_line": Some(page.start_line).filter(|&line| line > 1),
+        "body": page.body,
+        "next_page_token": page.next_page_token,
+    };
+    compact(&page).map(Reply::Result)
+}
+
+pub fn reserve(response: Bytes) -> Result<Reply> {
+    let ReserveResponse { result, replayed } = decode(response)?;
+    let result = result.map(|result| match result {
+        reserve_response::Result::Receipt(receipt) => object! {
+            "receipt": object! {"id": receipt.id, "quantity": receipt.quantity, "remaining": receipt.remaining, "released": receipt.released},
+            "replayed": replayed,
+        },
+        reserve_response::Result::Shortage(short) => {
+            object! {"shortage": object! {"requested": short.requested, "available": short.available}}
+        }
+    });
+    compact(&result).map(Reply::Result)
+}
+
+pub fn finalize(response: Bytes) -> Result<Reply> {
+    let FinalizeResponse { accepted, refusals, conclusion, missing, .. } = decode(response)?;
+    let conclusion = conclusion.map(|conclusion| conclusion.text);
+    if accepted {
+        return Ok(Reply::Result(conclusion.unwrap_or_default()));
+    }
+    let mut lines: Vec<_> =
+        refusals.iter().map(|refusal| format!("{}: {}", refusal.reason().short_name(), refusal.message)).collect();
+    let missing: Vec<_> = (missing.into_iter().take(MISSING_SHOWN))
+        .map(|fact| object! {"document_id": fact.document_id, "line": fact.line, "quote": fact.quote})
+        .collect();
+    if !missing.is_empty() {
+        lines.push(format!("missing: {}", compact(&missing)?));
+    }
+    lines.extend(
+        conclusion.map(|text| format!("No steps are left, so the run has closed. Show the user this:\n{text}")),
+    );
+    Ok(Reply::Refusal(lines.join("\n")))
+}
+
+pub fn verify_claim(response: Bytes) -> Result<Reply> {
+    let check = decode::<VerifyClaimResponse>(response)?.check.unwrap_or_default();
+    let verdict = check.verdict().short_name();
+    Ok(match check.citation {
+        Some(cited) => Reply::Result(compact(&object! {
+            "verdict": verdict.to_lowercase(),
+            "document_id": cited.document_id,
+            "line": cited.line,
+            "before": cited.before,
+            "quote": cited.quote,
+            "after": cited.after,
+        })?),
+        None => Reply::Refusal(format!("{verdict}: {}", check.message)),
+    })
+}
+
+pub fn failure(error: &Error) -> Reply {
+    let next = match error.reason {
+        ErrorReason::ToolDenied => " Do without it, or finalize with the outcome denied.",
+        ErrorReason::UnknownDocument | ErrorReason::UnknownItem => {
+            " Search for the right id, or finalize with the outcome not_found."
+        }
+        _ => "",
+    };
+    Reply::Refusal(format!("{}.{next}", quoting::visible(&error.message)))
+}

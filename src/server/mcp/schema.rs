@@ -1,0 +1,75 @@
+//! Input schemas, from the descriptors. They are written out in full, with the few keywords that every model API takes.
+
+use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
+use serde_json::{Map, Value, json};
+
+use crate::api::{
+    json::{self, Dialect},
+    proto::Outcome,
+};
+
+const REQUIRED: &[&str] = &[
+    "SearchRequest.query",
+    "ReadRequest.document_id",
+    "ReserveRequest.item_id",
+    "ReserveRequest.quantity",
+    "FinalizeRequest.outcome",
+    "VerifyClaimRequest.claim",
+    "Claim.quote",
+    "ActionClaim.tool",
+    "Finding.statement",
+    "Finding.claims",
+    "Answer.question",
+    "Answer.status",
+];
+
+/// Only where the name does not say enough, since a model pays for every word on every turn.
+fn hint(field: &str) -> Option<&'static str> {
+    Some(match field {
+        "SearchRequest.mode" => "Default ranked, for plain questions. all_terms needs every term as a substring.",
+        "ReadRequest.page_size" => "In bytes.",
+        "FinalizeRequest.extract" => "Instead of claims: the server quotes the required facts for you.",
+        "FinalizeRequest.repair" | "VerifyClaimRequest.repair" => "Forgive differences of typography, never of words.",
+        "FinalizeRequest.language" => "en or zh.",
+        "FinalizeRequest.keep_open" => "End this turn, but keep the run open.",
+        "Claim.quote" => "Copied exactly. The other fields are optional, and each is checked if given.",
+        "Claim.occurrence" => "Which place is meant if there are several, from 1.",
+        "ActionClaim.arguments_json" => "A JSON object, in a string.",
+        "Finding.claims" | "Answer.question" | "Answer.findings" => "Counted from 1.",
+        _ => return None,
+    })
+}
+
+fn short_name(field: &FieldDescriptor) -> &str {
+    field.full_name().trim_start_matches("evidence.v1.")
+}
+
+pub fn of(message: &MessageDescriptor) -> Map<String, Value> {
+    let fields: Vec<_> = message.fields().filter(|field| Dialect::Agent.has_field(field)).collect();
+    let properties: Map<_, _> = fields.iter().map(|field| (field.name().to_owned(), of_field(field))).collect();
+    let required: Vec<_> =
+        fields.iter().filter(|field| REQUIRED.contains(&short_name(field))).map(FieldDescriptor::name).collect();
+    Map::from_iter(
+        [("type", json!("object")), ("properties", json!(properties)), ("required", json!(required))]
+            .map(|(key, value)| (key.to_owned(), value)),
+    )
+}
+
+fn of_field(field: &FieldDescriptor) -> Value {
+    let single = match field.kind() {
+        Kind::Message(message) => of(&message).into(),
+        Kind::Enum(values) => {
+            let is_servers_own = |number| values.name() == "Outcome" && number == i32::from(Outcome::Exhausted);
+            let words = json::words(&values).into_iter().filter(|(_, number)| !is_servers_own(*number));
+            json!({"type": "string", "enum": words.map(|(word, _)| word).collect::<Vec<_>>()})
+        }
+        Kind::String => json!({"type": "string"}),
+        Kind::Bool => json!({"type": "boolean"}),
+        _ => json!({"type": "integer"}),
+    };
+    let mut schema = if field.is_list() { json!({"type": "array", "items": single}) } else { single };
+    if let Some(hint) = hint(short_name(field)) {
+        schema["description"] = hint.into();
+    }
+    schema
+}

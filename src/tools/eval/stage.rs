@@ -1,0 +1,110 @@
+//! One task's server, with its catalog and its run.
+
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use indicatif::ProgressBar;
+use tempfile::TempDir;
+
+use super::{Suite, Task, grade::Transcript};
+use crate::{
+    api::{
+        client::Client,
+        proto::{GetRunRequest, ListDocumentsRequest, ListLedgerRequest, ListStockRequest, StartRunRequest, Stock},
+    },
+    audit::{MemoryArchive, Version},
+    engine::{
+        executor::{Executor, Options},
+        store::lock::{Attempt, Lock},
+    },
+    server::{Server, Settings},
+    tools::import::{Import, Plan},
+};
+
+const RUN_ID: &str = "task";
+
+pub struct Stage {
+    folder: TempDir,
+    /// `None` only while it restarts.
+    server: Option<Server>,
+    operator: Client,
+    token: String,
+    /// The texts as the files have them, never as the server returns them.
+    archive: MemoryArchive,
+    first_stock: Vec<Stock>,
+}
+
+async fn serve(folder: &TempDir) -> anyhow::Result<(Server, Client)> {
+    let Attempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("task.db"))? else {
+        bail!("the task's database is in use")
+    };
+    let server = Server::start(Executor::open(lock, Options::default())?, Settings::default()).await?;
+    let operator = server.client().await?;
+    Ok((server, operator))
+}
+
+impl Stage {
+    pub async fn new(suite: &Suite, task: &Task) -> anyhow::Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let (server, operator) = serve(&folder).await?;
+        let mut stage = Self {
+            folder,
+            server: Some(server),
+            operator,
+            token: String::new(),
+            archive: MemoryArchive::default(),
+            first_stock: Vec::new(),
+        };
+        stage.import(&suite.documents, suite.stock.as_deref()).await?;
+        stage.first_stock = stage.operator.list(ListStockRequest::default(), usize::MAX).await?;
+        let request = StartRunRequest { run_id: RUN_ID.into(), rules: Some(task.rules.clone()) };
+        stage.token = stage.operator.runs().start_run(request).await?.into_inner().token;
+        Ok(stage)
+    }
+
+    /// A client that holds the run's token.
+    pub fn agent(&self) -> anyhow::Result<Client> {
+        Ok(self.operator.holding(&self.token)?)
+    }
+
+    pub async fn import(&mut self, documents: &Path, stock: Option<&Path>) -> anyhow::Result<()> {
+        let import = Import {
+            paths: vec![documents.to_owned()],
+            stock: stock.map(Path::to_owned),
+            supersede: true,
+            ..Import::default()
+        };
+        let plan = Plan::new(&import, &self.operator, &ProgressBar::hidden()).await?;
+        for file in &plan.sources.files {
+            file.read(|_, draft| draft.iter().for_each(|draft| self.archive.add_text(&draft.body)))?;
+        }
+        plan.apply(&self.operator, &ProgressBar::hidden()).await
+    }
+
+    pub async fn restart(&mut self) -> anyhow::Result<()> {
+        self.server.take().context("the server is down")?.stop().await;
+        let (server, operator) = serve(&self.folder).await?;
+        (self.server, self.operator) = (Some(server), operator);
+        Ok(())
+    }
+
+    pub async fn finish(self) -> anyhow::Result<Transcript> {
+        let Self { server, operator, mut archive, first_stock, .. } = self;
+        for document in
+            operator.list(ListDocumentsRequest { all_versions: true, ..Default::default() }, usize::MAX).await?
+        {
+            archive.add_version(Version { document, revoke_time: None });
+        }
+        let record = GetRunRequest { run_id: RUN_ID.into(), ..GetRunRequest::default() };
+        let transcript = Transcript {
+            run: operator.runs().get_run(record.clone()).await?.into_inner().run.unwrap_or_default(),
+            events: operator.list(record, usize::MAX).await?,
+            ledger: operator.list(ListLedgerRequest::default(), usize::MAX).await?,
+            stock: operator.list(ListStockRequest::default(), usize::MAX).await?,
+            first_stock,
+            archive,
+        };
+        server.context("the server is down")?.stop().await;
+        Ok(transcript)
+    }
+}

@@ -1,0 +1,5 @@
+//! Work that goes through the public API, or through the checks alone.
+
+pub mod eval;
+pub(crate) mod import;
+pub(crate) mod samples;
