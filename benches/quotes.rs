@@ -21,7 +21,7 @@ use evidenced::{
         proto::{Claim, ClaimCheck, OffsetUnit, Verdict},
     },
     checks::{
-        claim::{self, Exhibit},
+        claim::{self, Quotable},
         text::{self, Text},
     },
 };
@@ -47,7 +47,7 @@ impl Source {
     }
 }
 
-impl Exhibit for Source {
+impl Quotable for Source {
     fn id(&self) -> &str {
         &self.id
     }
@@ -114,8 +114,9 @@ fn loaded_texts() -> Result<()> {
     const CLAIMS: usize = 2000;
     const LINE_BYTES: usize = 64;
     for bytes in [limits::KIB, limits::BODY_BYTES] {
-        let line =
-            |item| format!("{:-<1$}\n", format!("- Shelf {item:07} holds a tripod, lent by the day "), LINE_BYTES - 1);
+        let line = |item| {
+            format!("{:-<1$}\n", format!("- VersionTable {item:07} holds a tripod, lent by the day "), LINE_BYTES - 1)
+        };
         let sources = [Source::new(0, &(0..bytes / LINE_BYTES).map(line).collect::<String>())];
         let text = &sources[0].text;
         let facts = text.facts();

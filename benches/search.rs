@@ -19,7 +19,7 @@ use evidenced::{
     checks::text::chars::is_cjk,
     engine::{
         executor::{Caller, Executor, Options},
-        store::lock::{Attempt, Lock},
+        store::lock::{Lock, LockAttempt},
     },
 };
 use rusqlite::Connection;
@@ -138,7 +138,7 @@ fn median_micros(mut times: Vec<Duration>) -> (f64, f64) {
 }
 
 async fn in_process(database: &Path, fts5: &Connection, queries: &[(&str, Vec<String>)]) -> Result<()> {
-    let Attempt::Acquired(lock) = Lock::try_acquire(database)? else { bail!("the database is in use") };
+    let LockAttempt::Acquired(lock) = Lock::try_acquire(database)? else { bail!("the database is in use") };
     let executor = Executor::open(lock, Options::default())?;
     let search = async |query: &str, mode: SearchMode| {
         let (start, request) =

@@ -137,7 +137,7 @@ impl<R: Name> Call for R {
 async fn large_documents(server: &Served) -> Result<()> {
     const LINE_BYTES: usize = 64;
     let line = |index: usize| {
-        format!("{:.<1$}", format!("- Shelf {index:07} holds a tripod, lent by the day"), LINE_BYTES - 1)
+        format!("{:.<1$}", format!("- VersionTable {index:07} holds a tripod, lent by the day"), LINE_BYTES - 1)
     };
     for by_line in [true, false] {
         let mut rates = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use evidenced::{checks::claim::{self, Exhibit}, api::error::Result, engine::executor::{Executor, Options}, api::proto::{Claim, ClaimCheck}, engine::store::lock::{Attempt, Lock}, checks::text::Text};
+use evidenced::{checks::claim::{self, Quotable}, api::error::Result, engine::executor::{Executor, Options}, api::proto::{Claim, ClaimCheck}, engine::store::lock::{LockAttempt, Lock}, checks::text::Text};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
@@ -21,7 +21,7 @@ impl Source {
     }
 }
 
-impl Exhibit for Source {
+impl Quotable for Source {
     fn id(&self) -> &str {
         "source"
     }
@@ -41,7 +41,7 @@ pub struct Service {
 impl Service {
     pub fn open() -> Self {
         let (folder, runtime) = (tempfile::tempdir().unwrap(), Runtime::new().unwrap());
-        let Attempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("fuzz.db")).unwrap() else {
+        let LockAttempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("fuzz.db")).unwrap() else {
             panic!("a new database is locked")
         };
         let options = Options { key: Some(KEY.parse().unwrap()), ..Options::default() };

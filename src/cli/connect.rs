@@ -13,7 +13,7 @@ use crate::{
     api::client::Client,
     engine::{
         executor::{Executor, Key, Options},
-        store::lock::{Attempt, Holder, Lock},
+        store::lock::{Holder, Lock, LockAttempt},
     },
     server::{Server, Settings},
 };
@@ -71,12 +71,12 @@ impl Database {
     pub async fn lock(&self) -> anyhow::Result<Result<Lock, Holder>> {
         for polls in 1.. {
             match Lock::try_acquire(&self.path).with_context(|| format!("cannot open {}", self.path.display()))? {
-                Attempt::Acquired(lock) => return Ok(Ok(lock)),
-                Attempt::Held(Some(holder)) => return Ok(Err(holder)),
-                Attempt::Held(None) if polls == POLLS_BEFORE_NOTE => {
+                LockAttempt::Acquired(lock) => return Ok(Ok(lock)),
+                LockAttempt::Busy(Some(holder)) => return Ok(Err(holder)),
+                LockAttempt::Busy(None) if polls == POLLS_BEFORE_NOTE => {
                     note!("Waiting for another command that is using {}.", self.path.display())
                 }
-                Attempt::Held(None) => {}
+                LockAttempt::Busy(None) => {}
             }
             tokio::time::sleep(POLL_INTERVAL).await;
         }

@@ -99,13 +99,13 @@ mod tests {
     use super::*;
     use crate::engine::{
         executor::Options,
-        store::lock::{Attempt, Lock},
+        store::lock::{Lock, LockAttempt},
     };
 
     #[tokio::test]
     async fn a_panic_fails_its_own_call_alone() {
         let folder = tempfile::tempdir().unwrap();
-        let Attempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("test.db")).unwrap() else { panic!() };
+        let LockAttempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("test.db")).unwrap() else { panic!() };
         let executor = Arc::new(Executor::open(lock, Options::default()).unwrap());
         let gate = Gate::new(executor, true, TaskTracker::new());
         let sound = Method::at("/evidence.v1.RunService/StartRun").unwrap();

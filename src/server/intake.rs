@@ -52,13 +52,13 @@ pub struct Intake {
     pub crowded: Notify,
 }
 
-/// Held for as long as a request is in memory, in any form.
+/// Charged for as long as a request is in memory, in any form.
 #[derive(Clone)]
 pub struct RequestRoom {
     _permit: Arc<OwnedSemaphorePermit>,
 }
 
-/// Held for as long as a reply is in memory.
+/// Charged for as long as a reply is in memory.
 pub struct ReplyRoom(Option<OwnedSemaphorePermit>);
 
 fn take(pool: &Arc<Semaphore>, bytes: usize) -> Result<OwnedSemaphorePermit> {
@@ -128,15 +128,15 @@ pub fn grpc_length(start: &[u8]) -> Option<usize> {
 impl ReplyRoom {
     /// Gives the room back when these bytes have been written, however slowly the caller reads.
     pub fn hold(self, bytes: Bytes) -> Bytes {
-        struct Held {
+        struct Charged {
             bytes: Bytes,
             _room: Option<OwnedSemaphorePermit>,
         }
-        impl AsRef<[u8]> for Held {
+        impl AsRef<[u8]> for Charged {
             fn as_ref(&self) -> &[u8] {
                 &self.bytes
             }
         }
-        Bytes::from_owner(Held { bytes, _room: self.0 })
+        Bytes::from_owner(Charged { bytes, _room: self.0 })
     }
 }

@@ -4,14 +4,14 @@ use evidenced::{
     api::proto::*,
     engine::{
         executor::{Caller, Executor, Options},
-        store::lock::{Attempt, Lock},
+        store::lock::{Lock, LockAttempt},
     },
 };
 
 #[tokio::test]
 async fn a_revocation_that_overtakes_a_proposal_voids_its_quote() {
     let folder = tempfile::tempdir().unwrap();
-    let Attempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("test.db")).unwrap() else { panic!() };
+    let LockAttempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("test.db")).unwrap() else { panic!() };
     let executor = Executor::open(lock, Options::default()).unwrap();
     let (run_id, document_id) = ("run".to_owned(), "terms".to_owned());
     let draft = Draft { id: document_id.clone(), body: "Refunds take a week.".into(), ..Draft::default() };

@@ -17,7 +17,7 @@ use evidenced::{
     },
     engine::{
         executor::{Executor, Options},
-        store::lock::{Attempt, Lock},
+        store::lock::{Lock, LockAttempt},
     },
     server::{Server, Settings},
 };
@@ -51,7 +51,7 @@ pub struct World {
 }
 
 async fn start(folder: &TempDir, clock: &Arc<AtomicI64>) -> (Server, Client) {
-    let Attempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("simulation.db")).unwrap() else {
+    let LockAttempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("simulation.db")).unwrap() else {
         panic!("a stopped server still holds the database");
     };
     // Each look at the clock moves it, so that times put all commits in order.

@@ -39,16 +39,16 @@ pub fn words(values: &EnumDescriptor) -> Vec<(String, i32)> {
 pub fn encode(message: &MessageDescriptor, text: &str, dialect: Dialect) -> Result<Vec<u8>> {
     let whole = document(text).map_err(|error| Error::invalid(format!("the request is not valid JSON: {error}")))?;
     let mut wire = Vec::with_capacity(text.len());
-    Reader { dialect }.message(message, whole, &Place::Top, &mut wire).map(|()| wire)
+    Reader { dialect }.message(message, whole, &FieldPath::Top, &mut wire).map(|()| wire)
 }
 
-enum Place<'a> {
+enum FieldPath<'a> {
     Top,
-    Member(&'a Place<'a>, &'a str),
-    Item(&'a Place<'a>, usize),
+    Member(&'a FieldPath<'a>, &'a str),
+    Item(&'a FieldPath<'a>, usize),
 }
 
-impl Display for Place<'_> {
+impl Display for FieldPath<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Top => formatter.write_str("the request"),
@@ -59,7 +59,7 @@ impl Display for Place<'_> {
     }
 }
 
-impl Place<'_> {
+impl FieldPath<'_> {
     fn open<'v>(&self, value: &'v RawValue) -> Result<Level<'v>> {
         level(value).map_err(|error| Error::invalid(format!("{self}: {}", cause(&error))))
     }
@@ -78,7 +78,7 @@ impl Reader {
         &self,
         message: &MessageDescriptor,
         value: &RawValue,
-        place: &Place<'_>,
+        place: &FieldPath<'_>,
         wire: &mut Vec<u8>,
     ) -> Result<()> {
         let Level::Object(members) = place.open(value)? else { return Err(place.must_be("an object")) };
@@ -87,7 +87,7 @@ impl Reader {
             let field = message.get_field_by_name(key).or_else(|| message.get_field_by_json_name(key));
             let field =
                 field.filter(|field| self.dialect.has_field(field)).ok_or_else(|| self.unknown(message, key, place))?;
-            let place = Place::Member(place, key);
+            let place = FieldPath::Member(place, key);
             if given.contains(&field.number()) {
                 return Err(Error::invalid(format!("{place} is given twice, once by each of its names")));
             }
@@ -98,14 +98,16 @@ impl Reader {
                 (_, true) => {
                     let Level::Array(items) = place.open(value)? else { return Err(place.must_be("an array")) };
                     let mut items = items.into_iter().enumerate();
-                    items.try_for_each(|(index, item)| self.value(&field, item, &Place::Item(&place, index), wire))?;
+                    items.try_for_each(|(index, item)| {
+                        self.value(&field, item, &FieldPath::Item(&place, index), wire)
+                    })?;
                 }
             }
         }
         Ok(())
     }
 
-    fn unknown(&self, message: &MessageDescriptor, key: &str, place: &Place<'_>) -> Error {
+    fn unknown(&self, message: &MessageDescriptor, key: &str, place: &FieldPath<'_>) -> Error {
         let known: Vec<_> = message
             .fields()
             .filter(|field| self.dialect.has_field(field))
@@ -114,7 +116,13 @@ impl Reader {
         Error::invalid(format!("{place} has no field {}; its fields are {}", quoting::name(key), known.join(", ")))
     }
 
-    fn value(&self, field: &FieldDescriptor, value: &RawValue, place: &Place<'_>, wire: &mut Vec<u8>) -> Result<()> {
+    fn value(
+        &self,
+        field: &FieldDescriptor,
+        value: &RawValue,
+        place: &FieldPath<'_>,
+        wire: &mut Vec<u8>,
+    ) -> Result<()> {
         let tag = field.number();
         let kind = field.kind();
         if let Some(message) = kind.as_message().filter(|message| message.full_name() != "google.protobuf.Timestamp") {

@@ -10,7 +10,7 @@ use crate::{
     checks::text::{Fact, Text, chars, sha256_hex, words},
 };
 
-/// A range of one exhibit.
+/// A range of one source.
 #[derive(Clone)]
 pub struct Passage<'a> {
     pub id: &'a str,

@@ -39,21 +39,21 @@ use crate::{
 const CANDIDATES: usize = 5;
 
 /// A text that a claim may quote.
-pub trait Exhibit {
+pub trait Quotable {
     fn id(&self) -> &str;
 
     /// Called whenever the text is needed. A check holds only a few texts at a time, however many it searches.
     fn text(&self) -> Result<Arc<Text>>;
 }
 
-/// Checks a valid claim against `exhibits`, which are searched together in order, or reports the verdict that was
-/// reached on its document. It fails only if an exhibit cannot be loaded.
-pub fn check<E: Exhibit>(claim: &Claim, exhibits: Result<&[E], Verdict>, repair: bool) -> Result<ClaimCheck> {
+/// Checks a valid claim against `sources`, which are searched together in order, or reports the verdict that was
+/// reached on its document. It fails only if a source cannot be loaded.
+pub fn check<E: Quotable>(claim: &Claim, sources: Result<&[E], Verdict>, repair: bool) -> Result<ClaimCheck> {
     if !claim.quote.contains(chars::is_letter_or_digit) {
         return Ok(refuse(claim, Fault::Empty, &[]));
     }
-    let exhibits = match exhibits {
-        Ok(exhibits) => exhibits,
+    let sources = match sources {
+        Ok(sources) => sources,
         Err(verdict) => return Ok(refuse(claim, Fault::Document(verdict), &[])),
     };
     let search = Search::new(claim);
@@ -63,7 +63,7 @@ pub fn check<E: Exhibit>(claim: &Claim, exhibits: Result<&[E], Verdict>, repair:
             Tier::Retyped | Tier::Moved if repair => Some(Verdict::Repaired),
             _ => None,
         };
-        let found = Found::gather(&search, tier, exhibits, claim.occurrence.filter(|_| acceptance.is_some()))?;
+        let found = Found::gather(&search, tier, sources, claim.occurrence.filter(|_| acceptance.is_some()))?;
         if found.count > 0 {
             // A search that was cut short may have missed a second place.
             return Ok(match acceptance.filter(|_| search.is_complete()) {
@@ -72,16 +72,16 @@ pub fn check<E: Exhibit>(claim: &Claim, exhibits: Result<&[E], Verdict>, repair:
             });
         }
     }
-    Ok(refuse(claim, Fault::Absent, &similar::passages(&search, exhibits)?))
+    Ok(refuse(claim, Fault::Absent, &similar::passages(&search, sources)?))
 }
 
 /// What `check` would give, if the claim says where its quote is, is right, and that can be seen in time that
 /// does not depend on the size of the text.
-pub fn check_in_place<E: Exhibit>(claim: &Claim, exhibit: &E) -> Option<ClaimCheck> {
-    let text = exhibit.text().ok().filter(|text| text.is_indexed())?;
+pub fn check_in_place<E: Quotable>(claim: &Claim, source: &E) -> Option<ClaimCheck> {
+    let text = source.text().ok().filter(|text| text.is_indexed())?;
     let search = Search::new(claim);
     search.claimed_starts(&text).filter(|starts| starts.len() <= limits::FACT_BYTES)?;
-    let found = Found::gather(&search, Tier::Exact, std::slice::from_ref(exhibit), claim.occurrence).ok()?;
+    let found = Found::gather(&search, Tier::Exact, std::slice::from_ref(source), claim.occurrence).ok()?;
     let is_quote = claim.quote.contains(chars::is_letter_or_digit);
     (is_quote && found.count > 0).then(|| choose(claim, Verdict::Exact, &found))
 }
@@ -97,13 +97,13 @@ struct Found<'a> {
 }
 
 impl<'a> Found<'a> {
-    fn gather<E: Exhibit>(search: &Search, tier: Tier, exhibits: &'a [E], occurrence: Option<u32>) -> Result<Self> {
+    fn gather<E: Quotable>(search: &Search, tier: Tier, sources: &'a [E], occurrence: Option<u32>) -> Result<Self> {
         let enough = occurrence.map_or(CANDIDATES, |occurrence| occurrence as usize);
         let mut found = Self::default();
-        for exhibit in exhibits {
-            let text = exhibit.text()?;
+        for source in sources {
+            let text = source.text()?;
             search.visit(tier, &text, enough - found.count, |range| {
-                let passage = || Passage { id: exhibit.id(), text: Arc::clone(&text), range: range.clone() };
+                let passage = || Passage { id: source.id(), text: Arc::clone(&text), range: range.clone() };
                 found.count += 1;
                 if occurrence.is_some() && found.count == enough {
                     found.wanted = Some(passage());

@@ -7,7 +7,7 @@ use std::{ops::Range, sync::Arc};
 
 use memchr::memmem::Finder;
 
-use super::{CANDIDATES, Exhibit, cite::Passage, places::Search};
+use super::{CANDIDATES, Quotable, cite::Passage, places::Search};
 use crate::{
     api::{error::Result, limits},
     checks::text::{Text, chars, words},
@@ -24,23 +24,23 @@ const WIDENING_BYTES: usize = 256;
 const LEAST_SIMILARITY: f32 = 0.25;
 
 /// The passages most like the quote, best first.
-pub fn passages<'a, E: Exhibit>(search: &Search, exhibits: &'a [E]) -> Result<Vec<Passage<'a>>> {
+pub fn passages<'a, E: Quotable>(search: &Search, sources: &'a [E]) -> Result<Vec<Passage<'a>>> {
     let quote = search.pattern().bytes();
     let (seeds, trigrams) = (seeds(quote), Trigrams::of(quote));
     let mut best: Vec<(f32, Passage)> = Vec::new();
     let mut searched = 0;
-    for exhibit in exhibits {
+    for source in sources {
         if searched >= SEARCHED_BYTES {
             break;
         }
-        let text = exhibit.text()?;
+        let text = source.text()?;
         searched += text.body().len();
         for window in windows(text.plain().bytes(), &seeds, quote.len()) {
             let similarity = trigrams.similarity(&Trigrams::of(&text.plain().bytes()[window.clone()]));
             if similarity >= LEAST_SIMILARITY
                 && let Some(range) = whole_words(&text, window)
             {
-                best.push((similarity, Passage { id: exhibit.id(), text: Arc::clone(&text), range }));
+                best.push((similarity, Passage { id: source.id(), text: Arc::clone(&text), range }));
             }
         }
         best.sort_by(|(left, _), (right, _)| right.total_cmp(left));

@@ -30,7 +30,7 @@ impl<'a> Passage<'a> {
     }
 
     /// What a claim must contain to cover this passage: of a whole fact, its text less trailing white space.
-    fn essence(self, fact_text: &str) -> Self {
+    fn required_part(self, fact_text: &str) -> Self {
         if fact_text.is_empty() {
             return self;
         }
@@ -81,14 +81,14 @@ impl Requirements {
             for fact in text.facts() {
                 let quote = fact.quote();
                 let whole = Passage { document_id, sha256: text.sha256(), start: quote.start, end: quote.end };
-                let passage = whole.essence(text.slice(fact.text()));
+                let passage = whole.required_part(text.slice(fact.text()));
                 counted.extend((!self.required.is_empty()).then_some(passage));
                 tally.count(passage, || Some(claim::of_fact(document_id, text, fact)))?;
             }
         }
         for fact in &self.required {
             let RequiredFact::Holds { citation, is_read } = fact else { continue };
-            let passage = Passage::cited(citation).essence(&citation.text);
+            let passage = Passage::cited(citation).required_part(&citation.text);
             if counted.insert(passage) {
                 tally.count(passage, || is_read.then(|| claim_of(citation)))?;
             }

@@ -43,15 +43,15 @@ impl Plain {
             anchors: Vec::with_capacity(text.len() / 32),
             marks: Vec::new(),
         };
-        let mut writer = Writer { text, plain, last: None, previous: None, space: None };
+        let mut builder = Builder { text, plain, last: None, previous: None, space: None };
         let mut offset = 0;
         while let Some(c) = split(text, offset).1.chars().next() {
-            offset += writer.take(offset, c);
+            offset += builder.take(offset, c);
         }
-        marks::assign_roles(text, &mut writer.plain.marks);
-        writer.plain.anchors.shrink_to_fit();
-        writer.plain.marks.shrink_to_fit();
-        writer.plain
+        marks::assign_roles(text, &mut builder.plain.marks);
+        builder.plain.anchors.shrink_to_fit();
+        builder.plain.marks.shrink_to_fit();
+        builder.plain
     }
 
     pub fn heap_bytes(&self) -> usize {
@@ -125,7 +125,7 @@ struct Space {
     marks_before: usize,
 }
 
-struct Writer<'a> {
+struct Builder<'a> {
     text: &'a str,
     plain: Plain,
     /// The last character written, or the dash after it.
@@ -135,7 +135,7 @@ struct Writer<'a> {
     space: Option<Space>,
 }
 
-impl Writer<'_> {
+impl Builder<'_> {
     /// Writes what starts with `c` at `offset`, and returns its length.
     fn take(&mut self, offset: usize, c: char) -> usize {
         let (before, rest) = split(self.text, offset);

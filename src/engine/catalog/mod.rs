@@ -4,9 +4,9 @@
 
 mod index;
 mod search;
-mod shelf;
 mod snippet;
 mod texts;
+mod versions;
 
 use std::{collections::BTreeMap, ops::Bound, sync::Arc};
 
@@ -15,8 +15,8 @@ use parking_lot::{RwLock, RwLockReadGuard};
 pub use self::{
     index::Indexer,
     search::Query,
-    shelf::{Shelf, Standing},
     texts::Texts,
+    versions::{VersionStatus, VersionTable},
 };
 use crate::{
     api::{error::Result, proto::Stock},
@@ -24,14 +24,14 @@ use crate::{
 };
 
 pub struct Catalog {
-    shelf: RwLock<Shelf>,
+    table: RwLock<VersionTable>,
     stock: RwLock<BTreeMap<String, Stock>>,
     pub texts: Texts,
 }
 
 impl Catalog {
     pub fn load(readers: Arc<Readers>) -> Result<Self> {
-        let catalog = Self { shelf: RwLock::default(), stock: RwLock::default(), texts: Texts::new(readers.clone())? };
+        let catalog = Self { table: RwLock::default(), stock: RwLock::default(), texts: Texts::new(readers.clone())? };
         catalog.follow(readers.read(store::versions::history)?);
         catalog.follow(readers.read(store::stock::all)?);
         Ok(catalog)
@@ -53,13 +53,13 @@ impl Catalog {
         }
         drop(stock);
         if !published.is_empty() || !revoked.is_empty() {
-            self.shelf.write().extend(published, revoked);
+            self.table.write().extend(published, revoked);
         }
     }
 
     /// Hold it briefly: a publication waits for it, and with that the writer.
-    pub fn shelf(&self) -> RwLockReadGuard<'_, Shelf> {
-        self.shelf.read()
+    pub fn version_table(&self) -> RwLockReadGuard<'_, VersionTable> {
+        self.table.read()
     }
 
     pub fn stock(&self, item_id: &str) -> Option<Stock> {

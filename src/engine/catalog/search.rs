@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 
 use super::{
-    Catalog, Standing,
+    Catalog, VersionStatus,
     index::{Snapshot, words},
     snippet::snippet,
 };
@@ -50,7 +50,7 @@ fn unreadable(error: tantivy::TantivyError) -> Error {
 impl<'a> Query<'a> {
     /// Starts looking for the documents after an id, in id order, that have every term.
     pub fn all_terms(&'a self, terms: &'a Terms, after: &str) -> Result<Scan<'a>> {
-        let total = self.catalog.shelf().count();
+        let total = self.catalog.version_table().count();
         let candidates = self.index.candidates(terms, total).map_err(unreadable)?;
         Ok(Scan { query: self, terms, candidates, after: after.into(), hits: Vec::new() })
     }
@@ -59,19 +59,19 @@ impl<'a> Query<'a> {
     pub fn ranked(&self, question: &str, skipped: usize) -> Result<Vec<Hit>> {
         let folded = fold(question);
         let words = words::of_query(&folded);
-        let admitted = |position| self.admitted(&self.catalog.shelf(), position);
+        let admitted = |position| self.admitted(&self.catalog.version_table(), position);
         let stems = words.iter().map(|(stem, _)| stem.as_str());
         let best = self.index.best(stems, skipped.saturating_add(self.limit), |position| admitted(position).is_some());
-        let hit = |found: Standing| {
-            let text = self.catalog.texts.glance(&found.version.body)?;
+        let hit = |found: VersionStatus| {
+            let text = self.catalog.texts.get_for_search(&found.version.body)?;
             Ok(Hit { document: Some(found.document()), snippet: snippet(&text, words.iter().map(|(_, shown)| *shown)) })
         };
         best.map_err(unreadable)?.into_iter().skip(skipped).filter_map(admitted).map(hit).collect()
     }
 
-    fn admitted(&self, shelf: &super::Shelf, position: u32) -> Option<Standing> {
-        let version = shelf.at(position);
-        (self.in_scope)(&version.document_id).then(|| shelf.standing(version, self.now)).filter(Standing::is_current)
+    fn admitted(&self, table: &super::VersionTable, position: u32) -> Option<VersionStatus> {
+        let version = table.at(position);
+        (self.in_scope)(&version.document_id).then(|| table.status(version, self.now)).filter(VersionStatus::is_current)
     }
 }
 
@@ -88,7 +88,7 @@ impl Scan<'_> {
                     return Ok(false);
                 };
                 (budget_bytes, self.after) = (left, version.document_id.clone());
-                let text = self.query.catalog.texts.glance(&version.body)?;
+                let text = self.query.catalog.texts.get_for_search(&version.body)?;
                 if self.terms.all_in(&[text.folded(), &fold(&version.title)]) {
                     self.hits
                         .push(Hit { document: Some(candidate.document()), snippet: snippet(&text, self.terms.iter()) });
@@ -101,25 +101,25 @@ impl Scan<'_> {
         Ok(true)
     }
 
-    fn next_candidates(&mut self, count: usize) -> Vec<Standing> {
-        let shelf = self.query.catalog.shelf();
+    fn next_candidates(&mut self, count: usize) -> Vec<VersionStatus> {
+        let table = self.query.catalog.version_table();
         // A version published since the search began is a candidate too: it may have replaced one that was.
         let known = self.candidates.len();
-        self.candidates.grow(shelf.count() as usize);
+        self.candidates.grow(table.count() as usize);
         self.candidates.insert_range(known..);
 
-        let admitted = |position| self.query.admitted(&shelf, position);
+        let admitted = |position| self.query.admitted(&table, position);
         let mut few: Vec<_> = self.candidates.ones().take(FEW_CANDIDATES + 1).map(|position| position as u32).collect();
         if few.len() > FEW_CANDIDATES {
-            let in_id_order = shelf.after(&self.after, u32::MAX).iter().copied();
+            let in_id_order = table.after(&self.after, u32::MAX).iter().copied();
             return in_id_order
                 .filter(|&position| self.candidates.contains(position as usize))
                 .filter_map(admitted)
                 .take(count)
                 .collect();
         }
-        few.retain(|&position| shelf.at(position).document_id > self.after);
-        few.sort_unstable_by_key(|&position| &shelf.at(position).document_id);
+        few.retain(|&position| table.at(position).document_id > self.after);
+        few.sort_unstable_by_key(|&position| &table.at(position).document_id);
         few.into_iter().filter_map(admitted).take(count).collect()
     }
 }

@@ -15,15 +15,15 @@ use crate::{
 
 const CACHE_BYTES: usize = 160 * MIB;
 /// A search fetches a text up to this size again and does not keep it.
-const GLANCED_BYTES: usize = 8 * KIB;
+const REFETCHED_BYTES: usize = 8 * KIB;
 
 #[derive(Clone)]
-struct Kept {
+struct CachedText {
     text: Arc<Text>,
     weight: usize,
 }
 
-impl Kept {
+impl CachedText {
     /// Prose stays within three times its size, whatever is derived from it.
     fn new(text: Arc<Text>) -> Self {
         Self { weight: text.heap_bytes().max(3 * text.body().len()) + 2 * KIB, text }
@@ -33,15 +33,15 @@ impl Kept {
 #[derive(Clone)]
 struct Weight;
 
-impl Weighter<i64, Kept> for Weight {
-    fn weight(&self, _body: &i64, kept: &Kept) -> u64 {
-        kept.weight as u64
+impl Weighter<i64, CachedText> for Weight {
+    fn weight(&self, _body: &i64, cached: &CachedText) -> u64 {
+        cached.weight as u64
     }
 }
 
 pub struct Texts {
     readers: Arc<Readers>,
-    cache: Cache<i64, Kept, Weight>,
+    cache: Cache<i64, CachedText, Weight>,
 }
 
 impl Texts {
@@ -58,25 +58,25 @@ impl Texts {
 
     pub fn get(&self, body: &Body) -> Result<Arc<Text>> {
         self.cache
-            .get_or_insert_with(&body.number, || self.fetch(body).map(|text| Kept::new(text.into())))
-            .map(|kept| kept.text)
+            .get_or_insert_with(&body.number, || self.fetch(body).map(|text| CachedText::new(text.into())))
+            .map(|cached| cached.text)
     }
 
     /// The text if it is in memory.
     pub fn loaded(&self, body: &Body) -> Option<Arc<Text>> {
-        self.cache.peek(&body.number).map(|kept| kept.text)
+        self.cache.peek(&body.number).map(|cached| cached.text)
     }
 
     /// Call after deriving much from a text. One that is all marks grows tenfold and more.
     pub fn reweigh(&self, body: &Body) {
-        if let Some(grown) = self.cache.peek(&body.number).filter(|kept| kept.text.heap_bytes() > kept.weight) {
-            self.cache.insert(body.number, Kept::new(grown.text));
+        if let Some(grown) = self.cache.peek(&body.number).filter(|cached| cached.text.heap_bytes() > cached.weight) {
+            self.cache.insert(body.number, CachedText::new(grown.text));
         }
     }
 
-    /// As `get`, for a search. Most hits are never read, so only those that are dear to fetch are kept.
-    pub(super) fn glance(&self, body: &Body) -> Result<Arc<Text>> {
-        if body.size_bytes as usize > GLANCED_BYTES {
+    /// As `get`, for a search. Most hits are never read, so only those that are dear to fetch are cached.
+    pub(super) fn get_for_search(&self, body: &Body) -> Result<Arc<Text>> {
+        if body.size_bytes as usize > REFETCHED_BYTES {
             return self.get(body);
         }
         self.loaded(body).map_or_else(|| self.fetch(body).map(Arc::new), Ok)

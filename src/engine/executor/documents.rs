@@ -22,7 +22,7 @@ use crate::{
     },
     checks::text,
     engine::{
-        catalog::{Shelf, Standing},
+        catalog::{VersionStatus, VersionTable},
         store::{
             Transaction,
             versions::{self, Body, Revocation, Version},
@@ -90,14 +90,15 @@ impl Executor {
         };
         let prepared = self.compute(request.encoded_len(), prepare).await?;
         let catalog = self.catalog.clone();
-        self.writer.write(move |transaction| publish(transaction, &catalog.shelf(), &request, &prepared)).await
+        self.writer.write(move |transaction| publish(transaction, &catalog.version_table(), &request, &prepared)).await
     }
 
     pub async fn revoke_document(&self, request: RevokeDocumentRequest) -> Result<RevokeDocumentResponse> {
         validate::name("document_id", &request.document_id)?;
         validate::chars("reason", &request.reason, limits::REVOKE_REASON_CHARS)?;
         let catalog = self.catalog.clone();
-        let document = self.writer.write(move |transaction| revoke(transaction, &catalog.shelf(), &request)).await?;
+        let document =
+            self.writer.write(move |transaction| revoke(transaction, &catalog.version_table(), &request)).await?;
         Ok(RevokeDocumentResponse { document: Some(document) })
     }
 
@@ -106,13 +107,13 @@ impl Executor {
         validate::chars("id_prefix", prefix, limits::NAME_CHARS)?;
         let listing = Listing(&["ListDocuments", prefix, if request.all_versions { "all" } else { "newest" }]);
         let Pair(version, id) = listing.cursor(&request.page_token)?.unwrap_or_else(|| Pair(0, prefix.to_owned()));
-        let (shelf, now) = (self.catalog.shelf(), self.now());
+        let (table, now) = (self.catalog.version_table(), self.now());
         // Without all versions, an id that gained one since the last page is not listed again.
         let passed = if request.all_versions || version == 0 { version } else { u32::MAX };
-        let documents = (shelf.after(&id, passed).iter().map(|&position| shelf.at(position)))
+        let documents = (table.after(&id, passed).iter().map(|&position| table.at(position)))
             .take_while(|version| version.document_id.starts_with(prefix))
-            .filter(|version| request.all_versions || shelf.is_newest(version))
-            .map(|version| (Pair(version.version, &version.document_id), shelf.standing(version, now).document()));
+            .filter(|version| request.all_versions || table.is_newest(version))
+            .map(|version| (Pair(version.version, &version.document_id), table.status(version, now).document()));
         let (documents, next_page_token) = listing.page(documents, paging::list_size(request.page_size));
         Ok(ListDocumentsResponse { documents, next_page_token })
     }
@@ -120,12 +121,12 @@ impl Executor {
 
 fn publish(
     transaction: &mut Transaction<'_>,
-    shelf: &Shelf,
+    table: &VersionTable,
     request: &PublishDocumentsRequest,
     prepared: &[Prepared],
 ) -> Result<PublishDocumentsResponse> {
     let drafts = || request.drafts.iter().zip(prepared);
-    let plan = |(draft, prepared)| plan(draft, prepared, shelf.newest(&draft.id, transaction.now), request.supersede);
+    let plan = |(draft, prepared)| plan(draft, prepared, table.newest(&draft.id, transaction.now), request.supersede);
     let plans: Vec<Plan> = drafts().map(plan).collect::<Result<_>>()?;
 
     let mut response = PublishDocumentsResponse::default();
@@ -135,7 +136,7 @@ fn publish(
             Plan::Create { version } => {
                 response.created += 1;
                 let version = Arc::new(Version {
-                    number: shelf.count() + response.created,
+                    number: table.count() + response.created,
                     document_id: draft.id.as_str().into(),
                     version,
                     title: prepared.title.clone(),
@@ -146,7 +147,7 @@ fn publish(
                     origin: draft.origin.clone(),
                 });
                 versions::insert(transaction, version.clone())?;
-                Standing::of_newest(version, transaction.now).document()
+                VersionStatus::of_newest(version, transaction.now).document()
             }
         };
         response.documents.push(document);
@@ -159,7 +160,7 @@ enum Plan {
     Create { version: u32 },
 }
 
-fn plan(draft: &Draft, prepared: &Prepared, newest: Option<Standing>, supersede: bool) -> Result<Plan> {
+fn plan(draft: &Draft, prepared: &Prepared, newest: Option<VersionStatus>, supersede: bool) -> Result<Plan> {
     let id = || quoting::name(&draft.id);
     let newest = newest.map(|newest| newest.document());
     let newest_version = newest.as_ref().map_or(0, |newest| newest.version);
@@ -181,22 +182,26 @@ fn plan(draft: &Draft, prepared: &Prepared, newest: Option<Standing>, supersede:
     Ok(Plan::Create { version: newest_version + 1 })
 }
 
-fn revoke(transaction: &mut Transaction<'_>, shelf: &Shelf, request: &RevokeDocumentRequest) -> Result<Document> {
+fn revoke(
+    transaction: &mut Transaction<'_>,
+    table: &VersionTable,
+    request: &RevokeDocumentRequest,
+) -> Result<Document> {
     let RevokeDocumentRequest { document_id, version, reason } = request;
     let (found, what) = match *version {
-        0 => (shelf.newest(document_id, transaction.now), "document".to_owned()),
-        _ => (shelf.numbered(document_id, *version, transaction.now), format!("version {version} of")),
+        0 => (table.newest(document_id, transaction.now), "document".to_owned()),
+        _ => (table.numbered(document_id, *version, transaction.now), format!("version {version} of")),
     };
     let unknown =
         || Error::new(ErrorReason::UnknownDocument, format!("there is no {what} {}", quoting::name(document_id)));
-    let mut standing = found.ok_or_else(unknown)?;
-    if standing.state != DocumentState::Revoked {
-        let through_version = standing.version.version;
+    let mut status = found.ok_or_else(unknown)?;
+    if status.state != DocumentState::Revoked {
+        let through_version = status.version.version;
         versions::revoke(
             transaction,
             Revocation { document_id: document_id.clone(), through_version, reason: reason.clone() },
         )?;
-        standing = Standing { state: DocumentState::Revoked, revoke_reason: reason.clone(), ..standing };
+        status = VersionStatus { state: DocumentState::Revoked, revoke_reason: reason.clone(), ..status };
     }
-    Ok(standing.document())
+    Ok(status.document())
 }

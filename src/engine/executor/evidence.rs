@@ -10,23 +10,22 @@ use crate::{
         clock::Micros,
         error::{Error, Result},
         limits,
-        proto::{Claim, ClaimCheck, Document, Source, Verdict},
+        proto::{Claim, ClaimCheck, Source, Verdict},
         validate,
     },
     checks::{
-        claim::{self, Exhibit},
-        run::Record,
+        claim::{self, Quotable},
         text::Text,
     },
     engine::{
-        catalog::{Catalog, Shelf},
-        store::{attachments, damaged, runs::RunRow, versions::Body},
+        catalog::{Catalog, VersionTable},
+        store::versions::Body,
     },
 };
 
 /// A text that a claim may name.
 #[derive(Clone)]
-pub struct Held<'a> {
+pub struct EvidenceText<'a> {
     id: Arc<str>,
     content: Content<'a>,
     is_current: bool,
@@ -38,7 +37,7 @@ enum Content<'a> {
     Stored(&'a Catalog, Body),
 }
 
-impl Held<'_> {
+impl EvidenceText<'_> {
     fn sha256(&self) -> &str {
         match &self.content {
             Content::Sent(text) => text.sha256(),
@@ -60,13 +59,13 @@ impl Held<'_> {
     }
 }
 
-impl PartialEq for Held<'_> {
+impl PartialEq for EvidenceText<'_> {
     fn eq(&self, other: &Self) -> bool {
         (&self.id, self.sha256(), self.is_current) == (&other.id, other.sha256(), other.is_current)
     }
 }
 
-impl Exhibit for &Held<'_> {
+impl Quotable for &EvidenceText<'_> {
     fn id(&self) -> &str {
         &self.id
     }
@@ -82,7 +81,7 @@ impl Exhibit for &Held<'_> {
 #[derive(PartialEq)]
 pub struct Evidence<'a> {
     /// In the order in which they are searched. Of one id's texts, the last is meant by a claim without a hash.
-    texts: Vec<Held<'a>>,
+    texts: Vec<EvidenceText<'a>>,
     /// The verdict on a claim that names none of their ids.
     absent: Verdict,
 }
@@ -96,7 +95,7 @@ impl<'a> Evidence<'a> {
             validate::body("text", &source.text)?;
             validate::unique_id(&mut ids, &source.id)
         })?;
-        let hold = |Source { id, text, outdated }| Held {
+        let hold = |Source { id, text, outdated }| EvidenceText {
             id: id.into(),
             content: Content::Sent(Arc::new(Text::new(text))),
             is_current: !outdated,
@@ -105,43 +104,54 @@ impl<'a> Evidence<'a> {
     }
 
     /// The stored versions that these claims name.
-    pub fn of_catalog(catalog: &'a Catalog, shelf: &Shelf, claims: &[Claim], now: Micros) -> Self {
+    pub fn of_catalog(catalog: &'a Catalog, table: &VersionTable, claims: &[Claim], now: Micros) -> Self {
         let mut texts = Vec::with_capacity(claims.len());
-        let mut hold = |standing: crate::engine::catalog::Standing| {
-            let content = Content::Stored(catalog, standing.version.body.clone());
-            texts.push(Held { id: standing.version.document_id.clone(), content, is_current: standing.is_current() });
+        let mut hold = |status: crate::engine::catalog::VersionStatus| {
+            let content = Content::Stored(catalog, status.version.body.clone());
+            texts.push(EvidenceText {
+                id: status.version.document_id.clone(),
+                content,
+                is_current: status.is_current(),
+            });
         };
         let mut unhashed = Vec::new();
         for Claim { document_id, sha256, .. } in claims {
-            let named = (!sha256.is_empty()).then(|| shelf.hashed(document_id, sha256, now)).flatten();
+            let named = (!sha256.is_empty()).then(|| table.hashed(document_id, sha256, now)).flatten();
             named.map_or_else(|| unhashed.push(document_id), &mut hold);
         }
         // Last, so that a claim without a hash means the current version.
-        unhashed.into_iter().filter_map(|id| shelf.current(id, now).or_else(|| shelf.newest(id, now))).for_each(hold);
+        unhashed.into_iter().filter_map(|id| table.current(id, now).or_else(|| table.newest(id, now))).for_each(hold);
         Self { texts, absent: Verdict::UnknownDocument }
     }
 
-    /// The text with this id that a hash, or an empty one, means.
-    pub fn named(&self, id: &str, sha256: &str) -> Result<&Held<'a>, Verdict> {
-        let mut versions = self.texts.iter().rev().filter(|held| *held.id == *id).peekable();
-        versions.peek().ok_or(self.absent)?;
-        versions.find(|held| sha256.is_empty() || held.sha256() == sha256).ok_or(Verdict::UnknownVersion)
+    /// What a run has read and attached, in id order: each text's id and body, and whether it is current.
+    pub fn of_run(catalog: &'a Catalog, read: impl IntoIterator<Item = (Arc<str>, Body, bool)>) -> Self {
+        let text = |(id, body, is_current)| EvidenceText { id, content: Content::Stored(catalog, body), is_current };
+        Self { texts: read.into_iter().map(text).collect(), absent: Verdict::NotRead }
     }
 
-    fn select(&self, claim: &Claim) -> Result<Vec<&Held<'a>>, Verdict> {
+    /// The text with this id that a hash, or an empty one, means.
+    pub fn named(&self, id: &str, sha256: &str) -> Result<&EvidenceText<'a>, Verdict> {
+        let mut versions = self.texts.iter().rev().filter(|text| *text.id == *id).peekable();
+        versions.peek().ok_or(self.absent)?;
+        versions.find(|text| sha256.is_empty() || text.sha256() == sha256).ok_or(Verdict::UnknownVersion)
+    }
+
+    fn select(&self, claim: &Claim) -> Result<Vec<&EvidenceText<'a>>, Verdict> {
         if claim.document_id.is_empty() {
-            let meant =
-                |held: &&Held<'a>| held.is_current && (claim.sha256.is_empty() || held.sha256() == claim.sha256);
+            let meant = |text: &&EvidenceText<'a>| {
+                text.is_current && (claim.sha256.is_empty() || text.sha256() == claim.sha256)
+            };
             let all: Vec<_> = self.texts.iter().filter(meant).collect();
             return if all.is_empty() { Err(Verdict::NotRead) } else { Ok(all) };
         }
-        let held = self.named(&claim.document_id, &claim.sha256)?;
-        if held.is_current { Ok(vec![held]) } else { Err(Verdict::NotCurrent) }
+        let text = self.named(&claim.document_id, &claim.sha256)?;
+        if text.is_current { Ok(vec![text]) } else { Err(Verdict::NotCurrent) }
     }
 
     /// How much text checking these claims may search.
     pub fn bytes_to_search(&self, claims: &[Claim]) -> usize {
-        claims.iter().flat_map(|claim| self.select(claim)).flatten().map(Held::size_bytes).sum()
+        claims.iter().flat_map(|claim| self.select(claim)).flatten().map(EvidenceText::size_bytes).sum()
     }
 
     /// As `bytes_to_search`, for a request's own claims, which have a limit.
@@ -156,10 +166,10 @@ impl<'a> Evidence<'a> {
     }
 
     /// The stored text in memory that a claim with a position is about.
-    fn loaded_for(&self, claim: &Claim) -> Option<&Held<'a>> {
-        let [held] = self.select(claim).ok()?[..] else { return None };
-        let is_loaded = matches!(&held.content, Content::Stored(catalog, body) if catalog.texts.loaded(body).is_some());
-        (is_loaded && claim.line.or(claim.start).is_some()).then_some(held)
+    fn loaded_for(&self, claim: &Claim) -> Option<&EvidenceText<'a>> {
+        let [text] = self.select(claim).ok()?[..] else { return None };
+        let is_loaded = matches!(&text.content, Content::Stored(catalog, body) if catalog.texts.loaded(body).is_some());
+        (is_loaded && claim.line.or(claim.start).is_some()).then_some(text)
     }
 
     /// One check for each claim. Candidates that no response could hold are not kept.
@@ -168,7 +178,7 @@ impl<'a> Evidence<'a> {
         for claim in claims {
             let selected = self.select(claim);
             let mut check = claim::check(claim, selected.as_deref().map_err(|verdict| *verdict), repair)?;
-            selected.iter().flatten().filter(|_| check.verdict() != Verdict::Exact).for_each(|held| held.reweigh());
+            selected.iter().flatten().filter(|_| check.verdict() != Verdict::Exact).for_each(|text| text.reweigh());
             candidate_bytes += check.candidates.iter().map(Message::encoded_len).sum::<usize>();
             if candidate_bytes > limits::RESPONSE_BYTES {
                 check.candidates = Vec::new();
@@ -218,32 +228,5 @@ impl Executor {
             Ok(checks)
         };
         self.compute(bytes, check_and_prepare_for_more).await
-    }
-
-    /// What the run has read and attached, in id order.
-    pub(super) fn evidence_of_run(
-        &self,
-        run: &RunRow,
-        record: &Record,
-        shelf: &Shelf,
-        now: Micros,
-    ) -> Result<Evidence<'_>> {
-        let mut attached = Vec::new();
-        if record.all_read().any(|document| Document::is_attachment(&document.id)) {
-            attached = self.readers.read(|connection| attachments::bodies(connection, run.number))?;
-        }
-        let hold = |Document { id, sha256, .. }: &Document| {
-            let (body, is_current) = match attachments::Attachment::n_of(id) {
-                Some(n) => (attached.get(n as usize - 1)?.clone(), true),
-                None => shelf.hashed(id, sha256, now).map(|found| (found.version.body.clone(), found.is_current()))?,
-            };
-            Some(Held { id: id.as_str().into(), content: Content::Stored(&self.catalog, body), is_current })
-        };
-        let texts = record
-            .all_read()
-            .map(hold)
-            .collect::<Option<_>>()
-            .ok_or_else(|| damaged("a run read a text that is gone"))?;
-        Ok(Evidence { texts, absent: Verdict::NotRead })
     }
 }

@@ -7,12 +7,14 @@ mod access;
 mod actions;
 mod ask;
 mod attach;
+mod compute;
 mod documents;
 mod evidence;
 mod finalize;
 mod history;
 mod paging;
 mod read;
+mod reads;
 mod reserve;
 mod restored;
 mod search;
@@ -24,11 +26,9 @@ mod verify;
 use std::sync::Arc;
 
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use tokio::{
-    runtime::{Handle, RuntimeFlavor},
-    sync::{Semaphore, watch},
-};
+use tokio::sync::watch;
 
+use self::compute::INLINE_BYTES;
 pub(crate) use self::history::events_after;
 pub use self::{
     access::{Caller, Key},
@@ -37,20 +37,12 @@ pub use self::{
     verify::verify_sources,
 };
 use crate::{
-    api::{
-        clock::{self, Clock, Micros},
-        limits::KIB,
-    },
+    api::clock::{self, Clock, Micros},
     engine::{
         catalog::{Catalog, Indexer},
         store::{self, Change, Observer, Readers, Writer, lock::Lock},
     },
 };
-
-/// Work on up to this much text takes less time than handing it to another thread would be worth.
-const INLINE_BYTES: usize = 48 * KIB;
-/// More than the cores, so that one slow request does not hold up the others, and few, to bound memory.
-const SLOW_JOBS: usize = 8;
 
 pub struct Options {
     /// `None`: the key in `<database>.key`, which is made on first use.
@@ -71,7 +63,7 @@ pub struct Executor {
     writer: Writer,
     access: access::Access,
     clock: Clock,
-    slow_jobs: Semaphore,
+    workers: compute::Workers,
     batch_sizes: Histogram,
     lock: Lock,
 }
@@ -114,7 +106,7 @@ impl Executor {
             writer,
             access,
             clock: options.clock,
-            slow_jobs: Semaphore::new(SLOW_JOBS),
+            workers: compute::Workers::new(),
             batch_sizes,
             lock,
         })
@@ -152,14 +144,5 @@ impl Executor {
 
     fn now(&self) -> Micros {
         (self.clock)()
-    }
-
-    /// Does work that takes time in proportion to `bytes`, without stalling other calls.
-    pub(crate) async fn compute<T>(&self, bytes: usize, work: impl FnOnce() -> T) -> T {
-        if bytes <= INLINE_BYTES || Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread {
-            return work();
-        }
-        let _turn = self.slow_jobs.acquire().await;
-        tokio::task::block_in_place(work)
     }
 }

@@ -27,7 +27,7 @@ const DEFAULT_PAGE_BYTES: usize = 64 * KIB;
 const LARGEST_PAGE_BYTES: usize = MIB;
 
 /// What a request asks for, with its page token read.
-struct Reading<'a> {
+struct PageRequest<'a> {
     request: &'a ReadRequest,
     /// The version and the offset at which the last page ended.
     resume: Option<Pair<u32, usize>>,
@@ -36,38 +36,38 @@ struct Reading<'a> {
 impl Executor {
     pub async fn read(&self, caller: &Caller, request: ReadRequest) -> Result<ReadResponse> {
         let name = caller.run(&request.run_id)?;
-        let reading = Reading::parse(&request)?;
+        let wanted = PageRequest::parse(&request)?;
         match name {
-            Some(name) => self.read_in_run(&name, &reading).await,
+            Some(name) => self.read_in_run(&name, &wanted).await,
             None => {
-                let (document, body) = reading.any_version(&self.catalog, self.now())?;
-                self.page(&reading, document, &body).await
+                let (document, body) = wanted.any_version(&self.catalog, self.now())?;
+                self.page(&wanted, document, &body).await
             }
         }
     }
 
     pub async fn read_attachment(&self, request: ReadAttachmentRequest) -> Result<ReadAttachmentResponse> {
         let request = request.read.unwrap_or_default();
-        let reading = validate::name("run_id", &request.run_id).and_then(|()| Reading::parse(&request));
-        let reading = reading.map_err(|error| error.within("read"))?;
+        let wanted = validate::name("run_id", &request.run_id).and_then(|()| PageRequest::parse(&request));
+        let wanted = wanted.map_err(|error| error.within("read"))?;
         let (run, id) = (self.find_run(&RunName::existing(&request.run_id))?, &request.document_id);
         let attachment = self
             .readers
             .read(|connection| Attachment::by_id(connection, run.number, id))?
             .ok_or_else(|| no_current(id))?;
-        reading.ensure_meant(&self.catalog, &attachment.document(), self.now())?;
-        Ok(ReadAttachmentResponse { page: Some(self.page(&reading, attachment.document(), &attachment.body).await?) })
+        wanted.ensure_meant(&self.catalog, &attachment.document(), self.now())?;
+        Ok(ReadAttachmentResponse { page: Some(self.page(&wanted, attachment.document(), &attachment.body).await?) })
     }
 
-    async fn read_in_run(&self, name: &RunName, reading: &Reading<'_>) -> Result<ReadResponse> {
-        let id = &reading.request.document_id;
+    async fn read_in_run(&self, name: &RunName, wanted: &PageRequest<'_>) -> Result<ReadResponse> {
+        let id = &wanted.request.document_id;
         loop {
             let run = self.run_before_step(name)?;
             let found = self.readers.read(|connection| readable(connection, &self.catalog, &run, id, self.now()))?;
             let mut page = None;
             if let Some((document, body)) = found.filter(|_| run.rules.allows_tool(READ)) {
-                reading.ensure_meant(&self.catalog, &document, self.now())?;
-                page = Some(self.page(reading, document, &body).await?);
+                wanted.ensure_meant(&self.catalog, &document, self.now())?;
+                page = Some(self.page(wanted, document, &body).await?);
             }
             let shown = page.as_ref().and_then(|page| page.document.as_ref()).map(|document| document.version);
             let (name, id, catalog) = (name.clone(), id.clone(), self.catalog.clone());
@@ -86,14 +86,14 @@ impl Executor {
         }
     }
 
-    async fn page(&self, reading: &Reading<'_>, document: Document, body: &Body) -> Result<ReadResponse> {
+    async fn page(&self, wanted: &PageRequest<'_>, document: Document, body: &Body) -> Result<ReadResponse> {
         let stock = self.catalog.stock(&document.id);
         let texts = &self.catalog.texts;
         // A page of a text that has been gone through once is only copied.
         let is_indexed = texts.loaded(body).is_some_and(|text| text.is_indexed());
         let work_bytes =
-            if is_indexed { reading.page_bytes().min(body.size_bytes as usize) / 2 } else { body.size_bytes as usize };
-        let page = || reading.page(document, &*texts.get(body)?).inspect(|_| texts.reweigh(body));
+            if is_indexed { wanted.page_bytes().min(body.size_bytes as usize) / 2 } else { body.size_bytes as usize };
+        let page = || wanted.page(document, &*texts.get(body)?).inspect(|_| texts.reweigh(body));
         Ok(ReadResponse { stock, ..self.compute(work_bytes, page).await? })
     }
 }
@@ -111,7 +111,7 @@ fn readable(
             Attachment::by_id(connection, run.number, id)?.map(|attachment| (attachment.document(), attachment.body))
         );
     }
-    let current = catalog.shelf().current(id, now).filter(|_| run.rules.scope().contains(id));
+    let current = catalog.version_table().current(id, now).filter(|_| run.rules.scope().contains(id));
     Ok(current.map(|current| (current.document(), current.version.body.clone())))
 }
 
@@ -119,7 +119,7 @@ fn no_current(id: &str) -> Error {
     Error::new(ErrorReason::UnknownDocument, format!("there is no current document {}", quoting::name(id)))
 }
 
-impl<'a> Reading<'a> {
+impl<'a> PageRequest<'a> {
     fn parse(request: &'a ReadRequest) -> Result<Self> {
         validate::name("document_id", &request.document_id)?;
         validate::optional_name("sha256", &request.sha256)?;
@@ -132,16 +132,16 @@ impl<'a> Reading<'a> {
     /// Outside a run, a version in any state can be read.
     fn any_version(&self, catalog: &Catalog, now: Micros) -> Result<(Document, Body)> {
         let ReadRequest { document_id: id, sha256, .. } = self.request;
-        let shelf = catalog.shelf();
+        let table = catalog.version_table();
         let found = match (&self.resume, sha256.as_str()) {
             (Some(Pair(version, _)), _) => {
-                let resumed = shelf.numbered(id, *version, now);
+                let resumed = table.numbered(id, *version, now);
                 resumed
                     .filter(|found| sha256.is_empty() || found.version.body.sha256 == *sha256)
                     .ok_or_else(paging::foreign_token)?
             }
-            (None, "") => shelf.current(id, now).ok_or_else(|| no_current(id))?,
-            (None, _) => shelf.hashed(id, sha256, now).ok_or_else(|| {
+            (None, "") => table.current(id, now).ok_or_else(|| no_current(id))?,
+            (None, _) => table.hashed(id, sha256, now).ok_or_else(|| {
                 Error::new(ErrorReason::UnknownDocument, format!("no version of {} has this sha256", quoting::name(id)))
             })?,
         };
@@ -151,7 +151,7 @@ impl<'a> Reading<'a> {
     /// In a run, the hash and the page token must both mean the current text.
     fn ensure_meant(&self, catalog: &Catalog, current: &Document, now: Micros) -> Result<()> {
         let same_text = |version: u32| {
-            let resumed = || catalog.shelf().numbered(&current.id, version, now);
+            let resumed = || catalog.version_table().numbered(&current.id, version, now);
             version == current.version || resumed().is_some_and(|resumed| resumed.version.body.sha256 == current.sha256)
         };
         let hash_fits = self.request.sha256.is_empty() || self.request.sha256 == current.sha256;

@@ -76,7 +76,8 @@ fn attempt(
 ) -> Result<reserve_response::Result> {
     let ReserveRequest { item_id, quantity, .. } = request;
     step::admit(transaction, run, RESERVE)?;
-    let exists = run.rules.scope().contains(item_id) && catalog.shelf().current(item_id, transaction.now).is_some();
+    let exists =
+        run.rules.scope().contains(item_id) && catalog.version_table().current(item_id, transaction.now).is_some();
     match stock::level(transaction, item_id)?.filter(|_| exists) {
         None => {
             let error =

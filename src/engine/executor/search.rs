@@ -59,7 +59,7 @@ impl Executor {
 
     async fn find(&self, search: &Search<'_>, rules: &Rules) -> Result<SearchResponse> {
         // A scan makes up for what the index lacks, but only the index can score.
-        let needed = if matches!(search.page, Page::Ranked { .. }) { self.catalog.shelf().count() } else { 0 };
+        let needed = if matches!(search.page, Page::Ranked { .. }) { self.catalog.version_table().count() } else { 0 };
         let (index, scope) = (self.indexer.covering(needed).await?, rules.scope());
         let in_scope = |id: &str| scope.contains(id);
         let query = Query {
@@ -79,7 +79,7 @@ impl Executor {
                 listing.page(scan.hits.into_iter().map(|hit| (id(&hit), hit)), search.page_size)
             }
             Page::Ranked { skipped } => {
-                let catalog_bytes = self.catalog.shelf().bytes();
+                let catalog_bytes = self.catalog.version_table().bytes();
                 let hits = self.compute(catalog_bytes, || query.ranked(search.query, *skipped as usize)).await?;
                 listing.page((u64::from(*skipped) + 1..).zip(hits), search.page_size)
             }

@@ -39,7 +39,7 @@ impl Executor {
     /// Returns another caller's run if that was opened first.
     async fn open_run(&self, id: String, rules: Rules) -> Result<RunRow> {
         let required = &rules.required_claims;
-        let stored = Evidence::of_catalog(&self.catalog, &self.catalog.shelf(), required, self.now());
+        let stored = Evidence::of_catalog(&self.catalog, &self.catalog.version_table(), required, self.now());
         let checks = self.check_claims(&stored, required, false).await?;
         let scope = rules.scope();
         for (index, (claim, check)) in required.iter().zip(checks).enumerate() {

@@ -70,7 +70,7 @@ fn adjust(
         validate::same_content([("delta", first_delta == delta)])?;
         return Ok(AdjustStockResponse { stock: Some(stock), replayed: true });
     }
-    if catalog.shelf().newest(item_id, transaction.now).is_none() {
+    if catalog.version_table().newest(item_id, transaction.now).is_none() {
         let message =
             format!("there is no document {}; publish an item's card before its stock", quoting::name(item_id));
         return Err(Error::new(ErrorReason::UnknownDocument, message));

@@ -49,11 +49,11 @@ impl Executor {
 
     async fn stored_evidence(&self, run: Option<RunName>, claims: &[Claim]) -> Result<Evidence<'_>> {
         let Some(name) = run else {
-            return Ok(Evidence::of_catalog(&self.catalog, &self.catalog.shelf(), claims, self.now()));
+            return Ok(Evidence::of_catalog(&self.catalog, &self.catalog.version_table(), claims, self.now()));
         };
         let run = self.find_run(&name)?;
         let record = self.record(&run).await?;
-        self.evidence_of_run(&run, &record, &self.catalog.shelf(), self.now())
+        self.evidence_of_run(&run, &record, &self.catalog.version_table(), self.now())
     }
 }
 

@@ -27,22 +27,24 @@ pub struct Lock {
     database: PathBuf,
 }
 
-pub enum Attempt {
+pub enum LockAttempt {
     Acquired(Lock),
     /// `None` while the holder takes no calls: it is starting, stopping, or running one command.
-    Held(Option<Holder>),
+    Busy(Option<Holder>),
 }
 
 impl Lock {
-    pub fn try_acquire(database: &Path) -> io::Result<Attempt> {
+    pub fn try_acquire(database: &Path) -> io::Result<LockAttempt> {
         let database = real_path(database)?;
         let file = open_private(&beside(&database, ".lock"))?;
         match file.try_lock() {
             Ok(()) => {
                 file.set_len(0)?;
-                Ok(Attempt::Acquired(Self { file, database }))
+                Ok(LockAttempt::Acquired(Self { file, database }))
             }
-            Err(TryLockError::WouldBlock) => Ok(Attempt::Held(serde_json::from_reader(io::BufReader::new(file)).ok())),
+            Err(TryLockError::WouldBlock) => {
+                Ok(LockAttempt::Busy(serde_json::from_reader(io::BufReader::new(file)).ok()))
+            }
             Err(TryLockError::Error(error)) => Err(error),
         }
     }

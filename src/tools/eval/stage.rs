@@ -15,7 +15,7 @@ use crate::{
     audit::{MemoryArchive, Version},
     engine::{
         executor::{Executor, Options},
-        store::lock::{Attempt, Lock},
+        store::lock::{Lock, LockAttempt},
     },
     server::{Server, Settings},
     tools::import::{Import, Plan},
@@ -35,7 +35,7 @@ pub struct Stage {
 }
 
 async fn serve(folder: &TempDir) -> anyhow::Result<(Server, Client)> {
-    let Attempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("task.db"))? else {
+    let LockAttempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("task.db"))? else {
         bail!("the task's database is in use")
     };
     let server = Server::start(Executor::open(lock, Options::default())?, Settings::default()).await?;

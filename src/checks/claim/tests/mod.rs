@@ -5,7 +5,7 @@ mod verdicts;
 
 use std::sync::Arc;
 
-use super::{Exhibit, check};
+use super::{Quotable, check};
 use crate::{
     api::{
         error::Result,
@@ -26,7 +26,7 @@ impl Source {
     }
 }
 
-impl Exhibit for Source {
+impl Quotable for Source {
     fn id(&self) -> &str {
         self.0
     }

@@ -65,9 +65,9 @@ pub fn open(path: &Path, catalog: &Catalog) -> anyhow::Result<(Index, Snapshot)>
         ensure!(!is_live || index.directory().validate_checksum(&name)?, "{} is damaged", name.display());
     }
     let snapshot = snapshot(&index)?;
-    let shelf = catalog.shelf();
-    ensure!(snapshot.count <= shelf.count(), "it is ahead of the database");
-    let expected = snapshot.count.checked_sub(1).map(|last| stamp(shelf.at(last)));
+    let table = catalog.version_table();
+    ensure!(snapshot.count <= table.count(), "it is ahead of the database");
+    let expected = snapshot.count.checked_sub(1).map(|last| stamp(table.at(last)));
     ensure!(metas.payload == expected, "it is of other documents");
     Ok((index, snapshot))
 }

@@ -137,12 +137,12 @@ impl Shared {
         while !self.should_stop.load(Ordering::SeqCst) {
             let is_finishing = self.should_finish.load(Ordering::SeqCst);
             let is_hurried = is_finishing || self.snapshot.receiver_count() > 0;
-            let is_behind = added < self.catalog.shelf().count();
+            let is_behind = added < self.catalog.version_table().count();
             match feed.uncommitted {
                 Some((since, bytes))
                     if bytes > UNCOMMITTED_BYTES || (!is_behind && (is_hurried || since.elapsed() > COMMIT_DELAY)) =>
                 {
-                    let stamp = folder::stamp(self.catalog.shelf().at(added - 1));
+                    let stamp = folder::stamp(self.catalog.version_table().at(added - 1));
                     feed.commit(&stamp)?;
                     self.snapshot.send_replace(Some(Arc::new(folder::snapshot(index)?)));
                 }
@@ -179,7 +179,7 @@ struct Feed {
 
 impl Feed {
     fn add(&mut self, index: &Index, catalog: &Catalog, position: u32) -> anyhow::Result<()> {
-        let version = catalog.shelf().at(position).clone();
+        let version = catalog.version_table().at(position).clone();
         // Past the cache, which is for the texts that callers use.
         let (title, text) = (fold(&version.title), catalog.texts.fetch(&version.body)?);
         let mut document = TantivyDocument::new();

@@ -23,7 +23,7 @@ const MANY_CANDIDATES: usize = 128;
 pub struct Snapshot {
     /// `None` if nothing is indexed.
     searcher: Option<Searcher>,
-    /// For each segment, the shelf position of each of its documents.
+    /// For each segment, the table position of each of its documents.
     positions: Vec<Vec<u32>>,
     pub count: u32,
 }

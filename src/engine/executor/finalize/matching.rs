@@ -10,11 +10,11 @@ use crate::{
         proto::{Claim, ClaimCheck},
     },
     checks::{
-        claim::Exhibit,
+        claim::Quotable,
         run::{Facts, Record, RequiredFact, Requirements},
     },
     engine::{
-        catalog::Shelf,
+        catalog::VersionTable,
         executor::{Executor, evidence::Evidence},
         store::runs::RunRow,
     },
@@ -25,12 +25,12 @@ use crate::{
 pub struct Basis(Vec<(String, Option<u32>)>);
 
 impl Basis {
-    fn current(shelf: &Shelf, id: &str, now: Micros) -> Option<u32> {
-        shelf.current(id, now).map(|current| current.version.number)
+    fn current(table: &VersionTable, id: &str, now: Micros) -> Option<u32> {
+        table.current(id, now).map(|current| current.version.number)
     }
 
-    pub fn holds(&self, shelf: &Shelf, now: Micros) -> bool {
-        self.0.iter().all(|(id, version)| Self::current(shelf, id, now) == *version)
+    pub fn holds(&self, table: &VersionTable, now: Micros) -> bool {
+        self.0.iter().all(|(id, version)| Self::current(table, id, now) == *version)
     }
 }
 
@@ -61,14 +61,14 @@ impl Executor {
         let request = &proposal.request;
         let required = if proposal.demands.facts == Facts::Nobodys { &[][..] } else { &run.rules.required_claims };
         let (basis, read, stored) = {
-            let (shelf, now) = (self.catalog.shelf(), self.now());
+            let (table, now) = (self.catalog.version_table(), self.now());
             let read_ids = record.all_read().map(|document| &document.id);
             let ids: BTreeSet<_> = read_ids.chain(required.iter().map(|claim| &claim.document_id)).collect();
-            let basis = Basis(ids.into_iter().map(|id| (id.clone(), Basis::current(&shelf, id, now))).collect());
+            let basis = Basis(ids.into_iter().map(|id| (id.clone(), Basis::current(&table, id, now))).collect());
             (
                 basis,
-                self.evidence_of_run(run, record, &shelf, now)?,
-                Evidence::of_catalog(&self.catalog, &shelf, required, now),
+                self.evidence_of_run(run, record, &table, now)?,
+                Evidence::of_catalog(&self.catalog, &table, required, now),
             )
         };
         if let Some(earlier) = earlier.filter(|earlier| earlier.basis == basis && earlier.read == read) {

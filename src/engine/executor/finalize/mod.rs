@@ -82,7 +82,7 @@ impl Executor {
         let refusals = u32::from(!response.accepted);
         let committed = self.writer.write(move |transaction| {
             let mut run = name.find(transaction)?;
-            if run.events != seen_events || !basis.holds(&catalog.shelf(), transaction.now) {
+            if run.events != seen_events || !basis.holds(&catalog.version_table(), transaction.now) {
                 return Ok(false);
             }
             run.steps = (run.steps + 1).min(run.rules.step_budget());

@@ -12,7 +12,7 @@ use crate::{
 
 /// Versions are named by their position in `versions`, which is their number less one.
 #[derive(Default)]
-pub struct Shelf {
+pub struct VersionTable {
     versions: Vec<Arc<Version>>,
     histories: HashMap<Arc<str>, History>,
     /// All positions, by id and then version.
@@ -30,13 +30,13 @@ struct History {
 
 /// A version with its state at one time.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Standing {
+pub struct VersionStatus {
     pub version: Arc<Version>,
     pub state: DocumentState,
     pub revoke_reason: String,
 }
 
-impl Standing {
+impl VersionStatus {
     /// A version that no later one replaces and that is not revoked.
     pub fn of_newest(version: Arc<Version>, now: Micros) -> Self {
         let state = if !in_force(&version, now) {
@@ -75,7 +75,7 @@ fn in_force(version: &Version, now: Micros) -> bool {
     version.valid_from.is_none_or(|from| from <= now)
 }
 
-impl Shelf {
+impl VersionTable {
     pub(super) fn extend(&mut self, published: Vec<Arc<Version>>, revoked: Vec<Revocation>) {
         let first = self.count();
         for version in published {
@@ -125,39 +125,39 @@ impl Shelf {
         self.histories.get(id).into_iter().flat_map(|history| &history.positions).map(|&position| self.at(position))
     }
 
-    pub fn standing(&self, version: &Arc<Version>, now: Micros) -> Standing {
-        let mut standing = Standing::of_newest(version.clone(), now);
-        let Some(history) = self.histories.get(&version.document_id) else { return standing };
+    pub fn status(&self, version: &Arc<Version>, now: Micros) -> VersionStatus {
+        let mut status = VersionStatus::of_newest(version.clone(), now);
+        let Some(history) = self.histories.get(&version.document_id) else { return status };
         let mut later = history.positions.iter().skip(version.version as usize);
         if let Some(revocation) = history.revocations.iter().find(|through| version.version <= through.through_version)
         {
-            standing.state = DocumentState::Revoked;
-            standing.revoke_reason.clone_from(&revocation.reason);
+            status.state = DocumentState::Revoked;
+            status.revoke_reason.clone_from(&revocation.reason);
         } else if later.any(|&position| in_force(self.at(position), now)) {
-            standing.state = DocumentState::Superseded;
+            status.state = DocumentState::Superseded;
         }
-        standing
+        status
     }
 
-    pub fn current(&self, id: &str, now: Micros) -> Option<Standing> {
+    pub fn current(&self, id: &str, now: Micros) -> Option<VersionStatus> {
         let newest_in_force = self.versions_of(id).rfind(|version| in_force(version, now))?;
-        Some(self.standing(newest_in_force, now)).filter(Standing::is_current)
+        Some(self.status(newest_in_force, now)).filter(VersionStatus::is_current)
     }
 
-    pub fn newest(&self, id: &str, now: Micros) -> Option<Standing> {
-        self.versions_of(id).next_back().map(|version| self.standing(version, now))
+    pub fn newest(&self, id: &str, now: Micros) -> Option<VersionStatus> {
+        self.versions_of(id).next_back().map(|version| self.status(version, now))
     }
 
-    pub fn numbered(&self, id: &str, version: u32, now: Micros) -> Option<Standing> {
+    pub fn numbered(&self, id: &str, version: u32, now: Micros) -> Option<VersionStatus> {
         let position = self.histories.get(id)?.positions.get(version.checked_sub(1)? as usize)?;
-        Some(self.standing(self.at(*position), now))
+        Some(self.status(self.at(*position), now))
     }
 
     /// A hash names the id's current version if that has it, and else the newest that does.
-    pub fn hashed(&self, id: &str, sha256: &str, now: Micros) -> Option<Standing> {
+    pub fn hashed(&self, id: &str, sha256: &str, now: Micros) -> Option<VersionStatus> {
         let current = self.current(id, now).filter(|current| current.version.body.sha256 == sha256);
         current.or_else(|| {
-            self.versions_of(id).rfind(|version| version.body.sha256 == sha256).map(|found| self.standing(found, now))
+            self.versions_of(id).rfind(|version| version.body.sha256 == sha256).map(|found| self.status(found, now))
         })
     }
 
