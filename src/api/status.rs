@@ -22,6 +22,8 @@ impl ErrorReason {
             RunClosed | ActionEnded | VersionMismatch | StockOutOfRange => Code::FailedPrecondition,
             BudgetSpent => Code::ResourceExhausted,
             Overloaded | StorageFailed => Code::Unavailable,
+            DataDamaged => Code::DataLoss,
+            DeadlinePassed => Code::DeadlineExceeded,
             UnknownMethod => Code::Unimplemented,
             Internal | Unspecified => Code::Internal,
         }
@@ -47,6 +49,8 @@ impl ErrorReason {
             Code::FailedPrecondition => ("failed_precondition", StatusCode::BAD_REQUEST),
             Code::ResourceExhausted => ("resource_exhausted", StatusCode::TOO_MANY_REQUESTS),
             Code::Unavailable => ("unavailable", StatusCode::SERVICE_UNAVAILABLE),
+            Code::DataLoss => ("data_loss", StatusCode::INTERNAL_SERVER_ERROR),
+            Code::DeadlineExceeded => ("deadline_exceeded", StatusCode::GATEWAY_TIMEOUT),
             Code::Unimplemented => ("unimplemented", StatusCode::NOT_FOUND),
             _ => ("internal", StatusCode::INTERNAL_SERVER_ERROR),
         }

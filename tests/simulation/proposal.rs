@@ -95,7 +95,7 @@ pub fn propose(rng: &mut Rng, agent: &Agent) -> FinalizeRequest {
 }
 
 fn claim_of(action: &Action) -> ActionClaim {
-    ActionClaim { tool: action.tool.clone(), arguments_json: action.arguments_json.clone() }
+    ActionClaim { tool: action.tool.clone(), arguments_json: action.arguments_json.clone(), ..ActionClaim::default() }
 }
 
 fn well_formed(rng: &mut Rng, agent: &Agent, outcome: Outcome) -> FinalizeRequest {

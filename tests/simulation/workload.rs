@@ -122,7 +122,11 @@ impl Workload {
             rules.required_claims.push(Claim { document_id: TERMS.into(), quote, ..Claim::default() });
         }
         if self.one_in(4) {
-            rules.required_actions.push(ActionClaim { tool: TOOLS[0].into(), arguments_json: r#"{"n":1.0}"#.into() });
+            rules.required_actions.push(ActionClaim {
+                tool: TOOLS[0].into(),
+                arguments_json: r#"{"n":1.0}"#.into(),
+                ..ActionClaim::default()
+            });
         }
         if self.one_in(5) {
             rules.questions.push("How long do refunds take?".into());

@@ -100,8 +100,12 @@ impl Case {
         let conclusion = Some(self.conclusion().clone());
         let mut run =
             Run { id: "run".into(), rules: Some(self.rules), steps, closed: true, conclusion, create_time: None };
-        let event =
-            |(kind, sequence)| Event { sequence, time: Some(timestamp(i64::from(sequence) * 10)), kind: Some(kind) };
+        let event = |(kind, sequence)| Event {
+            sequence,
+            time: Some(timestamp(i64::from(sequence) * 10)),
+            kind: Some(kind),
+            decision: None,
+        };
         let mut events: Vec<Event> = self.kinds.into_iter().zip(1..).map(event).collect();
         doctor(&mut run, &mut events);
         let mut archive = MemoryArchive::default();

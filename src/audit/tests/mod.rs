@@ -145,7 +145,8 @@ fn an_outcome_needs_its_observation() {
 
 #[test]
 fn each_required_action_needs_an_action_of_its_own() {
-    let claim = |json: &str| ActionClaim { tool: "refund".into(), arguments_json: json.into() };
+    let claim =
+        |json: &str| ActionClaim { tool: "refund".into(), arguments_json: json.into(), ..ActionClaim::default() };
     for (first, expected) in [("", &[][..]), (r#"{"n":1}"#, &[Check::Outcome])] {
         check(5, expected, |case| {
             case.rules.required_actions = vec![claim(first), claim(r#"{"n":1.0}"#)];

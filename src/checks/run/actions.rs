@@ -107,7 +107,7 @@ mod tests {
         for _ in 0..500 {
             let claimed: Vec<_> = (0..5).map(|_| random.u8(..16) & random.u8(..16)).collect();
             let mut done: Vec<_> = (0..5).map(|_| random.u8(..16)).collect();
-            let claim = |bits| ActionClaim { tool: "t".into(), arguments_json: json(bits) };
+            let claim = |bits| ActionClaim { tool: "t".into(), arguments_json: json(bits), ..ActionClaim::default() };
             let state = ActionState::Succeeded.into();
             let action = |bits| Action { tool: "t".into(), arguments_json: json(bits), state, ..Action::default() };
             let actions: Vec<_> = done.iter().map(action).collect();

@@ -45,7 +45,12 @@ impl Checked {
                 Err(error) => return Err(error),
             }
             match checked.everything(&connection, progress) {
-                Err(error) if matches!(error.reason, ErrorReason::StorageFailed | ErrorReason::Internal) => {
+                Err(error)
+                    if matches!(
+                        error.reason,
+                        ErrorReason::StorageFailed | ErrorReason::DataDamaged | ErrorReason::Internal
+                    ) =>
+                {
                     checked.problems.push(error.message);
                 }
                 result => result?,

@@ -158,7 +158,12 @@ pub fn scan(connection: &Connection, run: &RunRow, sequence: u32, mut visit: imp
     let mut rows = select.query([EventNumber::new(run.number, sequence), EventNumber::new(run.number, run.events)])?;
     while let Some(row) = rows.next()? {
         let sequence = (row.get::<_, i64>(0)? % EVENTS_PER_RUN) as u32;
-        if !visit(Event { sequence, time: Some(clock::timestamp(row.get(1)?)), kind: Some(kind(row, 2)?) }) {
+        if !visit(Event {
+            sequence,
+            time: Some(clock::timestamp(row.get(1)?)),
+            kind: Some(kind(row, 2)?),
+            decision: None,
+        }) {
             break;
         }
     }

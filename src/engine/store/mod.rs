@@ -50,7 +50,7 @@ impl Readers {
 
 /// Something in the file is not what was written.
 pub fn damaged(what: impl std::fmt::Display) -> Error {
-    Error::new(ErrorReason::StorageFailed, format!("the database is damaged ({what}); {}", file::REMEDY))
+    Error::new(ErrorReason::DataDamaged, format!("the database is damaged ({what}); {}", file::REMEDY))
 }
 
 impl From<rusqlite::Error> for Error {

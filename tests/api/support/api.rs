@@ -151,7 +151,13 @@ impl Run {
     /// The kind of each event, separated by spaces.
     pub fn record(&self) -> String {
         let kind = |event: &Value| {
-            event.as_object().unwrap().keys().find(|key| *key != "sequence" && *key != "time").unwrap().clone()
+            event
+                .as_object()
+                .unwrap()
+                .keys()
+                .find(|key| !["sequence", "time", "decision"].contains(&key.as_str()))
+                .unwrap()
+                .clone()
         };
         self.events().as_array().unwrap().iter().map(kind).collect::<Vec<_>>().join(" ")
     }
