@@ -106,11 +106,9 @@ impl Target {
         match self.database.lock().await? {
             Ok(lock) => {
                 let server = start_server(lock, Settings::default()).await?;
-                Ok(Session { client: server.client().await?, own_server: Some(server) })
+                Ok(Session { client: Client::of(&server.holder()).await?, own_server: Some(server) })
             }
-            Err(holder) => {
-                Ok(Session { client: Client::connect(&holder.url).await?.holding(&holder.key)?, own_server: None })
-            }
+            Err(holder) => Ok(Session { client: Client::of(&holder).await?, own_server: None }),
         }
     }
 

@@ -33,7 +33,7 @@ use self::{
     router::Router,
 };
 use crate::{
-    api::{client::Client, tls::Identity},
+    api::tls::Identity,
     engine::{executor::Executor, store::lock::Holder},
 };
 
@@ -109,24 +109,22 @@ impl Server {
         format!("{}://{}", if self.local_address.is_some() { "https" } else { "http" }, reachable(self.address))
     }
 
-    /// Where this machine's own commands call.
-    fn local_url(&self) -> String {
-        format!("http://{}", reachable(self.local_address.unwrap_or(self.address)))
-    }
-
     pub fn executor(&self) -> &Executor {
         &self.executor
     }
 
-    /// A client that holds the key.
-    pub async fn client(&self) -> anyhow::Result<Client> {
-        Ok(Client::connect(&self.local_url()).await?.holding(self.executor.local_key().expose())?)
+    /// Where, and with which key, this machine's own commands call.
+    pub fn holder(&self) -> Holder {
+        Holder {
+            process_id: std::process::id(),
+            url: format!("http://{}", reachable(self.local_address.unwrap_or(self.address))),
+            key: self.executor.local_key().expose().to_owned(),
+        }
     }
 
     /// Tells commands that name the same database to come here.
     pub fn announce(&self) -> anyhow::Result<()> {
-        let key = self.executor.local_key().expose().to_owned();
-        Ok(self.executor.lock().announce(&Holder { process_id: std::process::id(), url: self.local_url(), key })?)
+        Ok(self.executor.lock().announce(&self.holder())?)
     }
 
     /// Takes no more calls, finishes those under way, and lets go of the database.

@@ -2,4 +2,5 @@
 
 pub mod eval;
 pub(crate) mod import;
+mod local;
 pub(crate) mod samples;

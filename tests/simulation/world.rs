@@ -58,7 +58,7 @@ async fn start(folder: &TempDir, clock: &Arc<AtomicI64>) -> (Server, Client) {
     let clock = clock.clone();
     let options = Options { clock: Arc::new(move || clock.fetch_add(1, Ordering::SeqCst)), ..Options::default() };
     let server = Server::start(Executor::open(lock, options).unwrap(), Settings::default()).await.unwrap();
-    let client = server.client().await.unwrap();
+    let client = Client::of(&server.holder()).await.unwrap();
     (server, client)
 }
 

@@ -13,6 +13,7 @@ use super::{
     serve,
 };
 use crate::{
+    api::client::Client,
     server::{Server, Settings},
     tools::{
         import::{Import, Plan},
@@ -46,7 +47,7 @@ impl Args {
         let lock = Database { path: folder.path().join("demo.db") }.lock_alone("run the demo again").await?;
         let server = connect::start_server(lock, settings).await?;
 
-        let client = server.client().await?;
+        let client = Client::of(&server.holder()).await?;
         let import = Import {
             paths: vec![folder.path().join("docs")],
             stock: Some(folder.path().join("stock.csv")),

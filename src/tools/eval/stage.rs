@@ -39,7 +39,7 @@ async fn serve(folder: &TempDir) -> anyhow::Result<(Server, Client)> {
         bail!("the task's database is in use")
     };
     let server = Server::start(Executor::open(lock, Options::default())?, Settings::default()).await?;
-    let operator = server.client().await?;
+    let operator = Client::of(&server.holder()).await?;
     Ok((server, operator))
 }
 
