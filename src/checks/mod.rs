@@ -3,3 +3,4 @@
 pub mod claim;
 pub mod run;
 pub mod text;
+pub mod transcript;
