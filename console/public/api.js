@@ -61,6 +61,8 @@ export const api = {
   listRuns: method("Run", "ListRuns"),
   /** @type {Method<pb.GetRunRequestJson, pb.GetRunResponseJson>} */
   getRun: method("Run", "GetRun"),
+  /** @type {Method<pb.GetReportRequestJson, pb.GetReportResponseJson>} */
+  getReport: method("Run", "GetReport"),
   /** @type {Method<pb.ListDocumentsRequestJson, pb.ListDocumentsResponseJson>} */
   listDocuments: method("Catalog", "ListDocuments"),
   /** @type {Method<pb.ListLedgerRequestJson, pb.ListLedgerResponseJson>} */

@@ -1,6 +1,7 @@
 //! Every verdict, as a function of its arguments: no I/O, clock, lock or async.
 
 pub mod claim;
+pub mod report;
 pub mod run;
 pub mod text;
 pub mod transcript;

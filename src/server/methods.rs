@@ -64,6 +64,7 @@ fn handler(name: &str) -> Option<(bool, Handler)> {
         "BeginAction" => for_key!(begin_action),
         "EndAction" => for_key!(end_action),
         "GetRun" => for_key!(get_run),
+        "GetReport" => for_key!(get_report),
         "ListRuns" => for_key!(list_runs),
         "PublishDocuments" => for_key!(publish_documents),
         "RevokeDocument" => for_key!(revoke_document),

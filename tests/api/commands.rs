@@ -95,28 +95,3 @@ fn an_operator_manages_the_catalog() {
     folder.refuses("docs show drone", 2, &["no document \"drone\""]);
     folder.refuses("docs list --db typo.db", 2, &["there is no database typo.db"]);
 }
-
-#[test]
-fn a_runs_report_answers_five_questions() {
-    let server = Served::start();
-    let run = server.run(json!({}));
-    run.call("AttachDocument", json!({"title": "fares", "body": "Changes are not free."}));
-    run.act("cancel", json!({}), "SUCCEEDED", "");
-    run.finalize("FAILED", json!({}));
-    let finding = json!({"statement": "Changes cost money.", "claims": [1]});
-    run.finalize("DONE", json!({"actions": [{"tool": "cancel"}], "claims": [{"quote": "free"}], "findings": [finding], "keep_open": true}));
-    run.begin("refund", json!({}));
-
-    let report = server.folder.json(&format!("runs show {}", run.id))["report"].clone();
-    let shown = server.folder.output(&format!("runs show {}", run.id));
-    for (question, answer) in [
-        ("cited", "\"Changes are not free.\""),
-        ("checked", "refused FAILED as NOT_OBSERVED"),
-        ("judged", "\"Changes cost money.\""),
-        ("effects", "\"cancel\" with {}"),
-        ("unknown", "Whether \"refund\""),
-    ] {
-        assert!(text(&report[question][0]).contains(answer) && shown.contains(answer), "{question}: {report}");
-    }
-    assert!(server.folder.output("runs list").lines().nth(1).unwrap().contains("DONE"));
-}

@@ -18,6 +18,7 @@ mod lifecycle;
 mod limits;
 mod operations;
 mod overtaking;
+mod report;
 mod reserve;
 mod search;
 mod support;

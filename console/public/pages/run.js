@@ -1,53 +1,62 @@
-/** One run: its record, and then its conclusion. */
+/** One run: its record, its conclusion and the report on it. */
 
 import { api } from "../api.js";
 import { div, h } from "../dom.js";
+import { load } from "../views/loading.js";
+import { count, empty, heading, name, stateBadge, time } from "../views/parts.js";
 import { report } from "../views/report.js";
-import { count, empty, heading, name, time } from "../views/parts.js";
 import { timelineEntry } from "../views/timeline.js";
 
 /** @import * as pb from "../../api-types.js" */
 /** @import { Visit } from "../route.js" */
 
-const EVENTS_AT_ONCE = 100;
-
 /** @param {Visit} visit */
 export async function runPage({ parameters: { id }, signal }) {
-  let page = await api.getRun({ runId: id, pageSize: 1000 });
-  const { run = {}, events = [] } = page;
-  while (page.nextPageToken && !signal.aborted) {
-    page = await api.getRun({ runId: id, pageSize: 1000, pageToken: page.nextPageToken });
-    events.push(...(page.events ?? []));
-  }
+  const first = await api.getRun({ runId: id });
+  const { closed, steps, createTime, conclusion } = first.run ?? {};
+  const reportArea = h("div");
+  load(reportArea, () => report(id, signal));
+  const isEmpty = !first.events?.length && !first.nextPageToken;
   return div(
     "stack",
-    heading(
-      name(id),
-      run.closed ? "Closed" : "Open",
-      ` · ${count(run.steps, "step")} · started `,
-      time(run.createTime),
-    ),
+    heading(name(id), closed ? "Closed" : "Open", ` · ${count(steps, "step")} · started `, time(createTime)),
     div(
       "columns",
-      h("section", { class: "stack tight" }, h("h2", {}, "Record"), timeline(events, id)),
-      report(run, events),
+      h(
+        "section",
+        { class: "stack tight" },
+        h("h2", {}, "Record"),
+        isEmpty ? empty("Nothing has been recorded yet.") : timeline(first, id),
+      ),
+      h(
+        "section",
+        { class: "stack tight" },
+        div(
+          "row",
+          h("h2", {}, closed ? "Conclusion" : "Latest conclusion"),
+          conclusion && stateBadge(conclusion.outcome),
+        ),
+        conclusion ? div("card", h("p", { class: "text" }, conclusion.text)) : empty("No proposal has been accepted."),
+        reportArea,
+      ),
     ),
   );
 }
 
 /**
- * @param {pb.EventJson[]} events
- * @param {string | undefined} run
+ * A record can be gigabytes long, so each later page is fetched only when it is asked for.
+ * @param {pb.GetRunResponseJson} first
+ * @param {string | undefined} runId
  */
-function timeline(events, run) {
-  if (!events.length) return empty("Nothing has been recorded yet.");
+function timeline(first, runId) {
   const list = h("ol", { class: "timeline" });
-  const showMore = () => {
-    const next = events.slice(list.childElementCount, list.childElementCount + EVENTS_AT_ONCE);
-    list.append(...next.map((event) => timelineEntry(event, run)));
-    more.hidden = list.childElementCount === events.length;
+  const footer = h("div");
+  /** @param {pb.GetRunResponseJson} page */
+  const append = ({ events = [], nextPageToken: pageToken }) => {
+    list.append(...events.map((event) => timelineEntry(event, runId)));
+    const showMore = () => load(footer, async () => append(await api.getRun({ runId, pageToken })));
+    return h("button", { type: "button", click: showMore, hidden: !pageToken }, "Show later events");
   };
-  const more = h("button", { type: "button", click: showMore }, "Show later events");
-  showMore();
-  return div("card", list, more);
+  footer.append(append(first));
+  return div("card", list, footer);
 }

@@ -22,13 +22,22 @@ export function timelineEntry(event, run) {
 }
 
 /** @param {pb.ReceiptJson} receipt */
-export function receiptText({ quantity, itemId, id }) {
+function receiptText({ quantity, itemId, id }) {
   return [`${quantity} × `, documentLink(itemId), ", receipt ", h("code", {}, id)];
 }
 
-/** @param {pb.ActionJson} action */
-export function actionText({ tool, argumentsJson }) {
-  return [h("strong", {}, name(tool)), " ", h("code", {}, name(shortened(argumentsJson)))];
+/**
+ * @param {pb.ActionJson} action
+ * @returns {Child[][]}
+ */
+function describeAction({ tool, argumentsJson, argumentsOmitted, state, refused, result, error }) {
+  let label = stateBadge(state);
+  if (state === "ACTION_STATE_PENDING") label = badge("plain", "Began");
+  if (refused) label = badge("bad", "Refused");
+  const requested = argumentsOmitted ? "(arguments not kept)" : h("code", {}, name(shortened(argumentsJson)));
+  const summary = [label, " ", h("strong", {}, name(tool)), " ", requested];
+  if (error) return [summary, ["Error: ", name(error)]];
+  return result ? [summary, ["Result: ", name(result)]] : [summary];
 }
 
 /**
@@ -68,10 +77,7 @@ function describe(
     ];
   }
   if (denied) return [[badge("bad", "Denied"), " the tool ", name(denied)]];
-  if (action) {
-    const state = action.state === "ACTION_STATE_PENDING" ? badge("plain", "Began") : stateBadge(action.state);
-    return [[state, " ", ...actionText(action)], ...(action.result ? [["Result: ", name(action.result)]] : [])];
-  }
+  if (action) return describeAction(action);
   if (refused) {
     const reasons = (refused.refusals ?? []).map(({ reason, message }) => [
       h("strong", {}, `${words(reason)}. `),

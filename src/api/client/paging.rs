@@ -4,8 +4,8 @@ use super::Client;
 use crate::api::{
     error::Result,
     proto::{
-        Document, Event, GetRunRequest, Hit, LedgerEntry, ListDocumentsRequest, ListLedgerRequest, ListRunsRequest,
-        ListStockRequest, RunSummary, SearchRequest, Stock,
+        Document, Event, GetReportRequest, GetRunRequest, Hit, LedgerEntry, ListDocumentsRequest, ListLedgerRequest,
+        ListRunsRequest, ListStockRequest, ReportLine, RunSummary, SearchRequest, Stock,
     },
 };
 
@@ -42,6 +42,7 @@ macro_rules! paged {
 paged! {
     SearchRequest => evidence.search.hits: Hit;
     GetRunRequest => runs.get_run.events: Event;
+    GetReportRequest => runs.get_report.lines: ReportLine;
     ListRunsRequest => runs.list_runs.runs: RunSummary;
     ListDocumentsRequest => catalog.list_documents.documents: Document;
     ListStockRequest => catalog.list_stock.stock: Stock;

@@ -15,6 +15,7 @@ mod history;
 mod paging;
 mod read;
 mod reads;
+mod report;
 mod reserve;
 mod restored;
 mod search;

@@ -1,8 +1,5 @@
 //! `evidenced runs`.
 
-mod report;
-
-use self::report::Report;
 use super::{
     Answer,
     connect::Target,
@@ -11,9 +8,21 @@ use super::{
 use crate::api::{
     client::Client,
     json,
-    proto::{GetRunRequest, ListRunsRequest, ListRunsResponse, Outcome, RunSummary, ShortName},
+    proto::{
+        GetReportRequest, GetRunRequest, ListRunsRequest, ListRunsResponse, Outcome, ReportLine, ReportSection, Run,
+        RunSummary, ShortName,
+    },
     quoting::visible,
 };
+
+/// Each section of a report, with its name in JSON and its heading.
+const SECTIONS: [(ReportSection, &str, &str); 5] = [
+    (ReportSection::Cited, "cited", "Cited"),
+    (ReportSection::Checked, "checked", "Checked by code"),
+    (ReportSection::Judged, "judged", "Judged by the agent"),
+    (ReportSection::Effects, "effects", "Effects with receipts"),
+    (ReportSection::Unknown, "unknown", "Unknown"),
+];
 
 /// List runs, and report on one
 #[derive(clap::Args)]
@@ -75,23 +84,27 @@ impl Args {
 }
 
 async fn show(client: &Client, run_id: String, as_json: bool) -> anyhow::Result<()> {
-    let request = GetRunRequest { run_id, page_size: 1, ..GetRunRequest::default() };
+    let request = GetRunRequest { run_id: run_id.clone(), page_size: 1, ..GetRunRequest::default() };
     let mut record = client.runs().get_run(request.clone()).await?.into_inner();
-    (record.events, record.next_page_token) = (client.list(request, usize::MAX).await?, String::new());
-    let run = record.run.clone().unwrap_or_default();
-    let report = Report::new(&run, &record.events);
-    if as_json {
-        let mut value = json::to_value(&record)?;
-        value["report"] = serde_json::to_value(&report)?;
-        return output::print_json(&value);
+    let report = client.list(GetReportRequest { run_id, ..GetReportRequest::default() }, usize::MAX).await?;
+    if !as_json {
+        return print_report(&record.run.unwrap_or_default(), &report);
     }
-    let (state, budget) = (if run.closed { "closed" } else { "open" }, run.rules.unwrap_or_default().step_budget());
-    say!(
-        "{BOLD}Run {}{BOLD:#}: {state}, {} of {budget} steps, started {}",
-        visible(&run.id),
-        run.steps,
-        output::time(run.create_time)
-    );
+    (record.events, record.next_page_token) = (client.list(request, usize::MAX).await?, String::new());
+    let mut value = json::to_value(&record)?;
+    for (section, name, _) in SECTIONS {
+        value["report"][name] = texts(&report, section).into();
+    }
+    output::print_json(&value)
+}
+
+fn texts(report: &[ReportLine], section: ReportSection) -> Vec<&str> {
+    report.iter().filter(|line| line.section() == section).map(|line| line.text.as_str()).collect()
+}
+
+fn print_report(run: &Run, report: &[ReportLine]) -> anyhow::Result<()> {
+    let (state, steps) = (if run.closed { "closed" } else { "open" }, output::count(run.steps as usize, "step"));
+    say!("{BOLD}Run {}{BOLD:#}: {state}, {steps}, started {}", visible(&run.id), output::time(run.create_time));
     if let Some(conclusion) = &run.conclusion {
         say!(
             "\n{BOLD}Conclusion: {}{BOLD:#}\n  {}",
@@ -99,8 +112,9 @@ async fn show(client: &Client, run_id: String, as_json: bool) -> anyhow::Result<
             conclusion.text.replace('\n', "\n  ")
         );
     }
-    for (heading, lines) in report.sections() {
+    for (section, _, heading) in SECTIONS {
         say!("\n{BOLD}{heading}{BOLD:#}");
+        let lines = texts(report, section);
         if lines.is_empty() {
             say!("  {DIM}Nothing.{DIM:#}");
         }
