@@ -38,6 +38,7 @@ enum Layer<'a> {
 
 fn layer(result: &str) -> Layer<'_> {
     let text = result.trim_start_matches('\u{feff}').trim();
+    let text = text.strip_prefix("```json").and_then(|fenced| fenced.strip_suffix("```")).map_or(text, str::trim);
     if let Some(members) = Members::of(text) {
         Layer::Object(members)
     } else if let Some(inner) = literal::string(text).or_else(|| first_text_block(text)) {
@@ -80,8 +81,11 @@ fn object_ending(members: &Members<'_>, depth: usize) -> ActionState {
     if vouched_for || !members.is_envelope() {
         return ActionState::Succeeded;
     }
-    let inner = members.all(Role::Payload).chain(members.all(Role::Message));
-    let mut endings = inner.map(|value| ending_at(value, depth + 1));
+    let mut inner: Vec<_> = members.all(Role::Payload).collect();
+    if !matches!(members.word(Role::Status).as_str(), "ok" | "success" | "succeeded" | "200") {
+        inner.extend(members.all(Role::Message));
+    }
+    let mut endings = inner.into_iter().map(|value| ending_at(value, depth + 1));
     endings.find(|ending| *ending != ActionState::Succeeded).unwrap_or(ActionState::Succeeded)
 }
 

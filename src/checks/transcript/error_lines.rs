@@ -81,7 +81,12 @@ pub fn find(text: &str) -> Option<&str> {
         return Some(exception);
     }
     let is_short = text.len() <= HEAD_BYTES && head.lines().count() <= MAX_PROSE_LINES;
-    let is_error = names_exception(text) || is_error_line(first) || (is_short && prose::tells_of_failure(first));
+    // A document's title names no cause, as "Build failed: no compiler" does.
+    let is_prose_error = (is_short || first.contains(" failed: ")) && prose::tells_of_failure(first);
+    // Python's MCP library prints a result as `meta=None content=[…] isError=True`.
+    let is_flagged =
+        first.starts_with("meta=") && [" isError=True", " is_error=True"].iter().any(|flag| tail(text).contains(flag));
+    let is_error = names_exception(text) || is_error_line(first) || is_prose_error || is_flagged;
     if is_error { Some(text) } else { None }
 }
 
@@ -131,7 +136,10 @@ fn is_log_line(line: &str) -> bool {
     let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
     let is_date = |word: &str| matches!(word.as_bytes(), [b'1' | b'2', _, _, _, b'-' | b'/', _, _, b'-' | b'/', ..]);
     let level = first.split(':').next().unwrap_or_default();
-    LOG_LEVELS.contains(&level) || is_date(first) || (first == "error" && is_date(second))
+    // Compilers and commands print "warning: " beside their errors.
+    (LOG_LEVELS.contains(&level) && !line.starts_with("warning: "))
+        || is_date(first)
+        || (first == "error" && is_date(second))
 }
 
 /// The code in a line such as "Exit code: 1" or "Process exited with code 1".

@@ -46,6 +46,9 @@ const OPENINGS: &[&str] = &[
     "余额不足",
     "发生错误",
 ];
+/// Words that tell of a failure anywhere in the first clause.
+const PHRASES: &[&str] =
+    &[" could not be ", " cannot be ", "card was declined", "payment was declined", "transaction was declined"];
 /// What is said of a short subject, as in "Payment failed" and "Order 7 not found".
 const PREDICATES: &[&str] = &[
     "failed",
@@ -56,6 +59,8 @@ const PREDICATES: &[&str] = &[
     "does not exist",
     "deadline exceeded",
     "is not a valid tool",
+    "unsuccessful",
+    "was not successful",
 ];
 const CHINESE_PREDICATES: &[&str] =
     &["失败", "错误", "出错", "异常", "超时", "不存在", "被拒绝", "连接中断", "连接已断开", "连接被重置"];
@@ -68,6 +73,7 @@ pub fn tells_of_failure(line: &str) -> bool {
     // "Failed: 0" has no subject, and is a label with its value.
     let is_bare_label = super::error_lines::LABELS.contains(&clause);
     OPENINGS.iter().any(|opening| line.starts_with(opening))
+        || PHRASES.iter().any(|phrase| clause.contains(phrase))
         || (!is_bare_label && (has_failed_subject(clause) || has_failed_chinese_subject(clause)))
 }
 
@@ -77,7 +83,7 @@ fn has_failed_subject(clause: &str) -> bool {
         let is_report = subject.starts_with(|c: char| c.is_ascii_digit())
             || subject
                 .split(' ')
-                .any(|word| ["as", "to", "is", "no", "none", "nothing", "without", "0"].contains(&word));
+                .any(|word| ["as", "to", "is", "no", "none", "nothing", "without", "of", "0"].contains(&word));
         let links = [" to ", " with ", " because", " due ", " after ", " for ", " while ", " in ", " - "];
         (subject.is_empty() || subject.ends_with(' '))
             && subject.split_whitespace().count() <= MAX_SUBJECT_WORDS

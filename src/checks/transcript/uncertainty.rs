@@ -81,7 +81,7 @@ const CLIENT_REASONS: &[&str] = &[
     "client error",
 ];
 const SERVER_REASONS: &[&str] =
-    &["internal server error", "server error", "bad gateway", "service unavailable", "gateway time"];
+    &["internal server error", "server error", "not implemented", "bad gateway", "service unavailable", "gateway time"];
 
 pub fn is_uncertain_status(status: i64) -> bool {
     status == 408 || status >= 500
@@ -132,14 +132,15 @@ pub fn http_status(text: &str) -> Option<(&str, i64)> {
             "状态码",
         ];
         let is_status = labels.iter().any(|known| label.ends_with(known))
-            || starts_with_reason(reason)
+            || starts_with_reason(reason, status)
             || (label.ends_with("error") && (before.ends_with("error ") || reason.is_empty()));
         if is_alone && is_status { Some((before, status)) } else { None }
     })
 }
 
-fn starts_with_reason(text: &str) -> bool {
-    CLIENT_REASONS.iter().chain(SERVER_REASONS).any(|reason| text.starts_with(reason))
+fn starts_with_reason(text: &str, status: i64) -> bool {
+    let reasons = if status < 500 { CLIENT_REASONS } else { SERVER_REASONS };
+    reasons.iter().any(|reason| text.starts_with(reason))
 }
 
 /// The start of a text, in lower case.
