@@ -15,12 +15,12 @@ pub fn of(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// Where the line that holds `offset` starts. A byte order mark belongs to no line.
 pub fn start(text: &str, offset: usize) -> usize {
     let first = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-    memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..offset.min(text.len())]).map_or(first, |end| end + 1)
+    memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..offset]).map_or(first, |end| end + 1)
 }
 
 /// Where the line that holds `offset` ends, before its line end.
 pub fn end(text: &str, offset: usize) -> usize {
-    let rest = text.as_bytes().get(offset..).unwrap_or_default();
+    let rest = &text.as_bytes()[offset..];
     memchr::memchr2(b'\n', b'\r', rest).map_or(text.len(), |length| offset + length)
 }
 

@@ -44,7 +44,7 @@ pub fn parts(text: &str, mut start: usize) -> impl Iterator<Item = (Part, Range<
     let pieces = std::iter::from_fn(move || {
         let mut length = PIECE_BYTES;
         while start < text.len() {
-            let end = lines::end(text, start + length);
+            let end = lines::end(text, text.len().min(start + length));
             let Outline { mut parts, last_block, .. } = Outline::of(slice(text, start..end), start);
             // The last block may go on beyond the piece, so the next piece starts with it.
             let resume = if end == text.len() { end } else { lines::start(text, last_block) };

@@ -37,14 +37,24 @@ pub fn sha256_hex(bytes: &[u8]) -> String {
     const_hex::encode(Sha256::digest(bytes))
 }
 
-/// That part of `text`, or nothing if the range is out of bounds or splits a character.
+/// That part of `text`.
+///
+/// # Panics
+/// If the range is reversed, out of bounds or splits a character. Unlike with `text[range]`, the message does not
+/// quote the text, which must stay out of the log.
+#[track_caller]
+#[allow(clippy::panic, reason = "a bad offset is a bug, and a panic fails its request alone")]
 pub fn slice(text: &str, range: Range<usize>) -> &str {
-    text.get(range).unwrap_or_default()
+    match text.get(range.clone()) {
+        Some(part) => part,
+        None => panic!("{range:?} is no range of whole characters in a text of {} bytes", text.len()),
+    }
 }
 
-/// What precedes and what follows `offset`, or nothing if it is no character boundary.
+/// What precedes and what follows `offset`. Panics as [`slice()`] does.
+#[track_caller]
 pub fn split(text: &str, offset: usize) -> (&str, &str) {
-    text.split_at_checked(offset).unwrap_or_default()
+    (slice(text, 0..offset), slice(text, offset..text.len()))
 }
 
 /// The first `count` code points of `text`.
@@ -94,7 +104,8 @@ impl Text {
         self.plain.get_or_init(|| Plain::of(&self.body))
     }
 
-    /// That part of the body, or nothing if the range is out of bounds or splits a character.
+    /// That part of the body. Panics as [`slice()`] does.
+    #[track_caller]
     pub fn slice(&self, range: Range<usize>) -> &str {
         slice(&self.body, range)
     }

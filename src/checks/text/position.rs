@@ -75,7 +75,6 @@ impl Checkpoints {
     }
 
     pub fn position(&self, bytes: &[u8], offset: usize) -> Position {
-        let offset = offset.min(bytes.len());
         let block = offset / BLOCK_BYTES;
         self.0[block] + Position::across(bytes, block * BLOCK_BYTES..offset)
     }

@@ -28,7 +28,8 @@ pub fn before<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
         }
         start = offset;
     }
-    let rest = slice(text, start..range.start).trim_start_matches(BYTE_ORDER_MARK).trim_start();
+    // The sentence may start within the white space that the quote starts with.
+    let rest = slice(text, start.min(range.start)..range.start).trim_start_matches(BYTE_ORDER_MARK).trim_start();
     // White space at the start of the quote is no part of the reach, and is not always one byte a character.
     let excess = if first == range.start { 0 } else { rest.chars().count().saturating_sub(REACH_CHARS) };
     split(rest, first_chars(rest, excess).len()).1
@@ -44,7 +45,7 @@ pub fn after<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
         if may_end(c)
             && let Some(found) = end_at(text, offset, c)
         {
-            end = found;
+            end = found.max(range.end);
             break;
         }
         if offset >= range.end {

@@ -200,3 +200,15 @@ proptest! {
         prop_assert_eq!(unfolded_offset(&body, usize::MAX), body.len());
     }
 }
+
+#[test]
+fn a_bad_offset_panics_without_quoting_the_text() {
+    let (past_the_end, within_a_character) = (9, 7);
+    for (start, end) in [(0, past_the_end), (0, within_a_character), (2, 1)] {
+        let panic = std::panic::catch_unwind(|| super::slice("secreté", start..end)).unwrap_err();
+        assert!(!panic.downcast_ref::<String>().unwrap().contains("secret"));
+    }
+    for offset in [past_the_end, within_a_character] {
+        assert!(std::panic::catch_unwind(|| split("secreté", offset)).is_err());
+    }
+}
