@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     api::quoting::visible,
-    tools::import::{Fate, Import, Plan},
+    tools::import::{Import, Plan, Status},
 };
 
 /// How many skipped files are named.
@@ -50,7 +50,7 @@ impl Args {
 
     async fn import(&self, session: &Session) -> anyhow::Result<Answer> {
         let plan = Plan::new(&self.import, &session.client, &output::progress("Reading")?).await?;
-        let is_refused = !self.import.supersede && plan.with_fate(Fate::Changed).next().is_some();
+        let is_refused = !self.import.supersede && plan.with_status(Status::Changed).next().is_some();
         let writes = !is_refused && !self.dry_run;
         if writes {
             plan.apply(&session.client, &output::progress("Publishing")?).await?;
@@ -66,7 +66,7 @@ impl Args {
         }
         if is_refused {
             note!("{BAD}refused{BAD:#}: these have changed since they were imported, so nothing was written:");
-            plan.with_fate(Fate::Changed).for_each(|entry| note!("  {}", visible(&entry.place)));
+            plan.with_status(Status::Changed).for_each(|entry| note!("  {}", visible(&entry.location)));
             note!("Add --supersede to publish them as new versions. Quotes from the old ones will no longer count.");
         }
         Ok(Answer::from(!is_refused))
@@ -75,13 +75,13 @@ impl Args {
 
 fn print_summary(plan: &Plan, dry_run: bool) -> anyhow::Result<()> {
     let remarks = [
-        (Fate::Changed, "changed"),
-        (Fate::Reinstated, "reinstated"),
-        (Fate::Revoked, "revoked, and skipped without --reinstate"),
+        (Status::Changed, "changed"),
+        (Status::Reinstated, "reinstated"),
+        (Status::Revoked, "revoked, and skipped without --reinstate"),
     ];
-    for (fate, remark) in remarks {
-        for entry in plan.with_fate(fate) {
-            say!("{remark}: {}", visible(&entry.place));
+    for (status, remark) in remarks {
+        for entry in plan.with_status(status) {
+            say!("{remark}: {}", visible(&entry.location));
         }
     }
     for id in &plan.pruned {
@@ -91,14 +91,16 @@ fn print_summary(plan: &Plan, dry_run: bool) -> anyhow::Result<()> {
         say!("skipped: {}", visible(&path.to_string_lossy()));
     }
     let [new, unchanged, changed, revoked, reinstated] =
-        [Fate::New, Fate::Unchanged, Fate::Changed, Fate::Revoked, Fate::Reinstated]
-            .map(|fate| plan.with_fate(fate).count());
+        [Status::New, Status::Unchanged, Status::Changed, Status::Revoked, Status::Reinstated]
+            .map(|status| plan.with_status(status).count());
     let mut summary = format!(
         "{new} new, {unchanged} unchanged, {changed} changed, {} skipped",
         revoked + plan.sources.skipped.len()
     );
     for (number, what) in [(reinstated, "reinstated"), (plan.pruned.len(), "pruned")] {
-        summary.extend((number > 0).then(|| format!(", {number} {what}")));
+        if number > 0 {
+            summary.push_str(&format!(", {number} {what}"));
+        }
     }
     say!("{summary}.");
     if plan.stocked.len() + plan.already_stocked > 0 {
@@ -115,16 +117,16 @@ fn print_summary(plan: &Plan, dry_run: bool) -> anyhow::Result<()> {
 }
 
 fn print_json(plan: &Plan, written: bool) -> anyhow::Result<()> {
-    let places = |fate| plan.with_fate(fate).map(|entry| &entry.place).collect::<Vec<_>>();
+    let locations = |status| plan.with_status(status).map(|entry| &entry.location).collect::<Vec<_>>();
     let stocked: serde_json::Map<_, _> =
         plan.stocked.iter().map(|(id, quantity)| (id.clone(), json!(quantity))).collect();
     output::print_json(&json!({
         "written": written,
-        "new": places(Fate::New),
-        "unchanged": places(Fate::Unchanged),
-        "changed": places(Fate::Changed),
-        "reinstated": places(Fate::Reinstated),
-        "revoked": places(Fate::Revoked),
+        "new": locations(Status::New),
+        "unchanged": locations(Status::Unchanged),
+        "changed": locations(Status::Changed),
+        "reinstated": locations(Status::Reinstated),
+        "revoked": locations(Status::Revoked),
         "skipped": plan.sources.skipped.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
         "pruned": plan.pruned,
         "stocked": stocked,

@@ -46,15 +46,15 @@ pub async fn call(gate: &Arc<Gate>, request: Request<Incoming>) -> Result<Respon
         ));
     };
     let (method, caller) = gate.admit(request.uri().path(), request.headers())?;
-    let (body, room) = gate.intake.read(request.into_body(), Framing::Plain).await?;
+    let (body, permit) = gate.intake.read(request.into_body(), Framing::Plain).await?;
     let answer = async {
         if media_type == PROTO {
-            return gate.call(method, &caller, body, &room).await;
+            return gate.call(method, &caller, body, &permit).await;
         }
         let body_bytes = body.len();
         let transcode = move || json::encode(&method.descriptor.input(), &files::decode(&body)?, Dialect::Protobuf);
         let request = gate.executor.compute(body_bytes, transcode).await?;
-        let response = gate.call(method, &caller, request.into(), &room).await?;
+        let response = gate.call(method, &caller, request.into(), &permit).await?;
         gate.executor.compute(response.len(), || json::canonical(method.descriptor.output(), response)).await
     };
     let answered = answer.await.and_then(|body| Ok(gate.intake.room_for_reply(body.len())?.hold(body)));
@@ -81,14 +81,11 @@ fn refuse(status: StatusCode, error: &Error) -> Response<Body> {
         json!({"code": error.reason.code_name(), "message": error.message, "details": [detail]}).to_string(),
     );
     *response.status_mut() = status;
-    match status {
-        StatusCode::UNAUTHORIZED => {
-            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
-        }
-        StatusCode::METHOD_NOT_ALLOWED => {
-            response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST"))
-        }
-        _ => None,
-    };
+    if status == StatusCode::UNAUTHORIZED {
+        response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    }
+    if status == StatusCode::METHOD_NOT_ALLOWED {
+        response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST"));
+    }
     response
 }

@@ -41,7 +41,7 @@ pub const CLOSE_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Connections {
     router: Router,
-    places: Arc<Semaphore>,
+    slots: Arc<Semaphore>,
     stopping: CancellationToken,
     tasks: TaskTracker,
 }
@@ -59,8 +59,8 @@ impl<F: Future<Output: Send> + Send + 'static> hyper::rt::Executor<F> for Tracke
 impl Connections {
     pub fn new(router: Router, stopping: CancellationToken, tasks: TaskTracker) -> std::io::Result<Arc<Self>> {
         let files = rlimit::increase_nofile_limit(CONNECTIONS + SPARE_FILES)?;
-        let places = Semaphore::new(files.saturating_sub(SPARE_FILES).clamp(1, CONNECTIONS) as usize).into();
-        Ok(Arc::new(Self { router, places, stopping, tasks }))
+        let slots = Semaphore::new(files.saturating_sub(SPARE_FILES).clamp(1, CONNECTIONS) as usize).into();
+        Ok(Arc::new(Self { router, slots, stopping, tasks }))
     }
 
     pub fn listen(self: &Arc<Self>, listener: TcpListener, tls: Option<TlsAcceptor>) {
@@ -69,7 +69,7 @@ impl Connections {
             loop {
                 match listener.accept().await {
                     Ok((stream, _)) => {
-                        drop(this.tasks.spawn(this.clone().greet(stream, tls.clone(), this.place().await)))
+                        this.tasks.spawn(this.clone().greet(stream, tls.clone(), this.slot().await));
                     }
                     Err(error) => {
                         tracing::warn!(%error, "could not accept a connection");
@@ -80,13 +80,13 @@ impl Connections {
         }));
     }
 
-    async fn place(&self) -> OwnedSemaphorePermit {
+    async fn slot(&self) -> OwnedSemaphorePermit {
         loop {
-            if self.places.available_permits() == 0 {
+            if self.slots.available_permits() == 0 {
                 self.router.crowded().notify_waiters();
             }
-            if let Ok(Ok(place)) = timeout(IDLE_PATIENCE, self.places.clone().acquire_owned()).await {
-                return place;
+            if let Ok(Ok(slot)) = timeout(IDLE_PATIENCE, self.slots.clone().acquire_owned()).await {
+                return slot;
             }
         }
     }
@@ -96,7 +96,7 @@ impl Connections {
         self: Arc<Self>,
         stream: TcpStream,
         tls: Option<TlsAcceptor>,
-        _place: OwnedSemaphorePermit,
+        _slot: OwnedSemaphorePermit,
     ) -> Option<()> {
         stream.set_nodelay(true).ok()?;
         let Some(tls) = tls else { return self.serve(stream).await };

@@ -8,7 +8,7 @@ use http::{HeaderMap, header::AUTHORIZATION};
 use tokio_util::task::TaskTracker;
 
 use super::{
-    intake::{Intake, RequestRoom, SMALL_REQUEST_BYTES},
+    intake::{Intake, RequestPermit, SMALL_REQUEST_BYTES},
     methods::Method,
     metrics::Metrics,
     weigh,
@@ -36,7 +36,7 @@ impl Gate {
         let missing =
             || Error::new(ErrorReason::BadCredential, "send the key or a run token as `authorization: Bearer …`");
         let Some(header) = headers.get(AUTHORIZATION) else {
-            return self.no_auth.then_some(Caller::Operator).ok_or_else(missing);
+            return if self.no_auth { Ok(Caller::Operator) } else { Err(missing()) };
         };
         match header.to_str().ok().and_then(|header| header.split_once(' ')) {
             Some((scheme, credential)) if scheme.eq_ignore_ascii_case("bearer") => {
@@ -61,15 +61,15 @@ impl Gate {
         method: &'static Method,
         caller: &Caller,
         request: Bytes,
-        room: &RequestRoom,
+        permit: &RequestPermit,
     ) -> Result<Bytes> {
         if request.len() <= SMALL_REQUEST_BYTES {
             return self.handle(method, caller, request).await;
         }
         // A cancelled call's write stays queued. In a task of its own, it keeps its room until it is through.
-        let (gate, caller, room) = (self.clone(), caller.clone(), room.clone());
+        let (gate, caller, permit) = (self.clone(), caller.clone(), permit.clone());
         let handling = self.tasks.spawn(async move {
-            let _room = room;
+            let _permit = permit;
             gate.executor
                 .compute(request.len(), || weigh::ensure_few_parts(&method.descriptor.input(), &request))
                 .await?;

@@ -32,10 +32,10 @@ const OPEN_REQUEST_BYTES: usize = 16 * KIB;
 /// The intake has the whole request by then, so its one message needs none of tonic's streaming.
 pub async fn call(gate: &Arc<Gate>, request: Request<Incoming>) -> Result<Response<Body>> {
     let (method, caller) = gate.admit(request.uri().path(), request.headers())?;
-    let (body, room) = gate.intake.read(request.into_body(), Framing::Grpc).await?;
-    let answered = gate.call(method, &caller, message(body)?, &room).await.and_then(|response| {
-        let room = gate.intake.room_for_reply(response.len())?;
-        Ok(success(room.hold([&[0][..], &(response.len() as u32).to_be_bytes(), &response].concat().into())))
+    let (body, permit) = gate.intake.read(request.into_body(), Framing::Grpc).await?;
+    let answered = gate.call(method, &caller, message(body)?, &permit).await.and_then(|response| {
+        let permit = gate.intake.room_for_reply(response.len())?;
+        Ok(success(permit.hold([&[0][..], &(response.len() as u32).to_be_bytes(), &response].concat().into())))
     });
     Ok(answered.unwrap_or_else(|error| Status::from(error).into_http()))
 }

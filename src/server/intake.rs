@@ -54,12 +54,14 @@ pub struct Intake {
 
 /// Charged for as long as a request is in memory, in any form.
 #[derive(Clone)]
-pub struct RequestRoom {
+pub struct RequestPermit {
     _permit: Arc<OwnedSemaphorePermit>,
 }
 
+pub type RequestRoom = RequestPermit;
+
 /// Charged for as long as a reply is in memory.
-pub struct ReplyRoom(Option<OwnedSemaphorePermit>);
+pub struct ReplyPermit(Option<OwnedSemaphorePermit>);
 
 fn take(pool: &Arc<Semaphore>, bytes: usize) -> Result<OwnedSemaphorePermit> {
     pool.clone().try_acquire_many_owned(bytes as u32).map_err(|_| Error::overloaded("the server is at capacity"))
@@ -73,10 +75,10 @@ impl Intake {
     }
 
     /// Reads a body if there is room for it.
-    pub async fn read(&self, mut body: Incoming, framing: Framing) -> Result<(Bytes, RequestRoom)> {
+    pub async fn read(&self, mut body: Incoming, framing: Framing) -> Result<(Bytes, RequestPermit)> {
         let limit = limits::REQUEST_BYTES + if framing == Framing::Grpc { GRPC_PREFIX_BYTES } else { 0 };
         let stated = body.size_hint().exact().map(|bytes| bytes as usize);
-        let (mut room, mut room_bytes) = (take(&self.small, CALL_BYTES + KIB)?, KIB);
+        let (mut permit, mut permit_bytes) = (take(&self.small, CALL_BYTES + KIB)?, KIB);
         let (mut received, mut deadline) = (BytesMut::new(), None);
         while let Some(frame) = next_frame(&mut body, &mut deadline).await? {
             let Ok(chunk) = frame.into_data() else { continue };
@@ -86,24 +88,24 @@ impl Intake {
             if bytes > limit {
                 return Err(Error::too_large("the request is larger than 32 MiB"));
             }
-            if bytes > room_bytes {
+            if bytes > permit_bytes {
                 // A large body of unknown length may turn out the largest.
                 let is_small = bytes <= SMALL_REQUEST_BYTES;
-                room_bytes = if is_small || declared >= Some(bytes) { bytes } else { limit };
-                room = take(if is_small { &self.small } else { &self.large }, CALL_BYTES + room_bytes)?;
+                permit_bytes = if is_small || declared >= Some(bytes) { bytes } else { limit };
+                permit = take(if is_small { &self.small } else { &self.large }, CALL_BYTES + permit_bytes)?;
             }
             received.reserve(bytes - received.len());
             received.extend_from_slice(&chunk);
         }
-        Ok((received.freeze(), RequestRoom { _permit: room.into() }))
+        Ok((received.freeze(), RequestPermit { _permit: permit.into() }))
     }
 
     /// A reply such as a receipt is no larger than the error would be, so it always goes out.
-    pub fn room_for_reply(&self, bytes: usize) -> Result<ReplyRoom> {
+    pub fn room_for_reply(&self, bytes: usize) -> Result<ReplyPermit> {
         let pool = if bytes <= SMALL_REPLY_BYTES { &self.small_replies } else { &self.large_replies };
         match take(pool, STREAM_BYTES + bytes).inspect_err(|_| self.crowded.notify_waiters()) {
             Err(error) if bytes > KIB => Err(error),
-            room => Ok(ReplyRoom(room.ok())),
+            permit => Ok(ReplyPermit(permit.ok())),
         }
     }
 }
@@ -125,18 +127,18 @@ pub fn grpc_length(start: &[u8]) -> Option<usize> {
     Some(GRPC_PREFIX_BYTES + u32::from_be_bytes(*length) as usize)
 }
 
-impl ReplyRoom {
+impl ReplyPermit {
     /// Gives the room back when these bytes have been written, however slowly the caller reads.
     pub fn hold(self, bytes: Bytes) -> Bytes {
         struct Charged {
             bytes: Bytes,
-            _room: Option<OwnedSemaphorePermit>,
+            _permit: Option<OwnedSemaphorePermit>,
         }
         impl AsRef<[u8]> for Charged {
             fn as_ref(&self) -> &[u8] {
                 &self.bytes
             }
         }
-        Bytes::from_owner(Charged { bytes, _room: self.0 })
+        Bytes::from_owner(Charged { bytes, _permit: self.0 })
     }
 }

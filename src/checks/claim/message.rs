@@ -1,6 +1,6 @@
 //! Why a claim is refused, worded so that a model can mend it in one more try.
 
-use super::places::Tier;
+use super::search::Tier;
 use crate::{
     api::proto::{Citation, Claim, OffsetUnit, Verdict},
     checks::text::first_chars,
@@ -15,7 +15,7 @@ pub enum Fault {
     /// The verdict that was reached on the document.
     Document(Verdict),
     /// The quote has places in this tier, and they are not accepted.
-    Place(Tier),
+    Mismatch(Tier),
     Ambiguous,
     /// There are only this many places, fewer than `occurrence`.
     TooFew(usize),
@@ -28,9 +28,9 @@ impl Fault {
         match self {
             Self::Empty => Verdict::EmptyQuote,
             Self::Document(verdict) => verdict,
-            Self::Place(Tier::Retyped) => Verdict::Typography,
-            Self::Place(Tier::Cut) => Verdict::CutsWord,
-            Self::Place(_) | Self::TooFew(_) => Verdict::WrongPosition,
+            Self::Mismatch(Tier::Retyped) => Verdict::Typography,
+            Self::Mismatch(Tier::Cut) => Verdict::CutsWord,
+            Self::Mismatch(_) | Self::TooFew(_) => Verdict::WrongPosition,
             Self::Ambiguous => Verdict::Ambiguous,
             Self::Text => Verdict::TextMismatch,
             Self::Absent => Verdict::NotInSource,
@@ -41,21 +41,21 @@ impl Fault {
         match (self, candidates.first()) {
             (Self::Empty, _) => "The quote has no letter or digit. Copy a passage from the document.".into(),
             (Self::Document(verdict), _) => about_document(verdict, claim),
-            (Self::Place(Tier::Retyped), Some(best)) => format!(
+            (Self::Mismatch(Tier::Retyped), Some(best)) => format!(
                 "The words are in the source, but spacing, punctuation or case differ. Copy them exactly: {}.",
                 passage(best)
             ),
-            (Self::Place(Tier::Cut), best) => format!(
+            (Self::Mismatch(Tier::Cut), best) => format!(
                 "The quote starts or ends inside a word or number. Quote whole words{}.",
                 best.map(|best| format!(": {}", passage(best))).unwrap_or_default()
             ),
-            (Self::Place(Tier::Moved), Some(best)) => {
+            (Self::Mismatch(Tier::Moved), Some(best)) => {
                 format!("The quote does not start where the claim says. {}", resend(claim, best))
             }
-            (Self::Place(_), Some(best)) => {
+            (Self::Mismatch(_), Some(best)) => {
                 format!("The quote is not where the claim says. Leave out prefix and suffix. {}", resend(claim, best))
             }
-            (Self::Place(_), None) => "The quote is not where the claim says. Quote whole words, in place.".into(),
+            (Self::Mismatch(_), None) => "The quote is not where the claim says. Quote whole words, in place.".into(),
             (Self::Ambiguous, _) => about_ambiguity(candidates),
             (Self::TooFew(1), _) => "The quote fits only one place. Leave out occurrence, or send 1.".into(),
             (Self::TooFew(count), _) => format!("The quote fits {count} places. Send an occurrence from 1 to {count}."),

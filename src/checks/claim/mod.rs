@@ -6,7 +6,7 @@ mod answer;
 mod cite;
 mod message;
 mod needle;
-mod places;
+mod search;
 mod similar;
 mod typography;
 mod validate;
@@ -24,7 +24,7 @@ pub use self::{
 use self::{
     cite::Passage,
     message::Fault,
-    places::{Search, Tier},
+    search::{Search, Tier},
 };
 use crate::{
     api::{
@@ -68,7 +68,7 @@ pub fn check<E: Quotable>(claim: &Claim, sources: Result<&[E], Verdict>, repair:
             // A search that was cut short may have missed a second place.
             return Ok(match acceptance.filter(|_| search.is_complete()) {
                 Some(verdict) => choose(claim, verdict, &found),
-                None => refuse(claim, Fault::Place(tier), &found.first),
+                None => refuse(claim, Fault::Mismatch(tier), &found.first),
             });
         }
     }

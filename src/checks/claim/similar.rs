@@ -7,7 +7,7 @@ use std::{ops::Range, sync::Arc};
 
 use memchr::memmem::Finder;
 
-use super::{CANDIDATES, Quotable, cite::Passage, places::Search};
+use super::{CANDIDATES, Quotable, cite::Passage, search::Search};
 use crate::{
     api::{error::Result, limits},
     checks::text::{Text, chars, words},

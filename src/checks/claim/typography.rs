@@ -9,7 +9,7 @@ use icu_casemap::CaseMapper;
 
 use super::{
     needle::Needle,
-    places::{Place, Places, merge},
+    search::{Occurrence, Occurrences, merge},
 };
 use crate::{
     api::limits,
@@ -54,7 +54,7 @@ impl Pattern {
         text: &'a Text,
         starts: Range<usize>,
         admits: &'a impl Fn(&Range<usize>) -> bool,
-    ) -> Places<'a> {
+    ) -> Occurrences<'a> {
         let places_of = |spelling: &'a Spelling| spelling.places(text, starts.clone(), admits, &self.gave_up);
         self.recased.iter().map(places_of).fold(places_of(&self.as_given), merge)
     }
@@ -122,7 +122,7 @@ impl Spelling {
         starts: Range<usize>,
         admits: &'a impl Fn(&Range<usize>) -> bool,
         gave_up: &'a Cell<bool>,
-    ) -> Places<'a> {
+    ) -> Occurrences<'a> {
         let plain = text.plain();
         let core_starts = plain.plain_offset(starts.start)..plain.plain_offset(starts.end) + self.core.start + 1;
         let mut comparisons = SPARE_COMPARISONS + COMPARISONS_PER_BYTE * text.body().len();
@@ -141,7 +141,7 @@ impl Spelling {
             comparisons = comparisons.saturating_sub(available - quoted.len() - actual.len());
             gave_up.set(comparisons == 0);
             let identity = plain.original_offset(core_start + self.lead.saturating_sub(self.core.start));
-            agrees.then_some(Place { range, identity })
+            agrees.then_some(Occurrence { range, identity })
         }))
     }
 

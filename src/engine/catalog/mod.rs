@@ -47,7 +47,9 @@ impl Catalog {
                 Change::Revoked(revocation) => revoked.push(revocation),
                 Change::Stocked(new) => match stock.get_mut(&new.item_id) {
                     Some(old) => *old = new,
-                    None => drop(stock.insert(new.item_id.clone(), new)),
+                    None => {
+                        stock.insert(new.item_id.clone(), new);
+                    }
                 },
             }
         }

@@ -25,12 +25,18 @@ pub fn snippet<'a>(text: &Text, terms: impl Iterator<Item = &'a str>) -> String 
         end = last_gap.filter(|&gap| end - gap <= WORD_BYTES).unwrap_or(end);
     }
     let mut snippet = String::with_capacity(LENGTH_BYTES + 8);
-    snippet.extend((start > 0).then_some('…'));
+    if start > 0 {
+        snippet.push('…');
+    }
     for (index, word) in text.slice(start..end).split_whitespace().enumerate() {
-        snippet.extend((index > 0).then_some(' '));
+        if index > 0 {
+            snippet.push(' ');
+        }
         snippet.push_str(word);
     }
-    snippet.extend((end < body.len()).then_some('…'));
+    if end < body.len() {
+        snippet.push('…');
+    }
     snippet
 }
 

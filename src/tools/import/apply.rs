@@ -7,7 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::ProgressBar;
 use prost::Message;
 
-use super::{Fate, Plan, plan::Entry};
+use super::{Plan, Status, plan::Entry};
 use crate::api::{
     client::Client,
     error::Error,
@@ -25,7 +25,7 @@ const FIRST_STOCK_KEY: &str = "import:first-stock";
 
 impl Entry {
     fn is_published(&self) -> bool {
-        matches!(self.fate, Fate::New | Fate::Changed | Fate::Reinstated)
+        matches!(self.status, Status::New | Status::Changed | Status::Reinstated)
     }
 }
 
@@ -87,14 +87,14 @@ impl Plan {
     /// Reads a file again. What was compared is what gets published, onto the version that it was compared with.
     fn drafts_to_publish(&self, file: usize) -> anyhow::Result<Vec<Draft>> {
         let mut drafts = Vec::new();
-        self.sources.files[file].read(|place, draft| drafts.push((place, draft)))?;
+        self.sources.files[file].read(|location, draft| drafts.push((location, draft)))?;
         let mut published = Vec::new();
-        for (place, draft) in drafts {
-            let draft = draft.with_context(|| place.clone())?;
+        for (location, draft) in drafts {
+            let draft = draft.with_context(|| location.clone())?;
             if let Some(entry) = self.entries.get(&draft.id).filter(|entry| entry.is_published()) {
                 ensure!(
                     crate::checks::text::sha256_hex(draft.body.as_bytes()) == entry.prepared.sha256,
-                    "{place} changed meanwhile"
+                    "{location} changed meanwhile"
                 );
                 published.push(Draft { expected_version: Some(entry.newest_version), ..draft });
             }

@@ -10,7 +10,7 @@ mod stock_list;
 
 use std::path::PathBuf;
 
-pub use self::plan::{Fate, Plan};
+pub use self::plan::{Plan, Status};
 
 #[derive(clap::Args, Default)]
 pub struct Import {

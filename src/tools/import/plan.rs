@@ -25,7 +25,7 @@ const FEW_DOCUMENTS: usize = 50;
 type Stored = HashMap<String, Vec<Document>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
+pub enum Status {
     New,
     Unchanged,
     Changed,
@@ -35,8 +35,8 @@ pub enum Fate {
 }
 
 pub struct Entry {
-    pub place: String,
-    pub fate: Fate,
+    pub location: String,
+    pub status: Status,
     pub(super) file: usize,
     pub(super) prepared: Prepared,
     pub(super) newest_version: u32,
@@ -71,7 +71,7 @@ impl Plan {
         let stored = if is_small { look_up(client, plan.entries.keys()).await? } else { list_all(client).await? };
         for (id, entry) in &mut plan.entries {
             let versions = stored.get(id).map_or(&[][..], Vec::as_slice);
-            entry.fate = fate(&entry.prepared, versions, import.reinstate);
+            entry.status = status(&entry.prepared, versions, import.reinstate);
             entry.newest_version = versions.last().map_or(0, |newest| newest.version);
         }
         if import.prune {
@@ -85,15 +85,15 @@ impl Plan {
         Ok(plan)
     }
 
-    pub fn with_fate(&self, fate: Fate) -> impl Iterator<Item = &Entry> {
-        self.entries.values().filter(move |entry| entry.fate == fate)
+    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &Entry> {
+        self.entries.values().filter(move |entry| entry.status == status)
     }
 
     /// A folder that has moved is known by the origins of the documents that it still holds unchanged.
     fn departed(&self, stored: &Stored) -> Vec<String> {
         let newest = || stored.values().filter_map(|versions| versions.last());
-        let unchanged =
-            newest().filter(|newest| self.entries.get(&newest.id).is_some_and(|entry| entry.fate == Fate::Unchanged));
+        let unchanged = newest()
+            .filter(|newest| self.entries.get(&newest.id).is_some_and(|entry| entry.status == Status::Unchanged));
         let origins: HashSet<_> = unchanged.map(|kept| &kept.origin).chain(&self.sources.whole_origins).collect();
         let ours = newest().filter(|newest| !newest.origin.is_empty() && origins.contains(&newest.origin));
         let left =
@@ -141,30 +141,37 @@ fn read_all(sources: &Sources, progress: &ProgressBar) -> Result<BTreeMap<String
     let (mut entries, mut problems) = (BTreeMap::<String, Entry>::new(), Vec::new());
     progress.set_length(sources.files.len() as u64);
     for (file, source) in progress.wrap_iter(sources.files.iter().enumerate()) {
-        let read = source.read(|place, draft| match draft.and_then(|draft| Ok((Prepared::new(&draft)?, draft.id))) {
-            Err(error) => problems.push(format!("{place}: {error}")),
-            Ok((prepared, id)) => match entries.get(&id) {
-                Some(first) => {
-                    problems.push(format!("{} and {place} both have the id {}", first.place, quoting::name(&id)))
-                }
-                None => drop(entries.insert(id, Entry { place, fate: Fate::New, file, prepared, newest_version: 0 })),
-            },
-        });
-        problems.extend(read.err().map(|error| format!("{error:#}")));
+        let read =
+            source.read(|location, draft| match draft.and_then(|draft| Ok((Prepared::new(&draft)?, draft.id))) {
+                Err(error) => problems.push(format!("{location}: {error}")),
+                Ok((prepared, id)) => match entries.get(&id) {
+                    Some(first) => problems.push(format!(
+                        "{} and {location} both have the id {}",
+                        first.location,
+                        quoting::name(&id)
+                    )),
+                    None => {
+                        entries.insert(id, Entry { location, status: Status::New, file, prepared, newest_version: 0 });
+                    }
+                },
+            });
+        if let Err(error) = read {
+            problems.push(format!("{error:#}"));
+        }
     }
     if problems.is_empty() { Ok(entries) } else { Err(Problems(problems)) }
 }
 
 /// A file says nothing of validity, so it leaves a period that was set through the API alone.
-fn fate(prepared: &Prepared, versions: &[Document], reinstate: bool) -> Fate {
-    let Some(newest) = versions.last() else { return Fate::New };
+fn status(prepared: &Prepared, versions: &[Document], reinstate: bool) -> Status {
+    let Some(newest) = versions.last() else { return Status::New };
     let is_revoked = |version: &Document| version.state() == DocumentState::Revoked;
     let text_is_revoked = versions.iter().rfind(|version| version.sha256 == prepared.sha256).is_some_and(is_revoked);
     match text_is_revoked {
-        true if !reinstate => Fate::Revoked,
-        true if is_revoked(newest) => Fate::Reinstated,
-        _ if (&newest.sha256, &newest.title) == (&prepared.sha256, &prepared.title) => Fate::Unchanged,
-        _ => Fate::Changed,
+        true if !reinstate => Status::Revoked,
+        true if is_revoked(newest) => Status::Reinstated,
+        _ if (&newest.sha256, &newest.title) == (&prepared.sha256, &prepared.title) => Status::Unchanged,
+        _ => Status::Changed,
     }
 }
 

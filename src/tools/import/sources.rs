@@ -95,7 +95,9 @@ impl Sources {
                     entries.skip_current_dir();
                 }
                 // One that looks like a document is not passed over in silence.
-                self.skipped.extend(has_extension(entry.path(), &TEXT_EXTENSIONS).then(|| entry.into_path()));
+                if has_extension(entry.path(), &TEXT_EXTENSIONS) {
+                    self.skipped.push(entry.into_path());
+                }
                 continue;
             }
             let path = entry.path().to_owned();

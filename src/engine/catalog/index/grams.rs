@@ -66,7 +66,12 @@ impl Collector {
     pub fn distinct(&mut self, folded: [&str; 2]) -> Vec<u32> {
         let mut grams = Vec::new();
         for word in folded.into_iter().flat_map(str::split_whitespace) {
-            each(word, |_, _, gram| grams.extend((!self.0.put(gram as usize)).then_some(gram)));
+            each(word, |_, _, gram| {
+                let was_seen = self.0.put(gram as usize);
+                if !was_seen {
+                    grams.push(gram);
+                }
+            });
         }
         grams.iter().for_each(|&gram| self.0.remove(gram as usize));
         grams

@@ -90,7 +90,11 @@ impl Indexer {
     fn end(&self, flag: &AtomicBool) {
         flag.store(true, Ordering::SeqCst);
         self.wake();
-        drop(self.thread.lock().take().map(JoinHandle::join));
+        if let Some(thread) = self.thread.lock().take()
+            && thread.join().is_err()
+        {
+            tracing::warn!("the indexer panicked");
+        }
     }
 }
 
@@ -107,7 +111,9 @@ impl Shared {
                 catch_unwind(AssertUnwindSafe(|| self.open(failures > 0).and_then(|index| self.follow(&index))));
             let Err(error) = outcome.unwrap_or_else(|_| Err(anyhow::anyhow!("it panicked"))) else { return };
             tracing::warn!("indexing failed, and starts over: {error:#}");
-            self.snapshot.send_if_modified(|snapshot| snapshot.is_none() && snapshot.replace(Arc::default()).is_none());
+            if self.snapshot.borrow().is_none() {
+                self.snapshot.send_replace(Some(Arc::default()));
+            }
             let retry = Instant::now() + if failures == 0 { Duration::ZERO } else { RETRY_DELAY };
             while Instant::now() < retry {
                 if self.should_stop.load(Ordering::SeqCst) || self.should_finish.load(Ordering::SeqCst) {
@@ -120,9 +126,13 @@ impl Shared {
 
     /// The index in the folder if it can be trusted, and else an empty one.
     fn open(&self, anew: bool) -> anyhow::Result<Index> {
-        let kept = (!anew && self.path.exists()).then(|| folder::open(&self.path, &self.catalog));
-        let kept = kept
-            .and_then(|kept| kept.inspect_err(|error| tracing::warn!("rebuilding the search index: {error:#}")).ok());
+        let mut kept = None;
+        if !anew && self.path.exists() {
+            match folder::open(&self.path, &self.catalog) {
+                Ok(opened) => kept = Some(opened),
+                Err(error) => tracing::warn!("rebuilding the search index: {error:#}"),
+            }
+        }
         let (index, snapshot) = match kept {
             Some(kept) => kept,
             None => (folder::create(&self.path)?, Snapshot::default()),

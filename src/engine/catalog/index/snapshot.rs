@@ -71,7 +71,9 @@ impl Snapshot {
         for (segment, positions) in searcher.segment_readers().iter().zip(&self.positions) {
             weight.for_each_pruning(threshold(&best), segment, &mut |document, score| {
                 let position = positions[document as usize];
-                best.extend(admits(position).then_some((Reverse(score.to_bits()), position)));
+                if admits(position) {
+                    best.push((Reverse(score.to_bits()), position));
+                }
                 if best.len() > limit {
                     best.pop();
                 }

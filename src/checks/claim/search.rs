@@ -25,16 +25,16 @@ pub enum Tier {
 }
 
 /// An occurrence of the quote.
-pub struct Place {
+pub struct Occurrence {
     pub range: Range<usize>,
     /// The offset of its first letter or digit, which is the same however the occurrence was found.
     pub identity: usize,
 }
 
-pub type Places<'a> = Box<dyn Iterator<Item = Place> + 'a>;
+pub type Occurrences<'a> = Box<dyn Iterator<Item = Occurrence> + 'a>;
 
 /// Both ascending sequences as one. Of two places with one identity, that of `preferred` is kept.
-pub fn merge<'a>(preferred: Places<'a>, other: Places<'a>) -> Places<'a> {
+pub fn merge<'a>(preferred: Occurrences<'a>, other: Occurrences<'a>) -> Occurrences<'a> {
     let (mut preferred, mut other) = (preferred.peekable(), other.peekable());
     Box::new(std::iter::from_fn(move || {
         let Some(next) = preferred.peek() else { return other.next() };
@@ -119,8 +119,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn identify<'b>(&self, exact: impl Iterator<Item = Range<usize>> + 'b) -> Places<'b> {
+    fn identify<'b>(&self, exact: impl Iterator<Item = Range<usize>> + 'b) -> Occurrences<'b> {
         let lead = self.claim.quote.find(chars::is_letter_or_digit).unwrap_or_default();
-        Box::new(exact.map(move |range| Place { identity: range.start + lead, range }))
+        Box::new(exact.map(move |range| Occurrence { identity: range.start + lead, range }))
     }
 }
