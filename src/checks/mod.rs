@@ -2,6 +2,7 @@
 
 pub mod claim;
 pub mod report;
+pub mod draft;
 pub mod run;
 pub mod text;
 pub mod transcript;

@@ -14,6 +14,7 @@ mod finalize;
 mod formats;
 mod import;
 mod interfaces;
+mod layers;
 mod lifecycle;
 mod limits;
 mod operations;

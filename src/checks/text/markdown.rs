@@ -2,16 +2,13 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use parking_lot::Mutex;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::{lines, slice, split};
 
-/// The parser's tree takes many times the size of its input, and a title needs only the start of a body.
+/// The parser's tree takes many times the size of its input, and a title needs only the start of a body. A piece
+/// grows to hold a whole block, so whoever parses many large texts at once must bound that memory.
 const PIECE_BYTES: usize = 32 << 10;
-/// A block cannot be parsed in parts, so pieces larger than this take turns, and only one such tree exists at a time.
-const LARGE_PIECE_BYTES: usize = 1 << 20;
-static LARGE_PIECE_TURN: Mutex<()> = Mutex::new(());
 /// The parser visits every open list and block quote at every line. So that its time stays linear, they nest only
 /// as far into a line as this many times the average length of a line.
 const NESTING_PER_BYTE: usize = 128;
@@ -125,7 +122,6 @@ struct Outline {
 impl Outline {
     fn of(piece: &str, offset: usize) -> Self {
         let mut outline = Self::default();
-        let _turn = (piece.len() > LARGE_PIECE_BYTES).then(|| LARGE_PIECE_TURN.lock());
         let markdown = without_deepest_markers(without_lone_returns(piece));
         for (event, mut range) in Parser::new(&markdown).into_offset_iter() {
             // The range of an escaped character leaves out its backslash.

@@ -3,6 +3,7 @@
 //! SQLite is the truth. Memory follows it after each good commit, and before that commit's replies.
 
 mod index;
+pub mod parsing;
 mod search;
 mod snippet;
 mod texts;

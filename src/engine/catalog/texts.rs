@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use quick_cache::{OptionsBuilder, Weighter, sync::Cache};
 
+use super::parsing;
 use crate::{
     api::{
         error::{Error, Result},
@@ -56,7 +57,14 @@ impl Texts {
         Ok(Self { readers, cache: Cache::with_options(options, Weight, Default::default(), Default::default()) })
     }
 
+    /// The text, for reading or for checking claims.
     pub fn get(&self, body: &Body) -> Result<Arc<Text>> {
+        let text = self.get_unparsed(body)?;
+        parsing::index_if_large(&text);
+        Ok(text)
+    }
+
+    fn get_unparsed(&self, body: &Body) -> Result<Arc<Text>> {
         self.cache
             .get_or_insert_with(&body.number, || self.fetch(body).map(|text| CachedText::new(text.into())))
             .map(|cached| cached.text)
@@ -77,7 +85,7 @@ impl Texts {
     /// As `get`, for a search. Most hits are never read, so only those that are dear to fetch are cached.
     pub(super) fn get_for_search(&self, body: &Body) -> Result<Arc<Text>> {
         if body.size_bytes as usize > REFETCHED_BYTES {
-            return self.get(body);
+            return self.get_unparsed(body);
         }
         self.loaded(body).map_or_else(|| self.fetch(body).map(Arc::new), Ok)
     }

@@ -3,15 +3,14 @@
 use std::{collections::HashSet, sync::Arc};
 
 use prost::Message;
-use prost_types::Timestamp;
 
 use super::{
     Executor,
     paging::{self, Listing, Pair},
 };
+pub use crate::checks::draft::Prepared;
 use crate::{
     api::{
-        clock::{self, Micros},
         error::{Error, ErrorReason, Result},
         limits,
         proto::{
@@ -22,7 +21,7 @@ use crate::{
     },
     checks::text,
     engine::{
-        catalog::{VersionStatus, VersionTable},
+        catalog::{VersionStatus, VersionTable, parsing},
         store::{
             Transaction,
             versions::{self, Body, Revocation, Version},
@@ -30,52 +29,9 @@ use crate::{
     },
 };
 
-/// What a valid draft would be stored as.
-pub struct Prepared {
-    pub title: String,
-    pub sha256: String,
-    valid_from: Option<Micros>,
-    valid_until: Option<Micros>,
-}
-
-impl Prepared {
-    pub fn new(draft: &Draft) -> Result<Self> {
-        validate::name("id", &draft.id)?;
-        if Document::is_attachment(&draft.id) {
-            return Err(Error::invalid("id must not start with @, which marks a run's attachments"));
-        }
-        validate::chars("title", &draft.title, limits::NAME_CHARS)?;
-        validate::optional_name("origin", &draft.origin)?;
-        validate::body("body", &draft.body)?;
-        let (valid_from, valid_until) =
-            (time("valid_from", draft.valid_from)?, time("valid_until", draft.valid_until)?);
-        if valid_from.zip(valid_until).is_some_and(|(from, until)| until <= from) {
-            return Err(Error::invalid("valid_until must be after valid_from"));
-        }
-        let title = title(&draft.title, &draft.body).unwrap_or_else(|| draft.id.clone());
-        Ok(Self { title, sha256: text::sha256_hex(draft.body.as_bytes()), valid_from, valid_until })
-    }
-
-    /// The first respect in which it differs from a version.
-    fn difference(&self, version: &Document) -> Option<&'static str> {
-        let validity = (self.valid_from.map(clock::timestamp), self.valid_until.map(clock::timestamp));
-        let respects = [
-            ("body", self.sha256 == version.sha256),
-            ("title", self.title == version.title),
-            ("validity", validity == (version.valid_from, version.valid_until)),
-        ];
-        respects.into_iter().find(|(_, same)| !same).map(|(respect, _)| respect)
-    }
-}
-
 /// The title that is given, or else the body's own.
 pub(super) fn title(given: &str, body: &str) -> Option<String> {
-    if given.is_empty() { text::default_title(body) } else { Some(given.to_owned()) }
-}
-
-fn time(field: &str, time: Option<Timestamp>) -> Result<Option<Micros>> {
-    let invalid = || Error::invalid(format!("{field} is not a valid time in the years 1 to 9999"));
-    time.map(|time| clock::micros(time).ok_or_else(invalid)).transpose()
+    if given.is_empty() { parsing::in_turn(body, || text::default_title(body)) } else { Some(given.to_owned()) }
 }
 
 impl Executor {
@@ -83,7 +39,8 @@ impl Executor {
         let prepare = || {
             let (mut ids, mut prepared) = (HashSet::new(), Vec::new());
             validate::each("drafts", &request.drafts, limits::DRAFTS, |draft| {
-                prepared.push(Prepared::new(draft)?);
+                let parsed = if draft.title.is_empty() { draft.body.as_str() } else { "" };
+                prepared.push(parsing::in_turn(parsed, || Prepared::new(draft))?);
                 validate::unique_id(&mut ids, &draft.id)
             })
             .map(|()| prepared)

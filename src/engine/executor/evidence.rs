@@ -18,7 +18,7 @@ use crate::{
         text::Text,
     },
     engine::{
-        catalog::{Catalog, VersionTable},
+        catalog::{Catalog, VersionStatus, VersionTable, parsing},
         store::versions::Body,
     },
 };
@@ -72,7 +72,10 @@ impl Quotable for &EvidenceText<'_> {
 
     fn text(&self) -> Result<Arc<Text>> {
         match &self.content {
-            Content::Sent(text) => Ok(text.clone()),
+            Content::Sent(text) => {
+                parsing::index_if_large(text);
+                Ok(text.clone())
+            }
             Content::Stored(catalog, body) => catalog.texts.get(body),
         }
     }
@@ -106,7 +109,7 @@ impl<'a> Evidence<'a> {
     /// The stored versions that these claims name.
     pub fn of_catalog(catalog: &'a Catalog, table: &VersionTable, claims: &[Claim], now: Micros) -> Self {
         let mut texts = Vec::with_capacity(claims.len());
-        let mut hold = |status: crate::engine::catalog::VersionStatus| {
+        let mut hold = |status: VersionStatus| {
             let content = Content::Stored(catalog, status.version.body.clone());
             texts.push(EvidenceText {
                 id: status.version.document_id.clone(),

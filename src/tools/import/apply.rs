@@ -8,11 +8,14 @@ use indicatif::ProgressBar;
 use prost::Message;
 
 use super::{Plan, Status, plan::Entry};
-use crate::api::{
-    client::Client,
-    error::Error,
-    limits::MIB,
-    proto::{AdjustStockRequest, Draft, PublishDocumentsRequest, RevokeDocumentRequest},
+use crate::{
+    api::{
+        client::Client,
+        error::Error,
+        limits::MIB,
+        proto::{AdjustStockRequest, Draft, PublishDocumentsRequest, RevokeDocumentRequest},
+    },
+    checks::text::sha256_hex,
 };
 
 /// Few enough that the response fits with the longest ids and titles.
@@ -92,10 +95,7 @@ impl Plan {
         for (location, draft) in drafts {
             let draft = draft.with_context(|| location.clone())?;
             if let Some(entry) = self.entries.get(&draft.id).filter(|entry| entry.is_published()) {
-                ensure!(
-                    crate::checks::text::sha256_hex(draft.body.as_bytes()) == entry.prepared.sha256,
-                    "{location} changed meanwhile"
-                );
+                ensure!(sha256_hex(draft.body.as_bytes()) == entry.prepared.sha256, "{location} changed meanwhile");
                 published.push(Draft { expected_version: Some(entry.newest_version), ..draft });
             }
         }

@@ -14,8 +14,7 @@ use crate::{
         proto::{Document, DocumentState, ListDocumentsRequest, ListStockRequest},
         quoting,
     },
-    checks::text,
-    engine::executor::Prepared,
+    checks::{draft::Prepared, text},
 };
 
 /// Up to this many documents are looked up one by one, so that a small import ignores the catalog's size.
