@@ -64,6 +64,10 @@ impl Args {
         } else if !is_refused {
             print_summary(&plan, self.dry_run)?;
         }
+        if plan.may_have_moved {
+            note!("Some of these documents were imported from another path, whose documents are not pruned.");
+            note!("If the folder has moved, add --moved-from with its earlier path.");
+        }
         if is_refused {
             note!("{BAD}refused{BAD:#}: these have changed since they were imported, so nothing was written:");
             plan.with_status(Status::Changed).for_each(|entry| note!("  {}", visible(&entry.location)));

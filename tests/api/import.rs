@@ -70,12 +70,27 @@ fn pruning_keeps_to_its_folder_and_only_reinstating_undoes_it() {
     fs::remove_file(folder.path("moved/camera.md")).unwrap();
 
     folder.refuses("import moved/hr/leave.v2.TXT --prune", 2, &["--prune takes only folders"]);
-    assert!(folder.output("import moved --prune").contains("pruned: camera"));
+    let unflagged = folder.run("import moved --prune");
+    assert!(!unflagged.stdout.contains("pruned") && unflagged.stderr.contains("add --moved-from"));
+    folder.refuses("import moved --prune --moved-from dosc", 2, &["no document was imported from dosc"]);
+    assert!(folder.output("import moved --prune --moved-from ./docs/").contains("pruned: camera"));
     assert!(folder.write("moved/camera.md", CARD).output("import moved --supersede").contains("without --reinstate"));
     assert_eq!(listed(&folder), "camera REVOKED, hr/leave.v2 CURRENT, menu CURRENT");
 
     folder.output("import moved --reinstate");
     assert_eq!(listed(&folder), "camera CURRENT, hr/leave.v2 CURRENT, menu CURRENT");
+}
+
+#[test]
+fn a_file_that_two_folders_share_does_not_make_them_one() {
+    let folder = Folder::new();
+    folder.write("a/LICENSE.txt", "MIT").write("a/leave.md", "25 days").output("import a");
+    folder.write("b/LICENSE.txt", "MIT").write("b/menu.md", "Soup.").output("import b");
+    fs::remove_file(folder.path("b/menu.md")).unwrap();
+
+    folder.output("import b --prune");
+
+    assert_eq!(listed(&folder), "LICENSE CURRENT, leave CURRENT, menu REVOKED");
 }
 
 #[test]

@@ -29,6 +29,9 @@ pub struct Import {
     /// Revoke the documents that came from these folders and have left them
     #[arg(long)]
     pub prune: bool,
+    /// With --prune, count the documents that were imported from this earlier path as these folders' own
+    #[arg(long, value_name = "OLD", requires = "prune")]
+    pub moved_from: Vec<PathBuf>,
 }
 
 /// All that is wrong with the files, so that one pass can mend it.

@@ -1,12 +1,19 @@
 //! What an import would do, found without writing.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    path::PathBuf,
+};
 
 use anyhow::{Context, ensure};
 use indicatif::ProgressBar;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Import, Problems, sources::Sources, stock_list};
+use super::{
+    Import, Problems,
+    sources::{self, Sources},
+    stock_list,
+};
 use crate::{
     api::{
         client::Client,
@@ -47,6 +54,8 @@ pub struct Plan {
     pub sources: Sources,
     /// The ids to revoke.
     pub pruned: Vec<String>,
+    /// Whether pruning found files here that were imported from elsewhere.
+    pub may_have_moved: bool,
     /// The items that get their first stock.
     pub stocked: Vec<(String, i32)>,
     /// How many listed items have stock already, which stays as it is.
@@ -65,7 +74,14 @@ impl Plan {
             !entries.is_empty() || import.paths.is_empty(),
             "found no documents; import reads .md, .markdown, .txt, .text, .jsonl and .ndjson files"
         );
-        let mut plan = Self { entries, sources, pruned: Vec::new(), stocked: Vec::new(), already_stocked: 0 };
+        let mut plan = Self {
+            entries,
+            sources,
+            pruned: Vec::new(),
+            may_have_moved: false,
+            stocked: Vec::new(),
+            already_stocked: 0,
+        };
         let is_small = plan.entries.len() <= FEW_DOCUMENTS && !import.prune && import.stock.is_none();
         let stored = if is_small { look_up(client, plan.entries.keys()).await? } else { list_all(client).await? };
         for (id, entry) in &mut plan.entries {
@@ -74,7 +90,7 @@ impl Plan {
             entry.newest_version = versions.last().map_or(0, |newest| newest.version);
         }
         if import.prune {
-            plan.pruned = plan.departed(&stored);
+            plan.add_pruned(&stored, &import.moved_from)?;
         }
         if let Some(path) = &import.stock {
             let rows =
@@ -88,18 +104,28 @@ impl Plan {
         self.entries.values().filter(move |entry| entry.status == status)
     }
 
-    /// A folder that has moved is known by the origins of the documents that it still holds unchanged.
-    fn departed(&self, stored: &Stored) -> Vec<String> {
-        let newest = || stored.values().filter_map(|versions| versions.last());
-        let unchanged = newest()
-            .filter(|newest| self.entries.get(&newest.id).is_some_and(|entry| entry.status == Status::Unchanged));
-        let origins: HashSet<_> = unchanged.map(|kept| &kept.origin).chain(&self.sources.whole_origins).collect();
-        let ours = newest().filter(|newest| !newest.origin.is_empty() && origins.contains(&newest.origin));
-        let left =
-            ours.filter(|newest| newest.state() != DocumentState::Revoked && !self.entries.contains_key(&newest.id));
-        let mut ids: Vec<_> = left.map(|newest| newest.id.clone()).collect();
-        ids.sort_unstable();
-        ids
+    /// Only a document's origin says whose it is: another folder may hold the same file.
+    fn add_pruned(&mut self, stored: &Stored, moved_from: &[PathBuf]) -> anyhow::Result<()> {
+        let mut origins = self.sources.whole_origins.clone();
+        for path in moved_from {
+            let origin = sources::former_origin(path)?;
+            ensure!(
+                stored.values().flatten().any(|version| version.origin == origin),
+                "no document was imported from {}; give --moved-from the path as it was, with links resolved",
+                path.display()
+            );
+            origins.push(origin);
+        }
+        for newest in stored.values().filter_map(|versions| versions.last()) {
+            let is_ours = origins.contains(&newest.origin);
+            match self.entries.get(&newest.id) {
+                None if is_ours && newest.state() != DocumentState::Revoked => self.pruned.push(newest.id.clone()),
+                Some(_) if !is_ours && !newest.origin.is_empty() => self.may_have_moved = true,
+                _ => {}
+            }
+        }
+        self.pruned.sort_unstable();
+        Ok(())
     }
 
     async fn add_stock(&mut self, rows: Vec<stock_list::Row>, stored: &Stored, client: &Client) -> anyhow::Result<()> {

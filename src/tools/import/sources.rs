@@ -50,6 +50,18 @@ fn origin(real_path: &Path) -> String {
     text::sha256_hex(real_path.as_os_str().as_encoded_bytes()).chars().take(12).collect()
 }
 
+/// The origin of what was imported from a path that may be gone by now, or be a link to where it went.
+pub fn former_origin(path: &Path) -> anyhow::Result<String> {
+    let path = std::path::absolute(path)?;
+    for ancestor in path.ancestors().skip(1) {
+        if let Ok(mut real_path) = fs::canonicalize(ancestor) {
+            real_path.extend(path.strip_prefix(ancestor)?);
+            return Ok(origin(&real_path));
+        }
+    }
+    Ok(origin(&path))
+}
+
 /// Version control, editors and office programs keep their own files beside people's. `..md`, the page on `.`, is not one.
 fn is_hidden(entry: &DirEntry) -> bool {
     let name = entry.file_name().as_encoded_bytes();
