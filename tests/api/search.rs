@@ -117,3 +117,42 @@ fn an_index_that_cannot_be_trusted_is_rebuilt() {
         assert_eq!(folder.log().contains("rebuilding the search index"), name != "missing", "{name}");
     }
 }
+
+#[test]
+fn a_damaged_body_fails_alone_and_is_found_again_once_it_is_restored() {
+    let harms = [
+        "UPDATE bodies SET body = 'plum ham' WHERE number = 2",
+        "UPDATE bodies SET body = CAST(x'ff' AS TEXT) WHERE number = 2",
+        "DELETE FROM bodies WHERE number = 2",
+    ];
+    for (harm, is_index_lost) in harms.into_iter().flat_map(|harm| [(harm, true), (harm, false)]) {
+        let folder = Folder::new();
+        folder.write("docs/fig.md", "fig jam").write("docs/plum.md", "plum jam").write("docs/sloe.md", "sloe jam");
+        folder.output("import docs");
+        let execute = |sql: &str| {
+            let connection = rusqlite::Connection::open(folder.path("evidenced.db")).unwrap();
+            connection.execute_batch(&format!("PRAGMA foreign_keys = OFF; {sql}")).unwrap();
+        };
+        execute(harm);
+        if is_index_lost {
+            fs::remove_dir_all(folder.path("evidenced.db.index")).unwrap();
+        }
+
+        let server = folder.serve("");
+        for mode in ["SEARCH_MODE_RANKED", "SEARCH_MODE_ALL_TERMS"] {
+            let hits = server.pages("Search", json!({"query": "jam", "mode": mode, "page_size": 1}), "hits");
+            assert_eq!(each(&hits, "/document/id"), json!(["fig", "sloe"]), "{harm}");
+        }
+        let log = folder.log();
+        assert!(log.contains("plum") && !log.contains("indexing failed"), "{log}");
+        let claim = json!({"claim": {"document_id": "plum", "quote": "jam"}});
+        for (method, request) in [("Read", json!({"document_id": "plum"})), ("VerifyClaim", claim)] {
+            let error = server.attempt(method, request).unwrap_err();
+            assert!(error.reason == Reason::DataDamaged && error.message.contains("plum"), "{error:?}");
+        }
+        server.terminate();
+
+        execute("INSERT OR REPLACE INTO bodies (number, body) VALUES (2, 'plum jam')");
+        assert_eq!(found(&folder.serve(""), "plum", "RANKED"), json!(["plum"]), "{harm}");
+    }
+}

@@ -25,14 +25,15 @@ use crate::{
 };
 
 pub struct Catalog {
-    table: RwLock<VersionTable>,
+    table: Arc<RwLock<VersionTable>>,
     stock: RwLock<BTreeMap<String, Stock>>,
     pub texts: Texts,
 }
 
 impl Catalog {
     pub fn load(readers: Arc<Readers>) -> Result<Self> {
-        let catalog = Self { table: RwLock::default(), stock: RwLock::default(), texts: Texts::new(readers.clone())? };
+        let table = Arc::<RwLock<VersionTable>>::default();
+        let catalog = Self { texts: Texts::new(readers.clone(), table.clone())?, table, stock: RwLock::default() };
         catalog.follow(readers.read(store::versions::history)?);
         catalog.follow(readers.read(store::stock::all)?);
         Ok(catalog)

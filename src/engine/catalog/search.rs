@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 
 use super::{
-    Catalog, VersionStatus,
+    Catalog, VersionStatus, VersionTable,
     index::{Snapshot, words},
     snippet::snippet,
 };
@@ -60,18 +60,27 @@ impl<'a> Query<'a> {
         let folded = fold(question);
         let words = words::of_query(&folded);
         let admitted = |position| self.admitted(&self.catalog.version_table(), position);
-        let stems = words.iter().map(|(stem, _)| stem.as_str());
-        let best = self.index.best(stems, skipped.saturating_add(self.limit), |position| admitted(position).is_some());
-        let hit = |found: VersionStatus| {
-            let text = self.catalog.texts.get_for_search(&found.version.body)?;
-            Ok(Hit { document: Some(found.document()), snippet: snippet(&text, words.iter().map(|(_, shown)| *shown)) })
-        };
-        best.map_err(unreadable)?.into_iter().skip(skipped).filter_map(admitted).map(hit).collect()
+        let wanted = skipped.saturating_add(self.limit);
+        'ranking: loop {
+            let stems = words.iter().map(|(stem, _)| stem.as_str());
+            let best = self.index.best(stems, wanted, |position| admitted(position).is_some()).map_err(unreadable)?;
+            let mut hits = Vec::new();
+            for found in best.into_iter().skip(skipped).filter_map(admitted) {
+                // A text that turns out damaged is admitted no more, and the next best takes its rank.
+                let Some(text) = self.catalog.texts.get_for_search(&found.version.body)? else { continue 'ranking };
+                let snippet = snippet(&text, words.iter().map(|(_, shown)| *shown));
+                hits.push(Hit { document: Some(found.document()), snippet });
+            }
+            return Ok(hits);
+        }
     }
 
-    fn admitted(&self, table: &super::VersionTable, position: u32) -> Option<VersionStatus> {
+    fn admitted(&self, table: &VersionTable, position: u32) -> Option<VersionStatus> {
         let version = table.at(position);
-        (self.in_scope)(&version.document_id).then(|| table.status(version, self.now)).filter(VersionStatus::is_current)
+        if !(self.in_scope)(&version.document_id) || self.catalog.texts.is_known_damaged(&version.body) {
+            return None;
+        }
+        Some(table.status(version, self.now)).filter(VersionStatus::is_current)
     }
 }
 
@@ -88,7 +97,7 @@ impl Scan<'_> {
                     return Ok(false);
                 };
                 (budget_bytes, self.after) = (left, version.document_id.clone());
-                let text = self.query.catalog.texts.get_for_search(&version.body)?;
+                let Some(text) = self.query.catalog.texts.get_for_search(&version.body)? else { continue };
                 if self.terms.all_in(&[text.folded(), &fold(&version.title)]) {
                     self.hits
                         .push(Hit { document: Some(candidate.document()), snippet: snippet(&text, self.terms.iter()) });

@@ -1,14 +1,16 @@
 //! The texts of versions and attachments, of which those in use stay in memory.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
+use parking_lot::RwLock;
 use quick_cache::{OptionsBuilder, Weighter, sync::Cache};
 
-use super::parsing;
+use super::{VersionTable, parsing};
 use crate::{
     api::{
-        error::{Error, Result},
+        error::{Error, ErrorReason, Result},
         limits::{KIB, MIB},
+        quoting,
     },
     checks::text::Text,
     engine::store::{self, Readers, versions::Body},
@@ -43,10 +45,14 @@ impl Weighter<i64, CachedText> for Weight {
 pub struct Texts {
     readers: Arc<Readers>,
     cache: Cache<i64, CachedText, Weight>,
+    /// To name the document of a damaged body.
+    table: Arc<RwLock<VersionTable>>,
+    /// The bodies that were found damaged. Each is logged once, and searches pass over them.
+    damaged: RwLock<HashSet<i64>>,
 }
 
 impl Texts {
-    pub(super) fn new(readers: Arc<Readers>) -> Result<Self> {
+    pub(super) fn new(readers: Arc<Readers>, table: Arc<RwLock<VersionTable>>) -> Result<Self> {
         // With one shard, the largest document fits however many cores there are.
         let options = OptionsBuilder::new()
             .shards(1)
@@ -54,7 +60,8 @@ impl Texts {
             .weight_capacity(CACHE_BYTES as u64)
             .build();
         let options = options.map_err(|error| Error::internal(error.to_string()))?;
-        Ok(Self { readers, cache: Cache::with_options(options, Weight, Default::default(), Default::default()) })
+        let cache = Cache::with_options(options, Weight, Default::default(), Default::default());
+        Ok(Self { readers, cache, table, damaged: RwLock::default() })
     }
 
     /// The text, for reading or for checking claims.
@@ -82,20 +89,53 @@ impl Texts {
         }
     }
 
-    /// As `get`, for a search. Most hits are never read, so only those that are dear to fetch are cached.
-    pub(super) fn get_for_search(&self, body: &Body) -> Result<Arc<Text>> {
+    /// The text for a search, or `None` if it is damaged. Most hits are never read, so only those that are dear to
+    /// fetch are cached.
+    pub(super) fn get_for_search(&self, body: &Body) -> Result<Option<Arc<Text>>> {
         if body.size_bytes as usize > REFETCHED_BYTES {
-            return self.get_unparsed(body);
+            return unless_damaged(self.get_unparsed(body));
         }
-        self.loaded(body).map_or_else(|| self.fetch(body).map(Arc::new), Ok)
+        unless_damaged(self.loaded(body).map_or_else(|| self.fetch(body).map(Arc::new), Ok))
+    }
+
+    /// The text for the index, or `None` if it is damaged. It stays out of the cache, which is for texts in use.
+    pub(super) fn get_for_index(&self, body: &Body) -> Result<Option<Text>> {
+        unless_damaged(self.fetch(body))
+    }
+
+    pub(super) fn is_known_damaged(&self, body: &Body) -> bool {
+        self.damaged.read().contains(&body.number)
     }
 
     /// From the database. Other bytes than those that were frozen are never returned.
-    pub(super) fn fetch(&self, body: &Body) -> Result<Text> {
-        let text = Text::new(self.readers.read(|connection| body.load(connection))?);
-        if text.sha256() != body.sha256 {
-            return Err(store::damaged(format_args!("body {} does not match its hash", body.number)));
+    fn fetch(&self, body: &Body) -> Result<Text> {
+        match self.readers.read(|connection| body.load(connection)).map(Text::new) {
+            Ok(text) if text.sha256() == body.sha256 => Ok(text),
+            Ok(_) => Err(self.report_damage(body, "does not match its hash")),
+            Err(error) if error.reason == ErrorReason::StorageFailed => Err(error),
+            // The row is gone, holds no text, or is on a broken page.
+            Err(_) => Err(self.report_damage(body, "cannot be read")),
         }
-        Ok(text)
+    }
+
+    fn report_damage(&self, body: &Body, fault: &str) -> Error {
+        // The caller may be holding the table.
+        let owner = match self.table.read_recursive().with_body(body.number) {
+            Some(version) => format!("version {} of {}", version.version, quoting::name(&version.document_id)),
+            None => format!("the attachment with the sha256 {}", body.sha256),
+        };
+        let error = store::damaged(format_args!("the text of {owner} {fault}"));
+        let is_new = self.damaged.write().insert(body.number);
+        if is_new {
+            tracing::error!("{error}");
+        }
+        error
+    }
+}
+
+fn unless_damaged<T>(text: Result<T>) -> Result<Option<T>> {
+    match text {
+        Err(error) if error.reason == ErrorReason::DataDamaged => Ok(None),
+        other => other.map(Some),
     }
 }

@@ -120,6 +120,11 @@ impl VersionTable {
         &self.versions[position as usize]
     }
 
+    /// The version whose body has this number. It looks through all of them.
+    pub(super) fn with_body(&self, number: i64) -> Option<&Arc<Version>> {
+        self.versions.iter().rfind(|version| version.body.number == number)
+    }
+
     /// An id's versions, oldest first.
     fn versions_of(&self, id: &str) -> impl DoubleEndedIterator<Item = &Arc<Version>> {
         self.histories.get(id).into_iter().flat_map(|history| &history.positions).map(|&position| self.at(position))

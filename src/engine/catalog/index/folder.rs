@@ -26,6 +26,9 @@ pub const GRAMS: Field = Field::from_field_id(1);
 pub const TITLE: Field = Field::from_field_id(2);
 pub const BODY: Field = Field::from_field_id(3);
 
+/// The only gram of a version whose text was damaged when it was indexed. No real gram is this large.
+pub const DAMAGED: u64 = u64::MAX;
+
 fn schema() -> Schema {
     let indexing = TextFieldIndexing::default().set_tokenizer(ANALYZER).set_index_option(IndexRecordOption::WithFreqs);
     let words = TextOptions::default().set_indexing_options(indexing);
@@ -69,6 +72,11 @@ pub fn open(path: &Path, catalog: &Catalog) -> anyhow::Result<(Index, Snapshot)>
     ensure!(snapshot.count <= table.count(), "it is ahead of the database");
     let expected = snapshot.count.checked_sub(1).map(|last| stamp(table.at(last)));
     ensure!(metas.payload == expected, "it is of other documents");
+    let left_out: Vec<_> = snapshot.damaged()?.into_iter().map(|position| table.at(position).clone()).collect();
+    drop(table);
+    for version in left_out {
+        ensure!(catalog.texts.get_for_index(&version.body)?.is_none(), "it lacks a text that has been restored");
+    }
     Ok((index, snapshot))
 }
 

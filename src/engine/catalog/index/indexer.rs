@@ -190,22 +190,25 @@ struct Feed {
 impl Feed {
     fn add(&mut self, index: &Index, catalog: &Catalog, position: u32) -> anyhow::Result<()> {
         let version = catalog.version_table().at(position).clone();
-        // Past the cache, which is for the texts that callers use.
-        let (title, text) = (fold(&version.title), catalog.texts.fetch(&version.body)?);
         let mut document = TantivyDocument::new();
         document.add_u64(folder::POSITION, position.into());
-        self.grams
-            .distinct([&title, text.folded()])
-            .into_iter()
-            .for_each(|gram| document.add_u64(folder::GRAMS, gram.into()));
-        document.add_text(folder::TITLE, &title);
-        document.add_text(folder::BODY, text.folded());
+        if let Some(text) = catalog.texts.get_for_index(&version.body)? {
+            let title = fold(&version.title);
+            for gram in self.grams.distinct([&title, text.folded()]) {
+                document.add_u64(folder::GRAMS, gram.into());
+            }
+            document.add_text(folder::TITLE, &title);
+            document.add_text(folder::BODY, text.folded());
+        } else {
+            document.add_u64(folder::GRAMS, folder::DAMAGED);
+        }
         let writer = match &mut self.writer {
             Some(writer) => writer,
             none => none.insert(writer(index)?),
         };
         writer.add_document(document)?;
-        self.uncommitted.get_or_insert_with(|| (Instant::now(), 0)).1 += text.body().len() + title.len();
+        self.uncommitted.get_or_insert_with(|| (Instant::now(), 0)).1 +=
+            version.body.size_bytes as usize + version.title.len();
         Ok(())
     }
 

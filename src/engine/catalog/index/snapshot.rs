@@ -5,13 +5,14 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use fixedbitset::FixedBitSet;
 use tantivy::{
     DocSet, InvertedIndexReader, Score, Searcher, Term,
+    collector::DocSetCollector,
     postings::TermInfo,
-    query::{BooleanQuery, EnableScoring, Query},
+    query::{BooleanQuery, EnableScoring, Query, TermQuery},
     schema::IndexRecordOption,
 };
 
 use super::{
-    folder::{BODY, GRAMS, POSITION_NAME, TITLE},
+    folder::{BODY, DAMAGED, GRAMS, POSITION_NAME, TITLE},
     grams,
 };
 use crate::checks::text::Terms;
@@ -36,6 +37,14 @@ impl Snapshot {
             positions.push(column.values.iter().map(|position| position as u32).collect());
         }
         Ok(Self { count: searcher.num_docs() as u32, searcher: Some(searcher), positions })
+    }
+
+    /// The positions of the versions that were indexed without their texts.
+    pub(super) fn damaged(&self) -> tantivy::Result<Vec<u32>> {
+        let Some(searcher) = &self.searcher else { return Ok(Vec::new()) };
+        let query = TermQuery::new(Term::from_field_u64(GRAMS, DAMAGED), IndexRecordOption::Basic);
+        let found = searcher.search(&query, &DocSetCollector)?;
+        Ok(found.iter().map(|found| self.positions[found.segment_ord as usize][found.doc_id as usize]).collect())
     }
 
     /// Of `total` versions, those that may have every term. That includes all that are not indexed yet.
