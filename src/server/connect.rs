@@ -10,6 +10,7 @@ use serde_json::json;
 use tonic::body::Body;
 
 use super::{
+    deadline,
     gate::Gate,
     intake::{self, Framing},
     methods::Method,
@@ -46,6 +47,7 @@ pub async fn call(gate: &Arc<Gate>, request: Request<Incoming>) -> Result<Respon
         ));
     };
     let (method, caller) = gate.admit(request.uri().path(), request.headers())?;
+    let timeout = deadline::of_connect(request.headers())?;
     let (body, permit) = gate.intake.read(request.into_body(), Framing::Plain).await?;
     let answer = async {
         if media_type == PROTO {
@@ -57,7 +59,8 @@ pub async fn call(gate: &Arc<Gate>, request: Request<Incoming>) -> Result<Respon
         let response = gate.call(method, &caller, request.into(), &permit).await?;
         gate.executor.compute(response.len(), || json::canonical(method.descriptor.output(), response)).await
     };
-    let answered = answer.await.and_then(|body| Ok(gate.intake.room_for_reply(body.len())?.hold(body)));
+    let answered =
+        deadline::within(timeout, answer).await.and_then(|body| Ok(gate.intake.room_for_reply(body.len())?.hold(body)));
     Ok(answered.map_or_else(|error| failure(&error), |body| reply(media_type, body)))
 }
 

@@ -1,10 +1,11 @@
 //! What every call passes, whatever its transport: who is calling, and the call itself.
 
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
+use std::{panic::AssertUnwindSafe, sync::Arc};
 
 use bytes::Bytes;
 use futures_util::FutureExt;
 use http::{HeaderMap, header::AUTHORIZATION};
+use tokio::sync::oneshot;
 use tokio_util::task::TaskTracker;
 
 use super::{
@@ -56,6 +57,7 @@ impl Gate {
         Ok((method, caller))
     }
 
+    /// Dropping the future stops the call's work.
     pub async fn call(
         self: &Arc<Self>,
         method: &'static Method,
@@ -66,25 +68,32 @@ impl Gate {
         if request.len() <= SMALL_REQUEST_BYTES {
             return self.handle(method, caller, request).await;
         }
-        // A cancelled call's write stays queued. In a task of its own, it keeps its room until it is through.
+        // A cancelled call's write stays queued. So the permit goes to a task that outlives the call.
         let (gate, caller, permit) = (self.clone(), caller.clone(), permit.clone());
-        let handling = self.tasks.spawn(async move {
+        let (mut reply, replied) = oneshot::channel();
+        self.tasks.spawn(async move {
             let _permit = permit;
-            gate.executor
-                .compute(request.len(), || weigh::ensure_few_parts(&method.descriptor.input(), &request))
-                .await?;
-            gate.handle(method, &caller, request).await
+            tokio::select! {
+                biased;
+                () = reply.closed() => gate.executor.wait_for_queued_writes().await,
+                result = gate.handle_large(method, &caller, request) => _ = reply.send(result),
+            }
         });
-        handling.await.unwrap_or_else(|_| Err(Error::panicked()))
+        replied.await.unwrap_or_else(|_| Err(Error::panicked()))
+    }
+
+    async fn handle_large(&self, method: &'static Method, caller: &Caller, request: Bytes) -> Result<Bytes> {
+        self.executor.compute(request.len(), || weigh::ensure_few_parts(&method.descriptor.input(), &request)).await?;
+        self.handle(method, caller, request).await
     }
 
     async fn handle(&self, method: &'static Method, caller: &Caller, request: Bytes) -> Result<Bytes> {
-        let start = Instant::now();
+        let rpc = method.descriptor.name();
+        let call = self.metrics.begin_call(rpc);
         let handling = AssertUnwindSafe((method.handler)(self, caller, request));
         let result = handling.catch_unwind().await.unwrap_or_else(|_| Err(Error::panicked()));
-        self.metrics.call(method.descriptor.name(), result.as_ref().err(), start.elapsed());
+        call.end(result.as_ref().err());
         // A message can quote the request, so only those that name a fault of the server are logged.
-        let rpc = method.descriptor.name();
         match &result {
             Ok(_) => tracing::debug!(rpc, "answered"),
             Err(error) if error.reason == ErrorReason::Internal => tracing::error!(rpc, %error, "failed"),

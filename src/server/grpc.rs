@@ -1,6 +1,6 @@
 //! gRPC: the API, health and reflection.
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
 use bytes::Bytes;
 use futures_util::stream;
@@ -15,6 +15,7 @@ use tonic_health::{ServingStatus, server::HealthReporter};
 use tower::ServiceExt;
 
 use super::{
+    deadline,
     gate::Gate,
     intake::{self, Framing},
 };
@@ -32,8 +33,10 @@ const OPEN_REQUEST_BYTES: usize = 16 * KIB;
 /// The intake has the whole request by then, so its one message needs none of tonic's streaming.
 pub async fn call(gate: &Arc<Gate>, request: Request<Incoming>) -> Result<Response<Body>> {
     let (method, caller) = gate.admit(request.uri().path(), request.headers())?;
+    let timeout = deadline::of_grpc(request.headers())?;
     let (body, permit) = gate.intake.read(request.into_body(), Framing::Grpc).await?;
-    let answered = gate.call(method, &caller, message(body)?, &permit).await.and_then(|response| {
+    let call = pin!(gate.call(method, &caller, message(body)?, &permit));
+    let answered = deadline::within(timeout, call).await.and_then(|response| {
         let permit = gate.intake.room_for_reply(response.len())?;
         Ok(success(permit.hold([&[0][..], &(response.len() as u32).to_be_bytes(), &response].concat().into())))
     });

@@ -1,6 +1,6 @@
 //! What Prometheus reads at `/metrics`. Labels come from the API's own names, never from a request.
 
-use std::time::Duration;
+use std::time::Instant;
 
 use prometheus_client::{
     encoding::text,
@@ -33,7 +33,29 @@ pub struct Metrics {
     verdicts: Family<Labels<1>, Counter>,
     refusals: Family<Labels<1>, Counter>,
     queue_depth: Gauge,
+    heavy_calls: Gauge,
     storage_works: Gauge,
+}
+
+/// A call under way. It is counted when it is dropped: as `canceled`, unless it has ended.
+pub struct Call<'a> {
+    metrics: &'a Metrics,
+    method: &'static str,
+    start: Instant,
+    code: &'static str,
+}
+
+impl Call<'_> {
+    pub fn end(mut self, error: Option<&Error>) {
+        self.code = error.map_or("ok", |error| error.reason.code_name());
+    }
+}
+
+impl Drop for Call<'_> {
+    fn drop(&mut self) {
+        self.metrics.calls.get_or_create(&[("method", self.method), ("code", self.code)]).inc();
+        self.metrics.seconds.get_or_create(&[("method", self.method)]).observe(self.start.elapsed().as_secs_f64());
+    }
 }
 
 impl Metrics {
@@ -46,9 +68,10 @@ impl Metrics {
             verdicts: Family::default(),
             refusals: Family::default(),
             queue_depth: Gauge::default(),
+            heavy_calls: Gauge::default(),
             storage_works: Gauge::default(),
         };
-        let Self { registry, calls, seconds, turned_away, verdicts, refusals, queue_depth, storage_works } =
+        let Self { registry, calls, seconds, turned_away, verdicts, refusals, queue_depth, heavy_calls, storage_works } =
             &mut metrics;
         registry.register("calls", "Calls that were handled, by method and status code", calls.clone());
         registry.register("call_seconds", "How long they took", seconds.clone());
@@ -61,15 +84,13 @@ impl Metrics {
         registry.register("refusals", "Reasons for which proposals were refused", refusals.clone());
         registry.register("batch_size", "Requests that shared a commit", executor.batch_sizes());
         registry.register("queue_depth", "Writes waiting for the writer", queue_depth.clone());
+        registry.register("heavy_calls", "Calls that are taking turns at long work", heavy_calls.clone());
         registry.register("storage_works", "0 from a failed commit until a later one succeeds", storage_works.clone());
         metrics
     }
 
-    pub fn call(&self, method: &'static str, error: Option<&Error>, elapsed: Duration) {
-        self.calls
-            .get_or_create(&[("method", method), ("code", error.map_or("ok", |error| error.reason.code_name()))])
-            .inc();
-        self.seconds.get_or_create(&[("method", method)]).observe(elapsed.as_secs_f64());
+    pub fn begin_call(&self, method: &'static str) -> Call<'_> {
+        Call { metrics: self, method, start: Instant::now(), code: "canceled" }
     }
 
     pub fn turned_away(&self, error: &Error) {
@@ -91,6 +112,7 @@ impl Metrics {
 
     pub fn render(&self, executor: &Executor) -> Result<String> {
         self.queue_depth.set(executor.queue_depth() as i64);
+        self.heavy_calls.set(executor.heavy_calls() as i64);
         self.storage_works.set((*executor.healthy().borrow()).into());
         let mut page = String::new();
         text::encode(&mut page, &self.registry).map_err(|error| Error::internal(error.to_string()))?;

@@ -4,6 +4,7 @@ mod connect;
 mod connections;
 mod console;
 mod cork;
+mod deadline;
 mod gate;
 mod grpc;
 mod intake;

@@ -174,7 +174,18 @@ pub fn unread_replies(server: &Served, reply_bytes: usize) -> Vec<Response<Incom
 /// Announces a message of `bytes`, never sends it, and returns the status of the reply.
 pub fn status_without_a_body(server: &Served, credential: &str, bytes: usize) -> tonic::Code {
     let start = stream::iter([Ok(Frame::data(prefix(bytes).into()))]).chain(stream::pending());
-    let request = grpc(server, "PublishDocuments", credential, BodyExt::boxed(StreamBody::new(start)));
+    refusal(server, grpc(server, "PublishDocuments", credential, BodyExt::boxed(StreamBody::new(start))))
+}
+
+/// Sends a `grpc-timeout` that the caller itself does not keep to, and returns the status of the reply.
+pub fn status_with_timeout(server: &Served, message: &VerifyClaimsRequest, timeout: &str) -> tonic::Code {
+    let body = Bytes::from([prefix(message.encoded_len()), message.encode_to_vec()].concat());
+    let mut request = grpc(server, "VerifyClaims", KEY, Full::new(body).boxed());
+    request.headers_mut().insert("grpc-timeout", timeout.parse().unwrap());
+    refusal(server, request)
+}
+
+fn refusal(server: &Served, request: Request<Body>) -> tonic::Code {
     let reply = RUNTIME.block_on(async {
         tokio::time::timeout(Duration::from_secs(120), deaf_caller(server).await.send_request(request)).await
     });

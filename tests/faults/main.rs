@@ -8,6 +8,7 @@
 mod disk;
 mod errand;
 mod floods;
+mod heavy;
 mod kill;
 mod load;
 mod overload;

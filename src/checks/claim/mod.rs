@@ -3,6 +3,7 @@
 //! Only the text's own bytes are ever cited. Similarity suggests candidates and never accepts a claim.
 
 mod answer;
+mod batch;
 mod cite;
 mod message;
 mod needle;
@@ -18,6 +19,7 @@ use std::{ops::Range, sync::Arc};
 
 pub use self::{
     answer::quoted_passages,
+    batch::Batch,
     cite::{cite_whole, of_fact},
     validate::validate,
 };
@@ -49,30 +51,12 @@ pub trait Quotable {
 /// Checks a valid claim against `sources`, which are searched together in order, or reports the verdict that was
 /// reached on its document. It fails only if a source cannot be loaded.
 pub fn check<E: Quotable>(claim: &Claim, sources: Result<&[E], Verdict>, repair: bool) -> Result<ClaimCheck> {
-    if !claim.quote.contains(chars::is_letter_or_digit) {
-        return Ok(refuse(claim, Fault::Empty, &[]));
-    }
-    let sources = match sources {
-        Ok(sources) => sources,
-        Err(verdict) => return Ok(refuse(claim, Fault::Document(verdict), &[])),
-    };
-    let search = Search::new(claim);
-    for tier in search.tiers() {
-        let acceptance = match tier {
-            Tier::Exact => Some(Verdict::Exact),
-            Tier::Retyped | Tier::Moved if repair => Some(Verdict::Repaired),
-            _ => None,
-        };
-        let found = Found::gather(&search, tier, sources, claim.occurrence.filter(|_| acceptance.is_some()))?;
-        if found.count > 0 {
-            // A search that was cut short may have missed a second place.
-            return Ok(match acceptance.filter(|_| search.is_complete()) {
-                Some(verdict) => choose(claim, verdict, &found),
-                None => refuse(claim, Fault::Mismatch(tier), &found.first),
-            });
+    let mut batch = Batch::new(std::slice::from_ref(claim), sources, repair);
+    loop {
+        if let Some(check) = batch.step()?.and_then(|mut checks| checks.pop()) {
+            return Ok(check);
         }
     }
-    Ok(refuse(claim, Fault::Absent, &similar::passages(&search, sources)?))
 }
 
 /// What `check` would give, if the claim says where its quote is, is right, and that can be seen in time that
@@ -81,7 +65,8 @@ pub fn check_in_place<E: Quotable>(claim: &Claim, source: &E) -> Option<ClaimChe
     let text = source.text().ok().filter(|text| text.is_indexed())?;
     let search = Search::new(claim);
     search.claimed_starts(&text).filter(|starts| starts.len() <= limits::FACT_BYTES)?;
-    let found = Found::gather(&search, Tier::Exact, std::slice::from_ref(source), claim.occurrence).ok()?;
+    let mut found = Found { occurrence: claim.occurrence, ..Found::default() };
+    found.add(&search, Tier::Exact, source.id(), &text);
     let is_quote = claim.quote.contains(chars::is_letter_or_digit);
     (is_quote && found.count > 0).then(|| choose(claim, Verdict::Exact, &found))
 }
@@ -94,28 +79,25 @@ struct Found<'a> {
     /// The one that `occurrence` asks for.
     wanted: Option<Passage<'a>>,
     count: usize,
+    occurrence: Option<u32>,
 }
 
 impl<'a> Found<'a> {
-    fn gather<E: Quotable>(search: &Search, tier: Tier, sources: &'a [E], occurrence: Option<u32>) -> Result<Self> {
-        let enough = occurrence.map_or(CANDIDATES, |occurrence| occurrence as usize);
-        let mut found = Self::default();
-        for source in sources {
-            let text = source.text()?;
-            search.visit(tier, &text, enough - found.count, |range| {
-                let passage = || Passage { id: source.id(), text: Arc::clone(&text), range: range.clone() };
-                found.count += 1;
-                if occurrence.is_some() && found.count == enough {
-                    found.wanted = Some(passage());
-                } else if found.count <= CANDIDATES {
-                    found.first.push(passage());
-                }
-            });
-            if found.count == enough {
-                break;
+    /// How many more places could change the verdict.
+    fn missing(&self) -> usize {
+        self.occurrence.map_or(CANDIDATES, |occurrence| occurrence as usize) - self.count
+    }
+
+    fn add(&mut self, search: &Search, tier: Tier, id: &'a str, text: &Arc<Text>) {
+        search.visit(tier, text, self.missing(), |range| {
+            let passage = || Passage { id, text: Arc::clone(text), range };
+            self.count += 1;
+            if self.occurrence.is_some() && self.missing() == 0 {
+                self.wanted = Some(passage());
+            } else if self.count <= CANDIDATES {
+                self.first.push(passage());
             }
-        }
-        Ok(found)
+        });
     }
 }
 

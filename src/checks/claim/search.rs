@@ -66,7 +66,7 @@ impl<'a> Search<'a> {
     }
 
     /// The tiers in order, less those that can have no place once the earlier ones have none.
-    pub fn tiers(&self) -> impl Iterator<Item = Tier> {
+    pub fn tiers(&self) -> impl Iterator<Item = Tier> + use<> {
         let has_position = self.claim.line.is_some() || self.claim.start.is_some();
         let has_context = !self.claim.prefix.is_empty() || !self.claim.suffix.is_empty();
         [Tier::Exact, Tier::Retyped, Tier::Cut]

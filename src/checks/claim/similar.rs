@@ -7,9 +7,9 @@ use std::{ops::Range, sync::Arc};
 
 use memchr::memmem::Finder;
 
-use super::{CANDIDATES, Quotable, cite::Passage, search::Search};
+use super::{CANDIDATES, cite::Passage};
 use crate::{
-    api::{error::Result, limits},
+    api::limits,
     checks::text::{Text, chars, words},
 };
 
@@ -23,39 +23,61 @@ const SEARCHED_BYTES: usize = 2 * limits::BODY_BYTES;
 const WIDENING_BYTES: usize = 256;
 const LEAST_SIMILARITY: f32 = 0.25;
 
-/// The passages most like the quote, best first.
-pub fn passages<'a, E: Quotable>(search: &Search, sources: &'a [E]) -> Result<Vec<Passage<'a>>> {
-    let quote = search.pattern().bytes();
-    let (seeds, trigrams) = (seeds(quote), Trigrams::of(quote));
-    let mut best: Vec<(f32, Passage)> = Vec::new();
-    let mut searched = 0;
-    for source in sources {
-        if searched >= SEARCHED_BYTES {
-            break;
+/// The passages most like a quote, in the texts so far.
+pub struct Similar<'a> {
+    quote_bytes: usize,
+    seeds: Vec<(usize, Finder<'static>)>,
+    trigrams: Trigrams,
+    best: Vec<(f32, Passage<'a>)>,
+    searched_bytes: usize,
+}
+
+impl<'a> Similar<'a> {
+    /// Takes the plain form of the quote.
+    pub fn new(quote: &[u8]) -> Self {
+        Self {
+            quote_bytes: quote.len(),
+            seeds: seeds(quote),
+            trigrams: Trigrams::of(quote),
+            best: Vec::new(),
+            searched_bytes: 0,
         }
-        let text = source.text()?;
-        searched += text.body().len();
-        for window in windows(text.plain().bytes(), &seeds, quote.len()) {
-            let similarity = trigrams.similarity(&Trigrams::of(&text.plain().bytes()[window.clone()]));
+    }
+
+    pub fn wants_more(&self) -> bool {
+        self.searched_bytes < SEARCHED_BYTES
+    }
+
+    pub fn add(&mut self, id: &'a str, text: &Arc<Text>) {
+        self.searched_bytes += text.body().len();
+        let plain = text.plain().bytes();
+        let to_beat = self.best.get(CANDIDATES - 1).map_or(0.0, |(similarity, _)| *similarity);
+        for window in windows(plain, &self.seeds, self.quote_bytes) {
+            let similarity = self.trigrams.similarity(&Trigrams::of(&plain[window.clone()]));
             if similarity >= LEAST_SIMILARITY
-                && let Some(range) = whole_words(&text, window)
+                && similarity > to_beat
+                && let Some(range) = whole_words(text, window)
             {
-                best.push((similarity, Passage { id: source.id(), text: Arc::clone(&text), range }));
+                self.best.push((similarity, Passage { id, text: Arc::clone(text), range }));
             }
         }
-        best.sort_by(|(left, _), (right, _)| right.total_cmp(left));
-        best.truncate(CANDIDATES);
+        self.best.sort_by(|(left, _), (right, _)| right.total_cmp(left));
+        self.best.truncate(CANDIDATES);
     }
-    Ok(best.into_iter().map(|(_, passage)| passage).collect())
+
+    /// Best first.
+    pub fn passages(&self) -> Vec<Passage<'a>> {
+        self.best.iter().map(|(_, passage)| passage.clone()).collect()
+    }
 }
 
 /// Pieces spread evenly over the quote, each with its offset.
-fn seeds(quote: &[u8]) -> Vec<(usize, Finder<'_>)> {
+fn seeds(quote: &[u8]) -> Vec<(usize, Finder<'static>)> {
     let length = (quote.len() / 4).clamp(SEED_BYTES.start, SEED_BYTES.end).min(quote.len());
     let last = quote.len() - length;
     let count = SEEDS.min(last + 1);
     let offsets = (0..count).map(|index| index * last / (count - 1).max(1));
-    offsets.map(|offset| (offset, Finder::new(&quote[offset..offset + length]))).collect()
+    offsets.map(|offset| (offset, Finder::new(&quote[offset..offset + length]).into_owned())).collect()
 }
 
 /// The ranges of `plain` that most seeds point to, a rare seed counting for more.

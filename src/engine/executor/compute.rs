@@ -1,4 +1,13 @@
 //! Slow work, done without stalling other calls.
+//!
+//! A call is cancelled by dropping its future, which takes effect wherever it waits. So work that may take long is
+//! done in time slices, and waits for a slot before each.
+
+use std::{
+    sync::atomic::{AtomicUsize, Ordering},
+    thread::available_parallelism,
+    time::{Duration, Instant},
+};
 
 use tokio::{
     runtime::{Handle, RuntimeFlavor},
@@ -6,30 +15,101 @@ use tokio::{
 };
 
 use super::Executor;
-use crate::api::limits::KIB;
+use crate::api::{
+    error::Result,
+    limits::{self, KIB},
+};
 
 /// Work on up to this much text takes less time than handing it to another thread would be worth.
 pub const INLINE_BYTES: usize = 48 * KIB;
+/// Work on more text than this is heavy from its start. Other work becomes so by outlasting a time slice.
+const HEAVY_BYTES: usize = 2 * limits::BODY_BYTES;
+const TIME_SLICE: Duration = Duration::from_millis(20);
 /// More than the cores, so that one slow request does not hold up the others, and few, to bound memory.
-const SLOW_JOBS: usize = 8;
+const SLOTS: usize = 8;
+const QUEUE_POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 pub struct Workers {
-    slow_jobs: Semaphore,
+    slots: Semaphore,
+    /// Heavy work takes turns in slots of its own: one for each core at most, since more would finish no sooner.
+    heavy_slots: Semaphore,
+    heavy_calls: AtomicUsize,
 }
 
 impl Workers {
     pub fn new() -> Self {
-        Self { slow_jobs: Semaphore::new(SLOW_JOBS) }
+        let cores = available_parallelism().map_or(1, usize::from);
+        Self { slots: Semaphore::new(SLOTS), heavy_slots: Semaphore::new(cores.min(SLOTS)), heavy_calls: 0.into() }
     }
+}
+
+/// Counts a call until it is dropped.
+struct Counted<'a>(&'a AtomicUsize);
+
+impl<'a> Counted<'a> {
+    fn new(count: &'a AtomicUsize) -> Self {
+        count.fetch_add(1, Ordering::Relaxed);
+        Self(count)
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+async fn in_slot<T>(slots: &Semaphore, work: impl FnOnce() -> T) -> T {
+    if Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread {
+        return work();
+    }
+    let _slot = slots.acquire().await;
+    tokio::task::block_in_place(work)
 }
 
 impl Executor {
     /// Does work that takes time in proportion to `bytes`, without stalling other calls.
     pub(crate) async fn compute<T>(&self, bytes: usize, work: impl FnOnce() -> T) -> T {
-        if bytes <= INLINE_BYTES || Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread {
+        if bytes <= INLINE_BYTES {
             return work();
         }
-        let _turn = self.workers.slow_jobs.acquire().await;
-        tokio::task::block_in_place(work)
+        in_slot(&self.workers.slots, work).await
+    }
+
+    /// As `compute`, for work that may take long. Calls `step` until it returns true, or the call is cancelled.
+    pub(super) async fn compute_in_steps(&self, bytes: usize, mut step: impl FnMut() -> Result<bool>) -> Result<()> {
+        let mut time_slice = || -> Result<bool> {
+            let start = Instant::now();
+            while start.elapsed() < TIME_SLICE {
+                if step()? {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        if bytes <= HEAVY_BYTES && self.compute(bytes, &mut time_slice).await? {
+            return Ok(());
+        }
+        let _counted = Counted::new(&self.workers.heavy_calls);
+        loop {
+            // A free slot is taken without waiting, which would leave no point at which to cancel.
+            tokio::task::yield_now().await;
+            if in_slot(&self.workers.heavy_slots, &mut time_slice).await? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// How many calls are doing heavy work, or waiting for their turn at it.
+    pub(crate) fn heavy_calls(&self) -> usize {
+        self.workers.heavy_calls.load(Ordering::Relaxed)
+    }
+
+    /// Returns once the writes that are queued now have left the queue, which a cancelled call's write stays in.
+    pub(crate) async fn wait_for_queued_writes(&self) {
+        // An empty write is answered after those before it. A full queue refuses it.
+        while self.writer.write(|_| Ok(())).await.is_err() && self.queue_depth() > 0 {
+            tokio::time::sleep(QUEUE_POLL_INTERVAL).await;
+        }
     }
 }

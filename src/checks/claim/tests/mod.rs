@@ -1,4 +1,5 @@
 mod answers;
+mod batches;
 mod properties;
 mod scale;
 mod verdicts;

@@ -1,22 +1,22 @@
 //! Which texts a claim is checked against: a request's sources, what a run has read, or the catalog.
 
-use std::{collections::HashSet, sync::Arc};
+mod checking;
 
-use prost::Message;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
-use super::{Executor, INLINE_BYTES};
+pub use self::checking::fit;
 use crate::{
     api::{
         clock::Micros,
         error::{Error, Result},
         limits,
-        proto::{Claim, ClaimCheck, Source, Verdict},
+        proto::{Claim, Source, Verdict},
         validate,
     },
-    checks::{
-        claim::{self, Quotable},
-        text::Text,
-    },
+    checks::{claim::Quotable, text::Text},
     engine::{
         catalog::{Catalog, VersionStatus, VersionTable, parsing},
         store::versions::Body,
@@ -85,11 +85,21 @@ impl Quotable for &EvidenceText<'_> {
 pub struct Evidence<'a> {
     /// In the order in which they are searched. Of one id's texts, the last is meant by a claim without a hash.
     texts: Vec<EvidenceText<'a>>,
+    /// Where in `texts` each id's are.
+    by_id: HashMap<Arc<str>, Vec<usize>>,
     /// The verdict on a claim that names none of their ids.
     absent: Verdict,
 }
 
 impl<'a> Evidence<'a> {
+    fn new(texts: Vec<EvidenceText<'a>>, absent: Verdict) -> Self {
+        let mut by_id = HashMap::<_, Vec<_>>::with_capacity(texts.len());
+        for (index, text) in texts.iter().enumerate() {
+            by_id.entry(text.id.clone()).or_default().push(index);
+        }
+        Self { texts, by_id, absent }
+    }
+
     pub fn of_sources(sources: Vec<Source>) -> Result<Self> {
         let mut ids = HashSet::new();
         validate::each("sources", &sources, limits::LIST_ITEMS, |source| {
@@ -98,45 +108,45 @@ impl<'a> Evidence<'a> {
             validate::body("text", &source.text)?;
             validate::unique_id(&mut ids, &source.id)
         })?;
-        let hold = |Source { id, text, outdated }| EvidenceText {
+        let text = |Source { id, text, outdated }| EvidenceText {
             id: id.into(),
             content: Content::Sent(Arc::new(Text::new(text))),
             is_current: !outdated,
         };
-        Ok(Self { texts: sources.into_iter().map(hold).collect(), absent: Verdict::UnknownDocument })
+        Ok(Self::new(sources.into_iter().map(text).collect(), Verdict::UnknownDocument))
     }
 
     /// The stored versions that these claims name.
     pub fn of_catalog(catalog: &'a Catalog, table: &VersionTable, claims: &[Claim], now: Micros) -> Self {
-        let mut texts = Vec::with_capacity(claims.len());
-        let mut hold = |status: VersionStatus| {
-            let content = Content::Stored(catalog, status.version.body.clone());
-            texts.push(EvidenceText {
-                id: status.version.document_id.clone(),
-                content,
-                is_current: status.is_current(),
-            });
-        };
-        let mut unhashed = Vec::new();
+        let (mut versions, mut unhashed) = (Vec::with_capacity(claims.len()), Vec::new());
         for Claim { document_id, sha256, .. } in claims {
-            let named = (!sha256.is_empty()).then(|| table.hashed(document_id, sha256, now)).flatten();
-            named.map_or_else(|| unhashed.push(document_id), &mut hold);
+            if !sha256.is_empty()
+                && let Some(named) = table.hashed(document_id, sha256, now)
+            {
+                versions.push(named);
+            } else {
+                unhashed.push(document_id);
+            }
         }
         // Last, so that a claim without a hash means the current version.
-        unhashed.into_iter().filter_map(|id| table.current(id, now).or_else(|| table.newest(id, now))).for_each(hold);
-        Self { texts, absent: Verdict::UnknownDocument }
+        versions.extend(unhashed.into_iter().filter_map(|id| table.current(id, now).or_else(|| table.newest(id, now))));
+        let text = |status: VersionStatus| EvidenceText {
+            id: status.version.document_id.clone(),
+            content: Content::Stored(catalog, status.version.body.clone()),
+            is_current: status.is_current(),
+        };
+        Self::new(versions.into_iter().map(text).collect(), Verdict::UnknownDocument)
     }
 
     /// What a run has read and attached, in id order: each text's id and body, and whether it is current.
     pub fn of_run(catalog: &'a Catalog, read: impl IntoIterator<Item = (Arc<str>, Body, bool)>) -> Self {
         let text = |(id, body, is_current)| EvidenceText { id, content: Content::Stored(catalog, body), is_current };
-        Self { texts: read.into_iter().map(text).collect(), absent: Verdict::NotRead }
+        Self::new(read.into_iter().map(text).collect(), Verdict::NotRead)
     }
 
     /// The text with this id that a hash, or an empty one, means.
     pub fn named(&self, id: &str, sha256: &str) -> Result<&EvidenceText<'a>, Verdict> {
-        let mut versions = self.texts.iter().rev().filter(|text| *text.id == *id).peekable();
-        versions.peek().ok_or(self.absent)?;
+        let mut versions = self.by_id.get(id).ok_or(self.absent)?.iter().rev().map(|&index| &self.texts[index]);
         versions.find(|text| sha256.is_empty() || text.sha256() == sha256).ok_or(Verdict::UnknownVersion)
     }
 
@@ -166,70 +176,5 @@ impl<'a> Evidence<'a> {
             )));
         }
         Ok(bytes)
-    }
-
-    /// The stored text in memory that a claim with a position is about.
-    fn loaded_for(&self, claim: &Claim) -> Option<&EvidenceText<'a>> {
-        let [text] = self.select(claim).ok()?[..] else { return None };
-        let is_loaded = matches!(&text.content, Content::Stored(catalog, body) if catalog.texts.loaded(body).is_some());
-        (is_loaded && claim.line.or(claim.start).is_some()).then_some(text)
-    }
-
-    /// One check for each claim. Candidates that no response could hold are not kept.
-    pub fn check(&self, claims: &[Claim], repair: bool) -> Result<Vec<ClaimCheck>> {
-        let (mut checks, mut needed_bytes, mut candidate_bytes) = (Vec::with_capacity(claims.len()), 0, 0);
-        for claim in claims {
-            let selected = self.select(claim);
-            let mut check = claim::check(claim, selected.as_deref().map_err(|verdict| *verdict), repair)?;
-            selected.iter().flatten().filter(|_| check.verdict() != Verdict::Exact).for_each(|text| text.reweigh());
-            candidate_bytes += check.candidates.iter().map(Message::encoded_len).sum::<usize>();
-            if candidate_bytes > limits::RESPONSE_BYTES {
-                check.candidates = Vec::new();
-            }
-            needed_bytes += check.citation.as_ref().map_or(0, |citation| citation.quote.len());
-            validate::response(needed_bytes, FEWER_CLAIMS)?;
-            checks.push(check);
-        }
-        Ok(checks)
-    }
-}
-
-const CLAIMS_IN_PLACE: usize = 16;
-const FEWER_CLAIMS: &str = "send fewer or shorter claims";
-
-/// Leaves candidates out, the worst ones first, until the response is small enough.
-pub fn fit<R: Message>(mut response: R, checks: fn(&mut R) -> &mut Vec<ClaimCheck>) -> Result<R> {
-    for kept in (0..5).rev() {
-        if response.encoded_len() <= limits::RESPONSE_BYTES {
-            return Ok(response);
-        }
-        checks(&mut response).iter_mut().for_each(|check| check.candidates.truncate(kept));
-    }
-    validate::response(response.encoded_len(), FEWER_CLAIMS).map(|()| response)
-}
-
-impl Executor {
-    /// One check for each claim of a request. A few that say where their quotes are cost little however large the text.
-    pub(super) async fn check_claims(
-        &self,
-        evidence: &Evidence<'_>,
-        claims: &[Claim],
-        repair: bool,
-    ) -> Result<Vec<ClaimCheck>> {
-        let bytes = evidence.searched_bytes(claims)?;
-        if bytes <= INLINE_BYTES {
-            return evidence.check(claims, repair);
-        }
-        let in_place = |claim| claim::check_in_place(claim, &evidence.loaded_for(claim)?);
-        if let Some(checks) = (claims.len() <= CLAIMS_IN_PLACE).then(|| claims.iter().map(in_place).collect()).flatten()
-        {
-            return Ok(checks);
-        }
-        let check_and_prepare_for_more = || {
-            let checks = evidence.check(claims, repair)?;
-            claims.iter().filter_map(|claim| evidence.loaded_for(claim)?.text().ok()).for_each(|text| text.index());
-            Ok(checks)
-        };
-        self.compute(bytes, check_and_prepare_for_more).await
     }
 }
