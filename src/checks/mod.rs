@@ -1,8 +1,8 @@
 //! Every verdict, as a function of its arguments: no I/O, clock, lock or async.
 
 pub mod claim;
-pub mod report;
 pub mod draft;
+pub mod report;
 pub mod run;
 pub mod text;
 pub mod transcript;

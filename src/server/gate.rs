@@ -76,7 +76,10 @@ impl Gate {
             tokio::select! {
                 biased;
                 () = reply.closed() => gate.executor.wait_for_queued_writes().await,
-                result = gate.handle_large(method, &caller, request) => _ = reply.send(result),
+                result = gate.handle_large(method, &caller, request) => {
+                    // The caller may have gone just now.
+                    let _ = reply.send(result);
+                }
             }
         });
         replied.await.unwrap_or_else(|_| Err(Error::panicked()))
@@ -105,18 +108,72 @@ impl Gate {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::engine::{
-        executor::Options,
-        store::lock::{Lock, LockAttempt},
+    use std::{
+        sync::atomic::{AtomicBool, Ordering},
+        thread,
+        time::Duration,
     };
+
+    use prost::Message;
+    use tokio::sync::{Notify, Semaphore};
+
+    use super::*;
+    use crate::{
+        api::{
+            clock,
+            proto::{Draft, PublishDocumentsRequest},
+        },
+        engine::{
+            executor::Options,
+            store::lock::{Lock, LockAttempt},
+        },
+    };
+
+    fn open(folder: &tempfile::TempDir, options: Options) -> Arc<Gate> {
+        let LockAttempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("test.db")).unwrap() else { panic!() };
+        Gate::new(Executor::open(lock, options).unwrap().into(), true, TaskTracker::new()).into()
+    }
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn a_cancelled_write_keeps_its_permit_until_it_is_through() {
+        // The writer asks the time, so the clock can hold it up.
+        let (should_hold, holding) = (Arc::new(AtomicBool::new(false)), Arc::new(Notify::new()));
+        let (held, signal, system) = (should_hold.clone(), holding.clone(), clock::system());
+        let clock = Arc::new(move || {
+            while held.load(Ordering::SeqCst) {
+                signal.notify_one();
+                thread::sleep(Duration::from_millis(1));
+            }
+            system()
+        });
+        let folder = tempfile::tempdir().unwrap();
+        let gate = open(&folder, Options { clock, ..Options::default() });
+        let pool = Arc::new(Semaphore::new(1));
+        let permit = pool.clone().try_acquire_owned().unwrap().into();
+        let drafts = vec![Draft { id: "large".into(), body: "a".repeat(SMALL_REQUEST_BYTES), ..Draft::default() }];
+        let request = PublishDocumentsRequest { drafts, supersede: false }.encode_to_vec().into();
+        let publish = Method::at("/evidence.v1.CatalogService/PublishDocuments").unwrap();
+
+        should_hold.store(true, Ordering::SeqCst);
+        tokio::select! {
+            result = gate.call(publish, &Caller::Operator, request, &permit) => panic!("{result:?}"),
+            () = holding.notified() => drop(permit),
+        }
+        // Either it lets go, or it queues up behind its write.
+        while pool.available_permits() == 0 && gate.executor.queue_depth() == 0 {
+            tokio::task::yield_now().await;
+        }
+        let free_while_queued = pool.available_permits();
+        should_hold.store(false, Ordering::SeqCst);
+
+        assert_eq!(free_while_queued, 0);
+        assert!(pool.acquire().await.is_ok());
+    }
 
     #[tokio::test]
     async fn a_panic_fails_its_own_call_alone() {
         let folder = tempfile::tempdir().unwrap();
-        let LockAttempt::Acquired(lock) = Lock::try_acquire(&folder.path().join("test.db")).unwrap() else { panic!() };
-        let executor = Arc::new(Executor::open(lock, Options::default()).unwrap());
-        let gate = Gate::new(executor, true, TaskTracker::new());
+        let gate = open(&folder, Options::default());
         let sound = Method::at("/evidence.v1.RunService/StartRun").unwrap();
         let faulty = Method {
             descriptor: sound.descriptor.clone(),

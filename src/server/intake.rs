@@ -58,6 +58,12 @@ pub struct RequestPermit {
     _permit: Arc<OwnedSemaphorePermit>,
 }
 
+impl From<OwnedSemaphorePermit> for RequestPermit {
+    fn from(permit: OwnedSemaphorePermit) -> Self {
+        Self { _permit: permit.into() }
+    }
+}
+
 pub type RequestRoom = RequestPermit;
 
 /// Charged for as long as a reply is in memory.
@@ -97,7 +103,7 @@ impl Intake {
             received.reserve(bytes - received.len());
             received.extend_from_slice(&chunk);
         }
-        Ok((received.freeze(), RequestPermit { _permit: permit.into() }))
+        Ok((received.freeze(), permit.into()))
     }
 
     /// A reply such as a receipt is no larger than the error would be, so it always goes out.

@@ -2,10 +2,7 @@
 
 use std::{io::Write, net::TcpStream};
 
-use evidenced::api::{
-    limits::{KIB, REQUEST_BYTES},
-    proto::{Claim, Draft, PublishDocumentsRequest, VerifyClaimsRequest},
-};
+use evidenced::api::proto::{Claim, VerifyClaimsRequest};
 use prost::Message;
 use tokio::task::JoinHandle;
 
@@ -38,9 +35,9 @@ fn in_json(request: &VerifyClaimsRequest) -> String {
 }
 
 /// Aborting the task cancels the call.
-fn begin(server: &Served, method: &'static str, request: impl Message) -> JoinHandle<bool> {
+fn begin(server: &Served, request: VerifyClaimsRequest) -> JoinHandle<bool> {
     let (client, request) = (server.0.clone(), request.encode_to_vec());
-    RUNTIME.spawn(async move { client.call(&path(method), request.into()).await.is_ok() })
+    RUNTIME.spawn(async move { client.call(&path("VerifyClaims"), request.into()).await.is_ok() })
 }
 
 /// A series that has not begun is 0.
@@ -54,21 +51,21 @@ fn wait_for(server: &Served, series: &str, value: usize) {
     eventually(&format!("{series} to be {value}"), || (metric(server, series) == value).then_some(()));
 }
 
-fn ended(method: &str, code: &str) -> String {
-    format!("calls_total{{method=\"{method}\",code=\"{code}\"}}")
+fn ended(code: &str) -> String {
+    format!("calls_total{{method=\"VerifyClaims\",code=\"{code}\"}}")
 }
 
 fn assert_cancelled(server: &Served, calls: usize) {
     wait_for(server, "heavy_calls", 0);
-    assert_eq!(metric(server, &ended("VerifyClaims", "ok")), 0);
-    wait_for(server, &ended("VerifyClaims", "canceled"), calls);
+    assert_eq!(metric(server, &ended("ok")), 0);
+    wait_for(server, &ended("canceled"), calls);
 }
 
 #[test]
 fn ordinary_calls_overtake_heavy_ones_which_stop_when_their_callers_go() {
     let server = library();
     server.publish("middling", &format!("{}Bring it back.", "Keep it dry. ".repeat(10_000)));
-    let calls: Vec<_> = (0..16).map(|call| begin(&server, "VerifyClaims", misquotes(WORDS[call % 2]))).collect();
+    let calls: Vec<_> = (0..16).map(|call| begin(&server, misquotes(WORDS[call % 2]))).collect();
     wait_for(&server, "heavy_calls", calls.len());
 
     server.call("Read", json!({"document_id": "middling"}));
@@ -106,36 +103,8 @@ fn work_stops_at_its_deadline_though_its_caller_stays() {
         assert_eq!(floods::status_with_timeout(&server, &request, "50m"), tonic::Code::DeadlineExceeded);
     }
     wait_for(&server, "heavy_calls", 0);
-    assert_eq!(metric(&server, &ended("VerifyClaims", "ok")), 0);
+    assert_eq!(metric(&server, &ended("ok")), 0);
 
     let unreadable = server.http("POST", &path("ListStock"), &[("connect-timeout-ms", "soon")], "{}");
     assert!(unreadable.status == 400 && unreadable.body.contains("connect-timeout-ms"), "{unreadable:?}");
-}
-
-#[test]
-fn a_cancelled_write_keeps_its_room_while_it_is_queued() {
-    let server = Served::start();
-    let lock = rusqlite::Connection::open(server.folder.path("evidenced.db")).unwrap();
-    lock.execute_batch("BEGIN IMMEDIATE").unwrap();
-    // The writer takes this one and waits for the lock, so that the next stay in the queue.
-    let small = Draft { id: "small".into(), body: CARD.into(), ..Draft::default() };
-    let first = begin(&server, "PublishDocuments", PublishDocumentsRequest { drafts: vec![small], supersede: true });
-    // Three of these fill the room for large requests. Unknown fields make them large at little cost.
-    let large = |id: &str| {
-        let drafts = vec![Draft { id: id.into(), body: CARD.into(), ..Draft::default() }];
-        let mut request = PublishDocumentsRequest { drafts, supersede: true }.encode_to_vec();
-        prost::encoding::bytes::encode(1000, &vec![0_u8; REQUEST_BYTES - KIB], &mut request);
-        let client = server.0.clone();
-        RUNTIME.spawn(async move { client.call(&path("PublishDocuments"), request.into()).await })
-    };
-    let calls = ["a", "b", "c"].map(large);
-    wait_for(&server, "queue_depth", calls.len());
-    calls.iter().for_each(JoinHandle::abort);
-    wait_for(&server, &ended("PublishDocuments", "canceled"), calls.len());
-
-    assert_eq!(RUNTIME.block_on(large("d")).unwrap().unwrap_err().reason, Reason::Overloaded);
-
-    drop(lock);
-    RUNTIME.block_on(first).unwrap();
-    floods::insist(|| RUNTIME.block_on(large("d")).unwrap());
 }

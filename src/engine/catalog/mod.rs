@@ -61,7 +61,7 @@ impl Catalog {
         }
     }
 
-    /// Hold it briefly: a publication waits for it, and with that the writer.
+    /// Hold it briefly, and load no text meanwhile: a publication waits for it, and with that the writer.
     pub fn version_table(&self) -> RwLockReadGuard<'_, VersionTable> {
         self.table.read()
     }

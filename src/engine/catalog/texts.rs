@@ -119,8 +119,7 @@ impl Texts {
     }
 
     fn report_damage(&self, body: &Body, fault: &str) -> Error {
-        // The caller may be holding the table.
-        let owner = match self.table.read_recursive().with_body(body.number) {
+        let owner = match self.table.read().with_body(body.number) {
             Some(version) => format!("version {} of {}", version.version, quoting::name(&version.document_id)),
             None => format!("the attachment with the sha256 {}", body.sha256),
         };
