@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, fs};
 
 use evidenced::checks::text::fold;
+use rusqlite::config::DbConfig;
 
 use crate::support::*;
 
@@ -131,6 +132,7 @@ fn a_damaged_body_fails_alone_and_is_found_again_once_it_is_restored() {
         folder.output("import docs");
         let execute = |sql: &str| {
             let connection = rusqlite::Connection::open(folder.path("evidenced.db")).unwrap();
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false).unwrap();
             connection.execute_batch(&format!("PRAGMA foreign_keys = OFF; {sql}")).unwrap();
         };
         execute(harm);
