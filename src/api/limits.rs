@@ -34,11 +34,15 @@ pub const ASK_TEXT_CHARS: usize = 10_000;
 pub const DEFAULT_STEPS: u32 = 100;
 pub const STEPS: u32 = 1000;
 pub const RULES_BYTES: usize = 256 * KIB;
-/// The arguments of all of a run's actions together.
+pub const TURNS: u32 = 10_000;
+pub const PENDING_ACTIONS: u32 = 1000;
+/// The arguments of one action, and all that a conclusion repeats of them.
 pub const ARGUMENTS_BYTES: usize = MIB;
+/// What is kept of a refused proposal.
+pub const KEPT_PROPOSAL_BYTES: usize = MIB;
 /// How much of its result an action carries.
 pub const RESULT_PREVIEW_CHARS: usize = 200;
-/// A run's attachments, action results aside.
+/// The attachments since a run's budget was renewed, action results aside.
 pub const ATTACHMENTS: usize = 1000;
 pub const ATTACHMENTS_BYTES: usize = 64 * MIB;
 

@@ -1,9 +1,14 @@
 //! Checks on single fields. Each message starts with the field's name.
 
+use prost::Message;
+
 use crate::api::{
     error::{Error, ErrorReason, Result},
     limits,
+    proto::ClaimCheck,
 };
+
+pub const FEWER_CLAIMS: &str = "send fewer or shorter claims";
 
 /// An id, tool name or key that must be given.
 pub fn name(field: &str, value: &str) -> Result<()> {
@@ -81,4 +86,15 @@ pub fn same_content<const N: usize>(fields: [(&str, bool); N]) -> Result<()> {
         let message = format!("{field} differs from the first request with this idempotency_key; use a new key");
         Err(Error::new(ErrorReason::KeyReused, message))
     })
+}
+
+/// Leaves candidates out, the worst ones first, until the response is small enough.
+pub fn fit_checks<R: Message>(mut response: R, checks: fn(&mut R) -> &mut Vec<ClaimCheck>) -> Result<R> {
+    for kept in (0..5).rev() {
+        if response.encoded_len() <= limits::RESPONSE_BYTES {
+            return Ok(response);
+        }
+        checks(&mut response).iter_mut().for_each(|check| check.candidates.truncate(kept));
+    }
+    self::response(response.encoded_len(), FEWER_CLAIMS).map(|()| response)
 }

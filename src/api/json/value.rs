@@ -3,9 +3,13 @@
 use serde_json::value::RawValue;
 
 use super::{Level, cause, document, level};
-use crate::api::error::{Error, Result};
+use crate::api::{
+    error::{Error, ErrorReason, Result},
+    limits,
+};
 
 const DEPTH: usize = 128;
+const TOO_DEEP: &str = "it is nested more than 128 deep";
 
 /// An object's members, as they were written.
 pub type Members = Vec<(String, Json)>;
@@ -22,12 +26,18 @@ pub enum Json {
 }
 
 impl Json {
-    /// The arguments of an action. An empty text is an empty object.
-    pub fn arguments(text: &str) -> Result<Members> {
+    /// The object in a request's field, such as an action's arguments. An empty text is an empty object.
+    pub fn field(name: &str, text: &str) -> Result<Members> {
         if text.is_empty() {
             return Ok(Members::new());
         }
-        Self::object(text).map_err(|why| Error::invalid(format!("arguments_json must be a JSON object: {why}")))
+        if text.len() > limits::ARGUMENTS_BYTES {
+            return Err(Error::too_large(format!("{name} has {} bytes, and the limit is 1 MiB", text.len())));
+        }
+        Self::object(text).map_err(|why| {
+            let reason = if why.starts_with(TOO_DEEP) { ErrorReason::LimitExceeded } else { ErrorReason::InvalidField };
+            Error::new(reason, format!("{name} must be a JSON object: {why}"))
+        })
     }
 
     /// The members of an object, or why the text is none.
@@ -41,7 +51,7 @@ impl Json {
 
     fn read(value: &RawValue, depth: usize) -> serde_json::Result<Self> {
         if depth > DEPTH {
-            return Err(serde::de::Error::custom(format_args!("it is nested more than {DEPTH} deep")));
+            return Err(serde::de::Error::custom(TOO_DEEP));
         }
         Ok(match level(value)? {
             Level::Object(members) => Self::Object(
@@ -72,9 +82,13 @@ impl Json {
         }
     }
 
+    pub fn canonical_member((key, value): &(String, Self)) -> String {
+        format!("{key:?}:{}", value.canonical())
+    }
+
     /// Each member's canonical text, sorted.
     pub fn canonical_members(members: &Members) -> Vec<String> {
-        let mut texts: Vec<_> = members.iter().map(|(key, value)| format!("{key:?}:{}", value.canonical())).collect();
+        let mut texts: Vec<_> = members.iter().map(Self::canonical_member).collect();
         texts.sort_unstable();
         texts
     }
@@ -101,7 +115,7 @@ mod tests {
     use super::*;
 
     fn canonical(value: &str) -> Vec<String> {
-        Json::canonical_members(&Json::arguments(&format!(r#"{{"x": {value}}}"#)).unwrap())
+        Json::canonical_members(&Json::field("x", &format!(r#"{{"x": {value}}}"#)).unwrap())
     }
 
     #[test]
@@ -135,7 +149,7 @@ mod tests {
             (r#"{"a": NaN}"#, "expected value at line 1 column 7"),
             (&deep, "nested more than 128 deep"),
         ] {
-            let message = Json::arguments(text).unwrap_err().message;
+            let message = Json::field("x", text).unwrap_err().message;
             assert!(message.contains(cause), "{message}");
         }
     }

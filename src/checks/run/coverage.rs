@@ -82,7 +82,9 @@ impl Requirements {
                 let quote = fact.quote();
                 let whole = Passage { document_id, sha256: text.sha256(), start: quote.start, end: quote.end };
                 let passage = whole.required_part(text.slice(fact.text()));
-                counted.extend((!self.required.is_empty()).then_some(passage));
+                if !self.required.is_empty() {
+                    counted.insert(passage);
+                }
                 tally.count(passage, || Some(claim::of_fact(document_id, text, fact)))?;
             }
         }

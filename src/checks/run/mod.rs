@@ -1,19 +1,40 @@
-//! Judging a proposal against a run's record, and writing the conclusion. Pure: no I/O, no clock.
+//! A run as a state machine.
+//!
+//! Each function of [`decide`] takes the run's [`State`], a command and its inputs, and gives the entries to record and
+//! the reply. [`State::apply`] takes an entry in. Whoever stores a run only gathers inputs and appends.
 
-mod actions;
+mod conclusion;
 mod coverage;
+pub mod decide;
+mod entry;
+mod findings;
+mod ids;
 mod judge;
+mod matching;
 mod outcome;
-mod record;
-mod report;
+mod proposal;
+mod reads;
 mod rules;
+mod state;
+mod turn;
 mod wording;
+
+#[cfg(test)]
+mod tests;
 
 pub use self::{
     coverage::{RequiredFact, Requirements},
-    judge::{Case, judge},
-    outcome::{Demands, Facts},
-    record::Record,
+    entry::{Entry, NewAttachment, Step},
+    ids::{EventId, attachment_document, attachment_number},
+    matching::{ActionMatcher, ActionPattern, NamedAction},
+    outcome::RequiredFacts,
+    proposal::Proposal,
+    reads::Reads,
     rules::{READ, RESERVE, SEARCH},
-    wording::{Language, conclude},
+    state::{State, Usage},
+    turn::{Call, RecordedAction, Turn},
+    wording::Language,
 };
+
+/// The version of the rules in this module, which each decision names. A change of any verdict raises it.
+pub const RULES_VERSION: u32 = 2;

@@ -1,15 +1,15 @@
 //! The outcome table: what each outcome asks of a run's record and of a proposal.
 
-use super::record::{Attempt, Record};
-use crate::api::proto::{ActionState, FinalizeRequest, Outcome};
+use super::{judge::Case, turn::Call};
+use crate::api::proto::{ActionState, Outcome};
 
 /// One row of the table.
-pub struct Demands {
+pub(super) struct Demands {
     pub(super) needs: &'static [Need],
     pub(super) effects: Effects,
     pub(super) claims: Claims,
-    pub facts: Facts,
-    pub(super) report: Report,
+    pub(super) facts: RequiredFacts,
+    pub(super) findings: Findings,
     pub(super) pending: Pending,
 }
 
@@ -46,18 +46,18 @@ pub(super) enum Claims {
     NeededIfFound,
 }
 
-/// Whose required facts the claims must cover.
+/// Which facts the claims must cover.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Facts {
-    Nobodys,
-    Runs,
+pub enum RequiredFacts {
+    Nothing,
+    Rules,
     /// Claims may then come only from the card and from documents that the rules name.
-    CardsAndRuns,
+    CardAndRules,
 }
 
 /// Findings and answers.
 #[derive(PartialEq)]
-pub(super) enum Report {
+pub(super) enum Findings {
     Absent,
     Allowed,
     /// With an answer to each of the run's questions.
@@ -74,51 +74,58 @@ pub(super) enum Pending {
 impl Demands {
     /// `None` for what an agent cannot propose.
     #[rustfmt::skip]
-    pub fn of(outcome: Outcome) -> Option<Self> {
-        use {Claims::*, Effects::*, Facts::*, Need::*, Pending::*, Report::*};
-        let row = |needs, effects, claims, facts, report, pending| Some(Self { needs, effects, claims, facts, report, pending });
+    pub(super) fn of(outcome: Outcome) -> Option<Self> {
+        use {Claims::*, Effects::*, RequiredFacts::*, Need::*, Pending::*, Findings::*};
+        let row = |needs, effects, claims, facts, findings, pending| Some(Self { needs, effects, claims, facts, findings, pending });
         match outcome {
-            //                           needs                       effects  claims         facts         report    pending
-            Outcome::Info         => row(&[CardRead],                Zero,    Needed,        CardsAndRuns, Absent,   Blocks),
-            Outcome::Reserved     => row(&[CardRead, Receipt],       AllWell, Needed,        CardsAndRuns, Absent,   Blocks),
-            Outcome::Insufficient => row(&[CardRead, Shortage],      Zero,    Needed,        CardsAndRuns, Absent,   Blocks),
-            Outcome::Answered     => row(&[],                        Zero,    NeededIfFound, Runs,         Complete, Blocks),
-            Outcome::Done         => row(&[NamedAction],             AllWell, Optional,      Runs,         Allowed,  Blocks),
-            Outcome::Partial      => row(&[Effect, StandingFailure], Any,     Optional,      Nobodys,      Allowed,  Blocks),
-            Outcome::NotFound     => row(&[Miss],                    Zero,    Barred,        Nobodys,      Absent,   Blocks),
-            Outcome::Denied       => row(&[Denial],                  Zero,    Barred,        Nobodys,      Absent,   Blocks),
-            Outcome::Failed       => row(&[FailedAction],            Zero,    Barred,        Nobodys,      Absent,   Blocks),
-            Outcome::Unconfirmed  => row(&[Doubt],                   Any,     Barred,        Nobodys,      Absent,   Tolerated),
-            Outcome::Abstain      => row(&[],                        Any,     Barred,        Nobodys,      Absent,   Tolerated),
+            //                           needs                       effects  claims         facts         findings  pending
+            Outcome::Info         => row(&[CardRead],                Zero,    Needed,        CardAndRules, Absent,   Blocks),
+            Outcome::Reserved     => row(&[CardRead, Receipt],       AllWell, Needed,        CardAndRules, Absent,   Blocks),
+            Outcome::Insufficient => row(&[CardRead, Shortage],      Zero,    Needed,        CardAndRules, Absent,   Blocks),
+            Outcome::Answered     => row(&[],                        Zero,    NeededIfFound, Rules,        Complete, Blocks),
+            Outcome::Done         => row(&[NamedAction],             AllWell, Optional,      Rules,        Allowed,  Blocks),
+            Outcome::Partial      => row(&[Effect, StandingFailure], Any,     Optional,      Nothing,      Allowed,  Blocks),
+            Outcome::NotFound     => row(&[Miss],                    Zero,    Barred,        Nothing,      Absent,   Blocks),
+            Outcome::Denied       => row(&[Denial],                  Zero,    Barred,        Nothing,      Absent,   Blocks),
+            Outcome::Failed       => row(&[FailedAction],            Zero,    Barred,        Nothing,      Absent,   Blocks),
+            Outcome::Unconfirmed  => row(&[Doubt],                   Any,     Barred,        Nothing,      Absent,   Tolerated),
+            Outcome::Abstain      => row(&[],                        Any,     Barred,        Nothing,      Absent,   Tolerated),
             Outcome::Unspecified | Outcome::Exhausted => None,
         }
+    }
+
+    pub(super) fn says_all_went_well(&self) -> bool {
+        self.effects == Effects::AllWell
     }
 }
 
 impl Need {
-    pub(super) fn is_met(self, record: &Record, proposal: &FinalizeRequest) -> bool {
-        let item = proposal.item_id.as_str();
-        let mut turn = record.turn.iter();
+    pub(super) fn is_met(self, case: &Case<'_>) -> bool {
+        let (turn, item) = (case.inputs.turn, case.request.item_id.as_str());
+        let mut calls = turn.calls.iter();
         match self {
-            Self::CardRead => record.card(item).is_some(),
-            Self::Receipt => record.receipts.iter().any(|receipt| receipt.item_id == item && !receipt.released),
+            Self::CardRead => case.inputs.reads.card(item).is_some(),
+            Self::Receipt => turn.all_calls().any(|call| call.holds(item)),
             Self::Shortage => {
-                let last_was_short = turn.rev().find_map(|attempt| match attempt {
-                    Attempt::Short(shortage) if shortage.item_id == item => Some(true),
-                    Attempt::Reserved(index) if record.receipts[*index].item_id == item => Some(false),
-                    _ => None,
+                let last = calls.rfind(|call| match call {
+                    Call::Short(shortage) => shortage.item_id == item,
+                    Call::Reserved(receipt) => receipt.item_id == item,
+                    Call::Denied(_) | Call::Action(_) => false,
                 });
-                last_was_short == Some(true)
+                matches!(last, Some(Call::Short(_)))
             }
-            Self::NamedAction => !proposal.actions.is_empty(),
-            Self::Effect => !record.effects().is_empty(),
-            Self::StandingFailure => !record.standing_failures().is_empty(),
-            Self::Miss => record.miss.is_some(),
-            Self::Denial => turn.any(|attempt| matches!(attempt, Attempt::Denied(_))),
-            Self::FailedAction => turn.any(
-                |attempt| matches!(attempt, Attempt::Acted(index) if record.actions[*index].state() == ActionState::Failed),
-            ),
-            Self::Doubt => record.restored || record.pending().next().is_some(),
+            // An entry that no action bears out is refused for that.
+            Self::NamedAction => case.inputs.named.iter().any(|named| {
+                named
+                    .as_ref()
+                    .is_none_or(|named| turn.calls.iter().filter_map(Call::action).any(|own| own.id == named.id))
+            }),
+            Self::Effect => turn.effects().next().is_some(),
+            Self::StandingFailure => !case.standing_failures.is_empty(),
+            Self::Miss => turn.miss.is_some(),
+            Self::Denial => calls.any(|call| matches!(call, Call::Denied(_))),
+            Self::FailedAction => calls.any(|call| call.is_action_in(ActionState::Failed)),
+            Self::Doubt => turn.restored || turn.pending().next().is_some(),
         }
     }
 
@@ -132,7 +139,9 @@ impl Need {
             Self::Shortage => {
                 format!("No shortage ended this turn's last try to reserve {item}: propose another outcome.")
             }
-            Self::NamedAction => "DONE must name, in `actions`, at least one action that succeeded.".to_owned(),
+            Self::NamedAction => {
+                "DONE must name, in `actions`, at least one action that succeeded in this turn.".to_owned()
+            }
             Self::Effect => "Nothing took effect in this turn, so it was not done in part.".to_owned(),
             Self::StandingFailure => "No failure stands in this turn, so it did not fail in part.".to_owned(),
             Self::Miss => "This turn's last search, read or reserve must have found nothing, and none did.".to_owned(),

@@ -10,16 +10,14 @@ use crate::{
         proto::{Run, event::Kind},
     },
     audit::{self, Report},
-    engine::{
-        executor::events_after,
-        store::{runs::RunRow, stock},
-    },
+    checks::run::State,
+    engine::store::{self, stock},
 };
 
 /// Returns how many ledger entries the runs account for.
 pub fn audit(connection: &Connection, progress: &ProgressBar, checked: &mut Checked) -> Result<u64> {
     let (archive, mut last, mut entries) = (Stored::new(connection), 0, 0);
-    while let Some(row) = RunRow::after(connection, last)? {
+    while let Some(row) = store::runs::after(connection, last)? {
         last = row.number;
         checked.runs += 1;
         progress.inc(1);
@@ -37,8 +35,12 @@ pub fn audit(connection: &Connection, progress: &ProgressBar, checked: &mut Chec
     Ok(entries)
 }
 
-fn audit_one(connection: &Connection, archive: &Stored<'_>, row: &RunRow) -> Result<(Report, u64)> {
-    let events = events_after(connection, row, 0, usize::MAX, usize::MAX)?;
+fn audit_one(connection: &Connection, archive: &Stored<'_>, row: &State) -> Result<(Report, u64)> {
+    let mut events = Vec::new();
+    store::events::scan(connection, row, 0, |event| {
+        events.push(event);
+        true
+    })?;
     let entries: Vec<_> =
         stock::ledger(connection, "", Some(row.number), 0, u32::MAX)?.into_iter().map(|(_, entry)| entry).collect();
     let conclusion = events.iter().rev().find_map(|event| match &event.kind {

@@ -19,26 +19,36 @@ use crate::{
 
 const SHORTEST_KEY_CHARS: usize = 16;
 const TOKEN_PREFIX: &str = "evr_";
+/// Ends the run's id in a token. No UTF-8 has this byte.
+const BINDING_MARK: u8 = 0xff;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Caller {
     /// Holds the key, which opens everything.
     Operator,
-    /// Holds the token of the run with this id.
-    Agent(String),
+    /// Holds one run's token.
+    Agent(RunToken),
+}
+
+/// What a token says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunToken {
+    pub run_id: String,
+    /// Must be the run's `token_binding`.
+    pub binding: i64,
 }
 
 impl Caller {
     /// The run that a request with this `run_id` acts in, if any.
     pub(super) fn run(&self, run_id: &str) -> Result<Option<RunName>> {
         match self {
-            Self::Agent(own) if run_id.is_empty() || run_id == own => Ok(Some(RunName::existing(own))),
+            Self::Agent(own) if run_id.is_empty() || run_id == own.run_id => Ok(Some(RunName::OfToken(own.clone()))),
             Self::Agent(_) => Err(Error::new(
                 ErrorReason::OutOfBounds,
                 format!("this token does not open the run {}; leave run_id empty", quoting::name(run_id)),
             )),
             Self::Operator if run_id.is_empty() => Ok(None),
-            Self::Operator => validate::name("run_id", run_id).map(|()| Some(RunName::opening(run_id))),
+            Self::Operator => validate::name("run_id", run_id).map(|()| Some(RunName::Opening(run_id.to_owned()))),
         }
     }
 
@@ -107,17 +117,28 @@ impl Access {
     }
 
     /// A token names its run and is signed, so it is checked without the database and never stored.
-    pub fn token(&self, run_id: &str) -> String {
-        let signature = self.signer.clone().chain_update(run_id).finalize().into_bytes();
-        format!("{TOKEN_PREFIX}{}.{}", BASE64_URL_SAFE_NO_PAD.encode(run_id), BASE64_URL_SAFE_NO_PAD.encode(signature))
+    pub fn token(&self, run_id: &str, binding: i64) -> String {
+        let mut claims = run_id.as_bytes().to_vec();
+        if binding != 0 {
+            claims.push(BINDING_MARK);
+            claims.extend(binding.to_be_bytes());
+        }
+        let signature = self.signer.clone().chain_update(&claims).finalize().into_bytes();
+        format!("{TOKEN_PREFIX}{}.{}", BASE64_URL_SAFE_NO_PAD.encode(claims), BASE64_URL_SAFE_NO_PAD.encode(signature))
     }
 
-    fn run_of(&self, token: &str) -> Option<String> {
-        let (run_id, signature) = token.strip_prefix(TOKEN_PREFIX)?.split_once('.')?;
-        let (run_id, signature) =
-            (BASE64_URL_SAFE_NO_PAD.decode(run_id).ok()?, BASE64_URL_SAFE_NO_PAD.decode(signature).ok()?);
-        self.signer.clone().chain_update(&run_id).verify_slice(&signature).ok()?;
-        String::from_utf8(run_id).ok()
+    fn run_of(&self, token: &str) -> Option<RunToken> {
+        let (claims, signature) = token.strip_prefix(TOKEN_PREFIX)?.split_once('.')?;
+        let (claims, signature) =
+            (BASE64_URL_SAFE_NO_PAD.decode(claims).ok()?, BASE64_URL_SAFE_NO_PAD.decode(signature).ok()?);
+        self.signer.clone().chain_update(&claims).verify_slice(&signature).ok()?;
+        let mut parts = claims.splitn(2, |&byte| byte == BINDING_MARK);
+        let run_id = str::from_utf8(parts.next()?).ok()?.to_owned();
+        let binding = match parts.next() {
+            Some(bytes) => i64::from_be_bytes(bytes.try_into().ok()?),
+            None => 0,
+        };
+        Some(RunToken { run_id, binding })
     }
 
     fn caller(&self, credential: &str) -> Option<Caller> {
@@ -157,12 +178,15 @@ mod tests {
     #[test]
     fn a_token_holds_for_one_run_of_one_database_under_one_key() {
         let issuer = access("first-key-0123456789", "salt");
-        let token = issuer.token("run.é");
-        assert_eq!(access("first-key-0123456789", "salt").caller(&token), Some(Caller::Agent("run.é".into())));
+        let token = issuer.token("run.é", -1);
+        assert_eq!(
+            access("first-key-0123456789", "salt").caller(&token),
+            Some(Caller::Agent(RunToken { run_id: "run.é".into(), binding: -1 }))
+        );
         assert_eq!(access("other-key-0123456789", "salt").caller(&token), None);
         assert_eq!(access("first-key-0123456789", "pepper").caller(&token), None);
 
-        let other = issuer.token("other");
+        let other = issuer.token("run.é", 0);
         let spliced = format!("{}.{}", other.split_once('.').unwrap().0, token.split_once('.').unwrap().1);
         assert_eq!(issuer.caller(&spliced), None);
         assert_eq!(issuer.caller(token.get(..token.len() - 3).unwrap()), None);

@@ -12,36 +12,38 @@ use crate::{
     api::{
         clock,
         error::Result,
-        proto::{Event, GetRunRequest, GetRunResponse, ListRunsRequest, ListRunsResponse, Run, event::Kind},
+        limits::{self, KIB},
+        proto::{Decision, Event, GetRunRequest, GetRunResponse, ListRunsRequest, ListRunsResponse, Run},
         validate,
     },
-    engine::store::{
-        events::{self, Judged},
-        runs::{self, RunRow},
-    },
+    checks::run::State,
+    engine::store::{actions, events, runs},
 };
+
+/// What one event may take, so that it fits on a page beside its run's rules.
+const EVENT_BYTES: usize = PAGE_BYTES - limits::RULES_BYTES - 4 * KIB;
 
 impl Executor {
     pub async fn get_run(&self, request: GetRunRequest) -> Result<GetRunResponse> {
         validate::name("run_id", &request.run_id)?;
         let listing = Listing(&["GetRun", &request.run_id]);
         let resumed: Option<u32> = listing.cursor(&request.page_token)?;
-        let row = self.find_run(&RunName::existing(&request.run_id))?;
-        let mut run = self.describe(&row).await?;
-        let after = resumed.unwrap_or(0).min(row.events);
+        let state = self.find_run(&RunName::existing(&request.run_id))?;
+        let mut run = self.describe(&state)?;
+        let (after, size) = (resumed.unwrap_or(0).min(state.events), paging::list_size(request.page_size));
         let page = |run: &Run| {
-            let (size, room_bytes) =
-                (paging::list_size(request.page_size), PAGE_BYTES.saturating_sub(run.encoded_len()));
-            self.readers.read(|connection| events_after(connection, &row, after, size, room_bytes))
+            let room_bytes = PAGE_BYTES.saturating_sub(run.encoded_len());
+            self.readers.read(|connection| events_after(connection, &state, after, size, room_bytes))
         };
-        let mut events = self.compute(step::record_bytes(&row), || page(&run)).await?;
-        if events.is_empty() && after < row.events && resumed.is_some() {
+        let work_bytes = step::work_bytes((state.events - after).min(size as u32));
+        let mut events = self.compute(work_bytes, || page(&run)).await?;
+        if events.is_empty() && after < state.events && resumed.is_some() {
             // Two large conclusions do not fit on one page, and the first page had the latest.
             run.conclusion = None;
-            events = self.compute(usize::MAX, || page(&run)).await?;
+            events = self.compute(PAGE_BYTES, || page(&run)).await?;
         }
         let last = events.last().map_or(after, |event| event.sequence);
-        let next_page_token = if last < row.events { listing.token(last) } else { String::new() };
+        let next_page_token = if last < state.events { listing.token(last) } else { String::new() };
         Ok(GetRunResponse { run: Some(run), events, next_page_token })
     }
 
@@ -53,46 +55,56 @@ impl Executor {
         Ok(ListRunsResponse { runs, next_page_token })
     }
 
-    pub(super) async fn describe(&self, run: &RunRow) -> Result<Run> {
+    pub(super) fn describe(&self, run: &State) -> Result<Run> {
         let latest = |connection: &Connection| {
-            let Some(Judged { sequence, kind: Kind::Concluded(mut conclusion), .. }) =
-                events::last_judged(connection, run, false)?
-            else {
-                return Ok(None);
-            };
-            step::record_until(connection, run, sequence)?.complete(&mut conclusion);
-            Ok(Some(conclusion))
+            let mut conclusion =
+                events::decision(connection, run, run.last_conclusion)?.and_then(|stored| stored.conclusion);
+            actions::fill_arguments(connection, conclusion.iter_mut().flat_map(|conclusion| &mut conclusion.actions))?;
+            Ok(conclusion)
         };
         Ok(Run {
             id: run.id.clone(),
             rules: Some(run.rules.clone()),
             steps: run.steps,
             closed: run.closed,
-            conclusion: self.compute(step::record_bytes(run), || self.readers.read(latest)).await?,
+            conclusion: if run.turns > 0 { self.readers.read(latest)? } else { None },
             create_time: Some(clock::timestamp(run.create_time)),
         })
     }
 }
 
-/// A page of the record, with each conclusion whole again.
-pub(crate) fn events_after(
+fn events_after(
     connection: &Connection,
-    run: &RunRow,
-    sequence: u32,
+    run: &State,
+    after: u32,
     size: usize,
     room_bytes: usize,
 ) -> Result<Vec<Event>> {
-    let mut record = step::record_until(connection, run, sequence)?;
     let (mut page, mut bytes) = (Vec::new(), 0);
-    events::scan(connection, run, sequence, |mut event| {
-        match &mut event.kind {
-            Some(Kind::Concluded(conclusion)) => record.complete(conclusion),
-            Some(kind) => record.observe(kind.clone()),
-            None => {}
+    events::scan(connection, run, after, |mut event| {
+        abridge(&mut event);
+        bytes += prost::encoding::message::encoded_len(1, &event);
+        if bytes <= room_bytes {
+            page.push(event);
         }
-        bytes += event.encoded_len();
-        page.extend((bytes <= room_bytes).then_some(event));
         bytes <= room_bytes && page.len() < size
     })?;
     Ok(page)
+}
+
+/// Leaves parts of an event's decision out until it fits on a page.
+fn abridge(event: &mut Event) {
+    let cuts: [fn(&mut Decision); 3] = [
+        |decision| decision.checks.iter_mut().for_each(|check| check.candidates.clear()),
+        |decision| (decision.checks, decision.missing) = (Vec::new(), Vec::new()),
+        |decision| (decision.proposal, decision.action_ids) = (None, Vec::new()),
+    ];
+    for cut in cuts {
+        if event.encoded_len() > EVENT_BYTES
+            && let Some(decision) = &mut event.decision
+        {
+            cut(decision);
+            decision.abridged = true;
+        }
+    }
 }

@@ -30,9 +30,8 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use tokio::sync::watch;
 
 use self::compute::INLINE_BYTES;
-pub(crate) use self::history::events_after;
 pub use self::{
-    access::{Caller, Key},
+    access::{Caller, Key, RunToken},
     ask::ask,
     documents::Prepared,
     verify::verify_sources,
@@ -41,7 +40,7 @@ use crate::{
     api::clock::{self, Clock, Micros},
     engine::{
         catalog::{Catalog, Indexer},
-        store::{self, Change, Observer, Readers, Writer, lock::Lock},
+        store::{self, Change, Observer, Readers, Timeline, Writer, lock::Lock},
     },
 };
 
@@ -63,7 +62,7 @@ pub struct Executor {
     readers: Arc<Readers>,
     writer: Writer,
     access: access::Access,
-    clock: Clock,
+    timeline: Arc<Timeline>,
     workers: compute::Workers,
     batch_sizes: Histogram,
     lock: Lock,
@@ -99,14 +98,15 @@ impl Executor {
         let batch_sizes = Histogram::new(exponential_buckets(1.0, 2.0, 11));
         let followers =
             Followers { batch_sizes: batch_sizes.clone(), catalog: catalog.clone(), indexer: indexer.clone() };
-        let writer = Writer::start(connection, options.clock.clone(), Arc::new(followers));
+        let timeline = Arc::new(Timeline::resume(&connection, options.clock)?);
+        let writer = Writer::start(connection, timeline.clone(), Arc::new(followers));
         Ok(Self {
             catalog,
             indexer,
             readers,
             writer,
             access,
-            clock: options.clock,
+            timeline,
             workers: compute::Workers::new(),
             batch_sizes,
             lock,
@@ -144,6 +144,6 @@ impl Executor {
     }
 
     fn now(&self) -> Micros {
-        (self.clock)()
+        self.timeline.now()
     }
 }

@@ -6,20 +6,27 @@ use rusqlite::Connection;
 use super::{
     Caller, Executor,
     paging::{self, Listing, PAGE_BYTES, Pair},
-    step::{self, RunName},
+    step::RunName,
 };
 use crate::{
     api::{
         clock::Micros,
         error::{Error, ErrorReason, Result},
         limits::{KIB, MIB},
-        proto::{Document, ReadAttachmentRequest, ReadAttachmentResponse, ReadRequest, ReadResponse, event::Kind},
+        proto::{Document, ReadAttachmentRequest, ReadAttachmentResponse, ReadRequest, ReadResponse},
         quoting, validate,
     },
-    checks::{claim, run::READ, text::Text},
+    checks::{
+        claim,
+        run::{
+            READ, State, Step,
+            decide::{self, no_current_document},
+        },
+        text::Text,
+    },
     engine::{
         catalog::Catalog,
-        store::{attachments::Attachment, events::Entry, runs::RunRow, versions::Body},
+        store::{attachments::Attachment, versions::Body},
     },
 };
 
@@ -54,7 +61,7 @@ impl Executor {
         let attachment = self
             .readers
             .read(|connection| Attachment::by_id(connection, run.number, id))?
-            .ok_or_else(|| no_current(id))?;
+            .ok_or_else(|| no_current_document(id))?;
         wanted.ensure_meant(&self.catalog, &attachment.document(), self.now())?;
         Ok(ReadAttachmentResponse { page: Some(self.page(&wanted, attachment.document(), &attachment.body).await?) })
     }
@@ -72,13 +79,15 @@ impl Executor {
             let shown = page.as_ref().and_then(|page| page.document.as_ref()).map(|document| document.version);
             let (name, id, catalog) = (name.clone(), id.clone(), self.catalog.clone());
             let recorded = self.writer.write(move |transaction| {
-                let mut run = name.find_or_open(transaction, transaction.now)?;
-                step::admit(transaction, &mut run, READ)?;
-                match readable(transaction, &catalog, &run, &id, transaction.now)? {
-                    None => Err(step::fail_on_record(transaction, &mut run, Kind::Missed(id.clone()), no_current(&id))),
-                    Some((document, _)) if Some(document.version) != shown => Ok(false),
-                    Some((document, _)) => run.record(transaction, &Entry::new(&Kind::Read(document))).map(|()| true),
-                }
+                name.step(transaction, |transaction, run| {
+                    let found =
+                        readable(transaction, &catalog, run, &id, transaction.now)?.map(|(document, _)| document);
+                    let has_changed = found.as_ref().is_some_and(|document| Some(document.version) != shown);
+                    if has_changed && run.rules.allows_tool(READ) {
+                        return Ok(Step::unrecorded(Ok(false)));
+                    }
+                    Ok(decide::read(run, &id, found).map(|()| true))
+                })
             });
             if let (true, Some(page)) = (recorded.await?, page) {
                 return Ok(page);
@@ -102,7 +111,7 @@ impl Executor {
 fn readable(
     connection: &Connection,
     catalog: &Catalog,
-    run: &RunRow,
+    run: &State,
     id: &str,
     now: Micros,
 ) -> Result<Option<(Document, Body)>> {
@@ -113,10 +122,6 @@ fn readable(
     }
     let current = catalog.version_table().current(id, now).filter(|_| run.rules.scope().contains(id));
     Ok(current.map(|current| (current.document(), current.version.body.clone())))
-}
-
-fn no_current(id: &str) -> Error {
-    Error::new(ErrorReason::UnknownDocument, format!("there is no current document {}", quoting::name(id)))
 }
 
 impl<'a> PageRequest<'a> {
@@ -140,7 +145,7 @@ impl<'a> PageRequest<'a> {
                     .filter(|found| sha256.is_empty() || found.version.body.sha256 == *sha256)
                     .ok_or_else(paging::foreign_token)?
             }
-            (None, "") => table.current(id, now).ok_or_else(|| no_current(id))?,
+            (None, "") => table.current(id, now).ok_or_else(|| no_current_document(id))?,
             (None, _) => table.hashed(id, sha256, now).ok_or_else(|| {
                 Error::new(ErrorReason::UnknownDocument, format!("no version of {} has this sha256", quoting::name(id)))
             })?,

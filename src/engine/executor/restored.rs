@@ -1,23 +1,16 @@
 //! Closing the runs that were open in a backup.
 
-use super::{Executor, step};
+use super::Executor;
 use crate::{
-    api::{
-        error::Result,
-        proto::{FinalizeRequest, Outcome, event::Kind},
-    },
-    checks::run::{self, Language},
-    engine::store::{
-        Transaction,
-        events::{self, Entry},
-        runs::RunRow,
-    },
+    api::error::{ErrorReason, Result},
+    checks::run::{Entry, State, decide},
+    engine::store::{Transaction, damaged, runs, turns},
 };
 
-const RUNS_PER_COMMIT: usize = 10_000;
+const RUNS_PER_COMMIT: u32 = 10_000;
 
 impl Executor {
-    /// The copy may lack their later effects, so all that can be said of them is UNCONFIRMED. Returns how many there were.
+    /// Returns how many it closed. A damaged run is passed over: it can take no step, and `check` names it.
     pub async fn close_restored_runs(&self) -> Result<usize> {
         let (mut after, mut closed) = (0, 0);
         while let (Some(last), count) = self.writer.write(move |transaction| close_some(transaction, after)).await? {
@@ -28,20 +21,23 @@ impl Executor {
 }
 
 /// Returns the number of the last run that it looked at, and how many it closed.
-fn close_some(transaction: &Transaction<'_>, after: i64) -> Result<(Option<i64>, usize)> {
-    let (mut last, mut closed) = (None, 0);
-    for _ in 0..RUNS_PER_COMMIT {
-        let Some(mut run) = RunRow::after(transaction, last.unwrap_or(after))? else { break };
-        last = Some(run.number);
-        if !run.closed {
-            run.record(transaction, &Entry::new(&Kind::Restored(true)))?;
-            let unconfirmed = FinalizeRequest { outcome: Outcome::Unconfirmed.into(), ..FinalizeRequest::default() };
-            let record = step::record_until(transaction, &run, run.events)?;
-            let mut conclusion = run::conclude(&record, &unconfirmed, Vec::new(), Language::English)?;
-            (run.closed, run.outcome) = (true, conclusion.outcome);
-            run.record(transaction, &events::concluded(&mut conclusion))?;
-            closed += 1;
+fn close_some(transaction: &mut Transaction<'_>, after: i64) -> Result<(Option<i64>, usize)> {
+    let (numbers, mut closed) = (runs::open_after(transaction, after, RUNS_PER_COMMIT)?, 0);
+    for &number in &numbers {
+        match closing(transaction, number) {
+            Ok((mut run, entries)) => {
+                runs::append(transaction, &mut run, false, &entries)?;
+                closed += 1;
+            }
+            Err(error) if error.reason == ErrorReason::DataDamaged => {}
+            Err(error) => return Err(error),
         }
     }
-    Ok((last, closed))
+    Ok((numbers.last().copied(), closed))
+}
+
+fn closing(transaction: &Transaction<'_>, number: i64) -> Result<(State, Vec<Entry>)> {
+    let run = runs::after(transaction, number - 1)?.ok_or_else(|| damaged("a run is gone"))?;
+    let step = decide::close_restored(&run, turns::current(transaction, &run)?.0);
+    step.reply.map(|()| (run, step.entries))
 }

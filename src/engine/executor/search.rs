@@ -3,7 +3,6 @@
 use super::{
     Caller, Executor, INLINE_BYTES,
     paging::{self, Listing},
-    step,
 };
 use crate::{
     api::{
@@ -12,8 +11,11 @@ use crate::{
         proto::{Hit, Rules, SearchMode, SearchRequest, SearchResponse, event},
         validate,
     },
-    checks::{run::SEARCH, text::Terms},
-    engine::{catalog::Query, store::events::Entry},
+    checks::{
+        run::{SEARCH, Step, decide},
+        text::Terms,
+    },
+    engine::catalog::Query,
 };
 
 /// A valid request.
@@ -41,15 +43,15 @@ impl Executor {
             let response = if allowed { self.find(&search, &rules).await? } else { SearchResponse::default() };
             let searched =
                 event::Searched { query: request.query.clone(), document_ids: response.hits.iter().map(id).collect() };
-            let (name, searched) = (name.clone(), Entry::new(&event::Kind::Searched(searched)));
+            let name = name.clone();
             let recorded = self.writer.write(move |transaction| {
-                let mut run = name.find_or_open(transaction, transaction.now)?;
-                step::admit(transaction, &mut run, SEARCH)?;
-                // StartRun may have given a new run other rules meanwhile.
-                if rules.documents != run.rules.documents {
-                    return Ok(false);
-                }
-                run.record(transaction, &searched).map(|()| true)
+                name.step(transaction, |_, run| {
+                    // StartRun may have given a new run other rules meanwhile.
+                    if rules.documents != run.rules.documents {
+                        return Ok(Step::unrecorded(Ok(false)));
+                    }
+                    Ok(decide::search(run, searched.clone()).map(|()| true))
+                })
             });
             if recorded.await? {
                 return Ok(response);

@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-use super::{Executor, actions, evidence::Evidence, verify};
+use super::{Executor, evidence::Evidence, verify};
 use crate::{
     api::{
         error::{Error, ErrorReason, Result},
@@ -11,7 +11,8 @@ use crate::{
         proto::{AllowList, Rules, ShortName, StartRunRequest, StartRunResponse},
         quoting, validate,
     },
-    engine::store::runs::RunRow,
+    checks::run::{ActionPattern, State},
+    engine::store::runs,
 };
 
 impl Executor {
@@ -22,7 +23,7 @@ impl Executor {
         let (id, known) = match request.run_id {
             // These ascend, which keeps the index of ids cheap to write.
             id if id.is_empty() => (uuid::Uuid::now_v7().to_string(), None),
-            id => (id.clone(), self.readers.read(|connection| RunRow::find(connection, &id))?),
+            id => (id.clone(), self.readers.read(|connection| runs::find(connection, &id))?),
         };
         let run = match known {
             Some(run) => run,
@@ -33,11 +34,11 @@ impl Executor {
                 format!("the run {} exists with other rules; send the same, or a new run_id", quoting::name(&run.id));
             return Err(Error::new(ErrorReason::RulesChanged, message));
         }
-        Ok(StartRunResponse { token: self.access.token(&run.id), run: Some(self.describe(&run).await?) })
+        Ok(StartRunResponse { token: self.access.token(&run.id, run.token_binding), run: Some(self.describe(&run)?) })
     }
 
     /// Returns another caller's run if that was opened first.
-    async fn open_run(&self, id: String, rules: Rules) -> Result<RunRow> {
+    async fn open_run(&self, id: String, rules: Rules) -> Result<State> {
         let required = &rules.required_claims;
         let stored = Evidence::of_catalog(&self.catalog, &self.catalog.version_table(), required, self.now());
         let checks = self.check_claims(&stored, required, false).await?;
@@ -51,10 +52,11 @@ impl Executor {
             return Err(Error::invalid(format!("rules.required_claims[{index}] {fault}")));
         }
         let opened = self.writer.write(move |transaction| {
-            RunRow::find(transaction, &id)?.map(Ok).unwrap_or_else(|| {
-                let mut run = RunRow::unsaved(&id, rules.clone(), transaction.now);
-                run.save(transaction).map(|()| run)
-            })
+            if let Some(run) = runs::find(transaction, &id)? {
+                return Ok(run);
+            }
+            let run = State::new(runs::next_number(transaction)?, &id, rules.clone(), transaction.now);
+            runs::insert(transaction, &run).map(|()| run)
         });
         opened.await
     }
@@ -79,7 +81,12 @@ fn validate_rules(rules: &Rules) -> Result<()> {
     validate::each("rules.required_claims", &rules.required_claims, limits::LIST_ITEMS, |claim| {
         verify::validate_claim(claim, true)
     })?;
-    validate::each("rules.required_actions", &rules.required_actions, limits::LIST_ITEMS, actions::validate_claim)?;
+    validate::each("rules.required_actions", &rules.required_actions, limits::LIST_ITEMS, |claim| {
+        if !claim.replaces.is_empty() {
+            return Err(Error::invalid("replaces goes only with a proposal"));
+        }
+        ActionPattern::parse(claim).map(drop)
+    })?;
     // Each needs an answer, and a proposal holds no more.
     validate::each("rules.questions", &rules.questions, limits::LIST_ITEMS, |_| Ok(()))
 }
@@ -92,7 +99,9 @@ fn normalized(rules: &Rules) -> Result<Rules> {
         only.dedup();
     }
     for action in &mut rules.required_actions {
-        action.arguments_json = Json::Object(Json::arguments(&action.arguments_json)?).canonical();
+        for json in [&mut action.arguments_json, &mut action.result_json] {
+            *json = Json::Object(Json::field("rules.required_actions", json)?).canonical();
+        }
     }
     Ok(rules)
 }

@@ -1,120 +1,98 @@
-//! Finding a run, and letting it take a step.
+//! Finding a run, and taking a step in it on the writer.
 
 use rusqlite::Connection;
 
-use super::Executor;
+use super::{Executor, RunToken};
 use crate::{
     api::{
-        clock::Micros,
         error::{Error, ErrorReason, Result},
-        proto::{Rules, event::Kind},
+        proto::Rules,
         quoting,
     },
-    checks::run::Record,
-    engine::store::{
-        Transaction,
-        events::{self, Entry},
-        runs::RunRow,
-    },
+    checks::run::{State, Step},
+    engine::store::{Transaction, runs},
 };
 
-/// About what folding one event costs, in bytes of text searched.
+/// About what loading one event costs, in bytes of text searched.
 const EVENT_WORK_BYTES: usize = 512;
 
 /// The run that a request names.
 #[derive(Clone)]
-pub struct RunName {
-    id: String,
-    /// Whether a step may open it with default rules.
-    may_open: bool,
+pub enum RunName {
+    Existing(String),
+    /// A step opens it with default rules if there is none.
+    Opening(String),
+    OfToken(RunToken),
 }
 
 impl RunName {
     pub fn existing(id: &str) -> Self {
-        Self { id: id.to_owned(), may_open: false }
+        Self::Existing(id.to_owned())
     }
 
-    pub fn opening(id: &str) -> Self {
-        Self { id: id.to_owned(), may_open: true }
+    fn id(&self) -> &str {
+        match self {
+            Self::Existing(id) | Self::Opening(id) | Self::OfToken(RunToken { run_id: id, .. }) => id,
+        }
     }
 
-    pub fn find(&self, connection: &Connection) -> Result<RunRow> {
-        RunRow::find(connection, &self.id)?.ok_or_else(|| self.unknown())
+    pub fn find(&self, connection: &Connection) -> Result<State> {
+        self.try_find(connection)?.ok_or_else(|| self.unknown())
     }
 
-    /// A new run is saved with its first event, so a request that fails opens none.
-    pub fn find_or_open(&self, connection: &Connection, now: Micros) -> Result<RunRow> {
-        let opened = || self.may_open.then(|| RunRow::unsaved(&self.id, Rules::default(), now));
-        RunRow::find(connection, &self.id)?.or_else(opened).ok_or_else(|| self.unknown())
+    fn try_find(&self, connection: &Connection) -> Result<Option<State>> {
+        let run = runs::find(connection, self.id())?;
+        if let (Self::OfToken(token), Some(run)) = (self, &run)
+            && token.binding != run.token_binding
+        {
+            let message = "this token was made for an earlier run with the same id; StartRun gives a new one";
+            return Err(Error::new(ErrorReason::BadCredential, message));
+        }
+        Ok(run)
     }
 
     fn unknown(&self) -> Error {
-        Error::new(ErrorReason::UnknownRun, format!("there is no run {}; StartRun opens one", quoting::name(&self.id)))
+        Error::new(ErrorReason::UnknownRun, format!("there is no run {}; StartRun opens one", quoting::name(self.id())))
+    }
+
+    /// Loads the run, lets `decide` gather its inputs and decide, and appends what it gives.
+    /// A new run is saved with its first event, so a request that fails opens none.
+    pub fn step<R>(
+        &self,
+        transaction: &mut Transaction<'_>,
+        decide: impl FnOnce(&Transaction<'_>, &State) -> Result<Step<R>>,
+    ) -> Result<R> {
+        let (mut run, is_new) = match (self.try_find(transaction)?, self) {
+            (Some(run), _) => (run, false),
+            (None, Self::Opening(id)) => {
+                (State::new(runs::next_number(transaction)?, id, Rules::default(), transaction.now), true)
+            }
+            (None, _) => return Err(self.unknown()),
+        };
+        let Step { entries, reply } = decide(transaction, &run)?;
+        if !entries.is_empty() {
+            runs::append(transaction, &mut run, is_new, &entries)?;
+        }
+        reply.map_err(|error| transaction.keeping_writes(error))
     }
 }
 
-pub fn ensure_open(run: &RunRow) -> Result<()> {
-    if run.closed {
-        return Err(Error::new(
-            ErrorReason::RunClosed,
-            format!("the run {} is closed; start another", quoting::name(&run.id)),
-        ));
-    }
-    Ok(())
-}
-
-/// Refuses a step that the run can never take again, whatever the tool.
-fn ensure_steps_left(run: &RunRow) -> Result<()> {
-    ensure_open(run)?;
-    if run.steps >= run.rules.step_budget() {
-        let message = format!("the run has used all its {} steps; only Finalize is left", run.steps);
-        return Err(Error::new(ErrorReason::BudgetSpent, message));
-    }
-    Ok(())
-}
-
-/// Counts a step with this tool. It is saved with the event that the caller records.
-pub fn admit(transaction: &mut Transaction<'_>, run: &mut RunRow, tool: &str) -> Result<()> {
-    ensure_steps_left(run)?;
-    run.steps += 1;
-    if run.rules.allows_tool(tool) {
-        return Ok(());
-    }
-    let error =
-        Error::new(ErrorReason::ToolDenied, format!("the run's rules do not allow the tool {}", quoting::name(tool)));
-    Err(fail_on_record(transaction, run, Kind::Denied(tool.to_owned()), error))
-}
-
-/// The error, once the event that goes with it is recorded.
-pub fn fail_on_record(transaction: &mut Transaction<'_>, run: &mut RunRow, event: Kind, error: Error) -> Error {
-    run.record(transaction, &Entry::new(&event)).map_or_else(|failure| failure, |()| transaction.keeping_writes(error))
-}
-
-/// The run's record as it was after the event `sequence`.
-pub fn record_until(connection: &Connection, run: &RunRow, sequence: u32) -> Result<Record> {
-    let mut record = Record::default();
-    events::replay(connection, run, sequence, |event| record.observe(event))?;
-    Ok(record)
-}
-
-/// What going through the run's record costs, as `Executor::compute` counts.
-pub fn record_bytes(run: &RunRow) -> usize {
-    run.events as usize * EVENT_WORK_BYTES + run.argument_bytes as usize
+/// What going through so many events costs, as `Executor::compute` counts.
+pub fn work_bytes(events: u32) -> usize {
+    events as usize * EVENT_WORK_BYTES
 }
 
 impl Executor {
-    pub(super) fn find_run(&self, name: &RunName) -> Result<RunRow> {
+    pub(super) fn find_run(&self, name: &RunName) -> Result<State> {
         self.readers.read(|connection| name.find(connection))
     }
 
-    pub(super) async fn record(&self, run: &RunRow) -> Result<Record> {
-        self.compute(record_bytes(run), || self.readers.read(|connection| record_until(connection, run, run.events)))
-            .await
-    }
-
     /// The run as a Search or Read finds it before it computes. The writer has the last word.
-    pub(super) fn run_before_step(&self, name: &RunName) -> Result<RunRow> {
-        let run = self.readers.read(|connection| name.find_or_open(connection, self.now()))?;
-        ensure_steps_left(&run).map(|()| run)
+    pub(super) fn run_before_step(&self, name: &RunName) -> Result<State> {
+        match (self.readers.read(|connection| name.try_find(connection))?, name) {
+            (Some(run), _) => run.ensure_steps_left().map(|()| run),
+            (None, RunName::Opening(_)) => Ok(State::default()),
+            (None, _) => Err(name.unknown()),
+        }
     }
 }

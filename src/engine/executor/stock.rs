@@ -76,12 +76,13 @@ fn adjust(
         return Err(Error::new(ErrorReason::UnknownDocument, message));
     }
     let level = stock::level(transaction, item_id)?.unwrap_or_default();
-    if !(0..=limits::STOCK_UNITS - level.reserved).contains(&(level.available + delta)) {
+    let reserved = stock::reserved(transaction, item_id)?;
+    if !(0..=limits::STOCK_UNITS - reserved).contains(&(level.available + delta)) {
         let message = format!(
             "delta {delta} does not fit: {} has {} available and {} reserved, and stock stays between 0 and {}",
             quoting::name(item_id),
             level.available,
-            level.reserved,
+            reserved,
             limits::STOCK_UNITS
         );
         return Err(Error::new(ErrorReason::StockOutOfRange, message));

@@ -2,7 +2,8 @@
 
 use super::{
     Caller, Executor,
-    evidence::{self, Evidence},
+    evidence::Evidence,
+    reads::{Basis, named_texts},
     step::RunName,
 };
 use crate::{
@@ -23,9 +24,7 @@ impl Executor {
         let run = caller.run(&request.run_id)?;
         let claim = request.claim.ok_or_else(|| Error::invalid("claim is required"))?;
         validate_claim(&claim, run.is_none()).map_err(|error| error.within("claim"))?;
-        let claims = [claim];
-        let evidence = self.stored_evidence(run, &claims).await?;
-        let mut checks = self.check_claims(&evidence, &claims, request.repair).await?;
+        let mut checks = self.check_stored(run, &[claim], request.repair).await?;
         Ok(VerifyClaimResponse { check: checks.pop() })
     }
 
@@ -38,22 +37,23 @@ impl Executor {
         let has_sources = !request.sources.is_empty();
         let batch =
             self.compute(request.answer.len(), || Batch::take(&mut request, !has_sources && run.is_none())).await?;
-        let evidence = if has_sources {
-            Evidence::of_sources(request.sources)?
+        let checks = if has_sources {
+            self.check_claims(&Evidence::of_sources(request.sources)?, &batch.claims, request.repair).await?
         } else {
-            self.stored_evidence(run, &batch.claims).await?
+            self.check_stored(run, &batch.claims, request.repair).await?
         };
-        let checks = self.check_claims(&evidence, &batch.claims, request.repair).await?;
         batch.response(checks)
     }
 
-    async fn stored_evidence(&self, run: Option<RunName>, claims: &[Claim]) -> Result<Evidence<'_>> {
+    /// Checks claims against what a run has read, or without one, against the catalog.
+    async fn check_stored(&self, run: Option<RunName>, claims: &[Claim], repair: bool) -> Result<Vec<ClaimCheck>> {
         let Some(name) = run else {
-            return Ok(Evidence::of_catalog(&self.catalog, &self.catalog.version_table(), claims, self.now()));
+            let evidence = Evidence::of_catalog(&self.catalog, &self.catalog.version_table(), claims, self.now());
+            return self.check_claims(&evidence, claims, repair).await;
         };
         let run = self.find_run(&name)?;
-        let record = self.record(&run).await?;
-        self.evidence_of_run(&run, &record, &self.catalog.version_table(), self.now())
+        let (_, mut reads) = self.load_turn(&run, &named_texts(claims)).await?;
+        self.check_in_run(&run, &mut reads, (claims, repair), &mut Basis::default()).await
     }
 }
 
@@ -102,6 +102,8 @@ impl Batch {
     fn response(self, checks: Vec<ClaimCheck>) -> Result<VerifyClaimsResponse> {
         let support = Ratio::of(checks.iter().filter(|check| check.supported).count(), checks.len());
         let claims = if self.are_from_answer { self.claims } else { Vec::new() };
-        evidence::fit(VerifyClaimsResponse { checks, support: Some(support), claims }, |response| &mut response.checks)
+        validate::fit_checks(VerifyClaimsResponse { checks, support: Some(support), claims }, |response| {
+            &mut response.checks
+        })
     }
 }

@@ -12,9 +12,12 @@ use std::{
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
-use super::versions::{Revocation, Version};
+use super::{
+    Timeline,
+    versions::{Revocation, Version},
+};
 use crate::api::{
-    clock::{Clock, Micros},
+    clock::Micros,
     error::{Error, ErrorReason, Result},
     proto::Stock,
 };
@@ -95,10 +98,10 @@ pub(super) struct Committed {
 }
 
 /// Commits the first of `jobs` and as many after it as may share its transaction.
-pub(super) fn commit(connection: &Connection, jobs: &mut [Box<dyn Job>], clock: &Clock) -> Result<Committed> {
+pub(super) fn commit(connection: &Connection, jobs: &mut [Box<dyn Job>], timeline: &Timeline) -> Result<Committed> {
     let mut dropped = vec![false; jobs.len()];
     loop {
-        let attempt = attempt(connection, jobs, &mut dropped, clock);
+        let attempt = attempt(connection, jobs, &mut dropped, timeline);
         if !connection.is_autocommit() {
             connection.execute_batch("ROLLBACK")?;
         }
@@ -108,12 +111,12 @@ pub(super) fn commit(connection: &Connection, jobs: &mut [Box<dyn Job>], clock: 
     }
 }
 
-/// `None`: a job failed after writing, and is now marked as dropped.
+/// `None`: a job failed after writing or met damage, and is now marked as dropped.
 fn attempt(
     connection: &Connection,
     jobs: &mut [Box<dyn Job>],
     dropped: &mut [bool],
-    clock: &Clock,
+    timeline: &Timeline,
 ) -> Result<Option<Committed>> {
     let rows_before = connection.total_changes();
     let (mut changes, mut covered) = (Vec::new(), 0);
@@ -124,11 +127,16 @@ fn attempt(
             continue;
         }
         let kept_rows = connection.total_changes();
-        let mut transaction = Transaction { connection, changes: &mut changes, kept_rows, now: clock() };
+        let mut transaction = Transaction { connection, changes: &mut changes, kept_rows, now: timeline.next() };
         match job.run(&mut transaction) {
             // A full disk can end the whole transaction. Going on would commit later jobs one by one.
             Err(error) if error.reason == ErrorReason::StorageFailed => return Err(error),
-            Err(_) if transaction.kept_rows != connection.total_changes() || connection.is_autocommit() => {
+            // Once SQLite has met a damaged page, the transaction takes no more writes.
+            Err(error)
+                if error.reason == ErrorReason::DataDamaged
+                    || transaction.kept_rows != connection.total_changes()
+                    || connection.is_autocommit() =>
+            {
                 *dropped = true;
                 return Ok(None);
             }
@@ -139,8 +147,12 @@ fn attempt(
             break;
         }
     }
+    let wrote = connection.total_changes() != rows_before;
+    if wrote {
+        timeline.save(connection)?;
+    }
     connection.prepare_cached("COMMIT")?.execute([])?;
-    Ok(Some(Committed { jobs: covered, changes, wrote: connection.total_changes() != rows_before }))
+    Ok(Some(Committed { jobs: covered, changes, wrote }))
 }
 
 #[cfg(test)]
@@ -150,7 +162,8 @@ mod tests {
     /// Each job inserts its own index and then ends as told. Returns the replies and the rows that stand.
     fn run(endings: &[fn(&mut Transaction<'_>) -> Result<()>]) -> (Vec<Option<ErrorReason>>, String) {
         let connection = Connection::open_in_memory().unwrap();
-        connection.execute_batch("CREATE TABLE t (x)").unwrap();
+        connection.execute_batch("CREATE TABLE t (x); CREATE TABLE meta AS SELECT 0 time").unwrap();
+        let timeline = Timeline::resume(&connection, crate::api::clock::system()).unwrap();
         let inserting = |(&ending, index): (&fn(&mut Transaction<'_>) -> Result<()>, u32)| {
             job(move |transaction| {
                 transaction.execute("INSERT INTO t VALUES (?)", [index])?;
@@ -158,7 +171,7 @@ mod tests {
             })
         };
         let (mut jobs, replies): (Vec<_>, Vec<_>) = endings.iter().zip(0..).map(inserting).unzip();
-        let commit = commit(&connection, &mut jobs, &crate::api::clock::system()).map(drop);
+        let commit = commit(&connection, &mut jobs, &timeline).map(drop);
         jobs.into_iter().for_each(|job| job.reply(&commit));
         let reasons = replies.into_iter().map(|reply| reply.blocking_recv().unwrap().err().map(|error| error.reason));
         let rows = connection.query_row("SELECT coalesce(group_concat(x), '') FROM t", [], |row| row.get(0));
@@ -182,7 +195,7 @@ mod tests {
     #[test]
     fn a_full_disk_fails_the_whole_batch() {
         let fill = |transaction: &mut Transaction<'_>| {
-            Ok(transaction.execute_batch("PRAGMA max_page_count = 3; INSERT INTO t VALUES (zeroblob(100000))")?)
+            Ok(transaction.execute_batch("PRAGMA max_page_count = 4; INSERT INTO t VALUES (zeroblob(100000))")?)
         };
         let (reasons, rows) = run(&[|_| Ok(()), fill, |_| Ok(())]);
         assert_eq!(reasons, [Some(ErrorReason::StorageFailed); 3]);

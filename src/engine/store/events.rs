@@ -1,197 +1,227 @@
 //! Rows of the record.
 
-use std::mem::take;
+use std::ops::{ControlFlow, RangeInclusive};
 
 use prost::Message;
-use rusqlite::{Connection, Params, Row, ToSql, params, types::Assign};
+use rusqlite::{Connection, Row, params};
 
-use super::{Transaction, damaged, decode, runs::RunRow};
-use crate::api::{
-    clock::{self, Micros},
-    error::Result,
-    proto::{Conclusion, Event, FinalizeResponse, event::Kind},
+use super::{actions, damaged, decode};
+use crate::{
+    api::{
+        clock::{self, Micros},
+        error::Result,
+        proto::{Action, ActionState, Decision, Event, Outcome, event::Kind},
+    },
+    checks::run::{Entry, EventId, State, decide::StoredDecision},
 };
 
-/// Above what the limits on steps and attachments let a run record.
-const EVENTS_PER_RUN: i64 = 10_000;
+/// As in the schema's partial indexes.
+const UNINDEXED_EVENTS: u32 = 64;
 
-/// An event's key: its run and its sequence in one integer.
-#[derive(Clone, Copy, Debug)]
-pub struct EventNumber(i64);
+pub(super) const READ: &str = "read";
+pub(super) const RESERVED: &str = "reserved";
+pub(super) const RELEASED: &str = "released";
+pub(super) const BEGUN: &str = "begun";
+pub(super) const ENDED: &str = "ended";
+pub(super) const CONCLUDED: &str = "concluded";
 
-impl EventNumber {
-    pub fn new(run: i64, sequence: u32) -> Self {
-        Self(run * EVENTS_PER_RUN + i64::from(sequence))
-    }
-
-    /// The first and the last key that a run's events can have.
-    pub fn range(run: i64) -> (Self, Self) {
-        (Self::new(run, 1), Self::new(run + 1, 0))
-    }
-
-    pub fn run(self) -> i64 {
-        self.0 / EVENTS_PER_RUN
-    }
-
-    /// The id of the receipt or action that the event starts. After a restore, a number can be given
-    /// out a second time; the time keeps an id from before it from naming the newcomer.
-    pub fn id(self, kind: char, time: Micros) -> String {
-        format!("{kind}{:x}-{time:x}", self.0)
-    }
-
-    /// The event that an id points at. The caller compares the id that it finds there.
-    pub fn from_id(id: &str) -> Option<Self> {
-        let (number, _time) = id.get(1..)?.split_once('-')?;
-        i64::from_str_radix(number, 16).ok().map(Self)
-    }
+/// The key of an event's row.
+pub(super) fn number(run: i64, sequence: u32) -> i64 {
+    run << 32 | i64::from(sequence)
 }
 
-impl ToSql for EventNumber {
-    fn to_sql(&self, parameter: Assign<'_>) -> rusqlite::Result<()> {
-        self.0.to_sql(parameter)
-    }
+pub(super) fn read_subject(id: &str, sha256: &str) -> String {
+    format!("{sha256}{id}")
 }
 
-/// An event to append, encoded, with the columns that go beside it.
-pub struct Entry {
-    name: &'static str,
-    event: Vec<u8>,
-    key: Option<String>,
+/// Inserts the entry's event and decision. Returns the row's key.
+pub(super) fn insert(
+    connection: &Connection,
+    id: EventId,
+    time: Micros,
+    entry: &Entry,
     ledger: Option<i64>,
-    reply: Option<Vec<u8>>,
+) -> Result<i64> {
+    let (key, digest) = (entry.key.as_ref(), entry.digest.as_ref());
+    let subject;
+    let (name, key, subject) = match &entry.kind {
+        Kind::Searched(_) => ("searched", None, None),
+        Kind::Read(document) => {
+            subject = read_subject(&document.id, &document.sha256);
+            (READ, Some(&document.id), Some(&subject))
+        }
+        Kind::Missed(_) => ("missed", None, None),
+        Kind::Reserved(receipt) => (RESERVED, key, Some(&receipt.item_id)),
+        Kind::Shortage(_) => ("shortage", None, None),
+        Kind::Released(receipt) => (RELEASED, Some(&receipt.id), None),
+        Kind::Denied(_) => ("denied", None, None),
+        Kind::Attached(_) => ("attached", None, None),
+        Kind::Action(action) => match action.state() {
+            ActionState::Pending | ActionState::Unspecified => (BEGUN, key, None),
+            ActionState::Succeeded => (ENDED, Some(&action.id), Some(&action.tool)),
+            ActionState::Failed => (ENDED, Some(&action.id), None),
+        },
+        Kind::Refused(_) => ("refused", None, digest),
+        Kind::Concluded(_) => (CONCLUDED, key, digest),
+        Kind::Restored(_) => ("restored", None, None),
+    };
+    let event = match &entry.kind {
+        Kind::Action(action) => encode(&Kind::Action(Action { arguments_json: String::new(), ..action.clone() })),
+        other => encode(other),
+    };
+    let (number, decision) = (number(id.run, id.sequence), entry.decision.as_ref().map(Message::encode_to_vec));
+    let values = params![number, name, time, key, subject, ledger, event, decision];
+    connection.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute(values)?;
+    Ok(number)
 }
 
-impl Entry {
-    pub fn new(kind: &Kind) -> Self {
-        let mut event = Vec::with_capacity(kind.encoded_len());
-        kind.encode(&mut event);
-        Self { name: name(kind), event, key: None, ledger: None, reply: None }
-    }
-
-    pub fn keyed(self, key: &str) -> Self {
-        Self { key: Some(key.to_owned()), ..self }
-    }
-
-    pub fn with_ledger_entry(self, number: i64) -> Self {
-        Self { ledger: Some(number), ..self }
-    }
-
-    pub fn with_reply(self, reply: &FinalizeResponse) -> Self {
-        Self { reply: Some(reply.encode_to_vec()), ..self }
-    }
+fn encode(kind: &Kind) -> Vec<u8> {
+    let mut encoded = Vec::with_capacity(kind.encoded_len());
+    kind.encode(&mut encoded);
+    encoded
 }
 
-/// A conclusion is stored without the receipts and actions, which the events before it give.
-pub fn concluded(conclusion: &mut Conclusion) -> Entry {
-    let given = (take(&mut conclusion.receipts), take(&mut conclusion.actions));
-    let kind = Kind::Concluded(take(conclusion));
-    let entry = Entry::new(&kind);
-    if let Kind::Concluded(lent) = kind {
-        *conclusion = Conclusion { receipts: given.0, actions: given.1, ..lent };
-    }
-    entry
-}
-
-fn name(kind: &Kind) -> &'static str {
-    match kind {
-        Kind::Searched(_) => "searched",
-        Kind::Read(_) => "read",
-        Kind::Missed(_) => "missed",
-        Kind::Reserved(_) => "reserved",
-        Kind::Shortage(_) => "shortage",
-        Kind::Released(_) => "released",
-        Kind::Denied(_) => "denied",
-        Kind::Attached(_) => "attached",
-        Kind::Action(_) => "action",
-        Kind::Refused(_) => "refused",
-        Kind::Concluded(_) => "concluded",
-        Kind::Restored(_) => "restored",
-    }
-}
-
-pub fn insert(transaction: &Transaction<'_>, number: EventNumber, entry: &Entry) -> Result<()> {
-    let values = params![number, entry.name, transaction.now, entry.key, entry.ledger, entry.event, entry.reply];
-    transaction.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(values)?;
-    Ok(())
-}
-
-fn kind(row: &Row<'_>, column: usize) -> Result<Kind> {
+pub(super) fn kind(row: &Row<'_>, column: usize) -> Result<Kind> {
     decode::<Event>(row, column)?.kind.ok_or_else(|| damaged("an event is empty"))
 }
 
-fn first_kind(connection: &Connection, select: &str, values: impl Params) -> Result<Option<Kind>> {
-    connection.prepare_cached(select)?.query_and_then(values, |row| kind(row, 0))?.next().transpose()
+/// The event as it is stored.
+pub fn get(connection: &Connection, id: EventId) -> Result<Option<Kind>> {
+    let mut select = connection.prepare_cached("SELECT event FROM events WHERE number = ?")?;
+    select.query_and_then([number(id.run, id.sequence)], |row| kind(row, 0))?.next().transpose()
 }
 
-pub fn get(connection: &Connection, number: EventNumber) -> Result<Option<Kind>> {
-    first_kind(connection, "SELECT event FROM events WHERE number = ?", [number])
+/// What finds events among their kind in their run. The schema says what each kind has.
+#[derive(Clone, Copy)]
+pub(super) enum By<'a> {
+    Key(&'a str),
+    Subject(&'a str),
 }
 
-/// The run's event of the kind with this name, and with this key.
-pub fn find(connection: &Connection, run: &RunRow, name: &str, key: &str) -> Result<Option<Kind>> {
-    if run.events == 0 {
-        return Ok(None);
+macro_rules! lookups {
+    ($column:literal) => {
+        (
+            concat!(
+                "SELECT number, event FROM events INDEXED BY events_by_", $column,
+                " WHERE number >> 32 = ?1 >> 32 AND number & 0xffffffff > 64 AND number BETWEEN ?1 AND ?2 AND kind = ?3 AND ",
+                $column, " = ?4 ORDER BY number DESC"
+            ),
+            concat!(
+                "SELECT number, event FROM events WHERE number BETWEEN ?1 AND ?2 AND kind = ?3 AND ",
+                $column, " = ?4 ORDER BY number DESC"
+            ),
+        )
+    };
+}
+
+/// Visits the run's matching events up to the sequence `until`, newest first, until `visit` breaks with a value.
+pub(super) fn search<T>(
+    connection: &Connection,
+    run: i64,
+    until: u32,
+    (name, by): (&str, By<'_>),
+    mut visit: impl FnMut(u32, Kind) -> Result<ControlFlow<T>>,
+) -> Result<Option<T>> {
+    let ((indexed, scanned), value) = match by {
+        By::Key(key) => (lookups!("key"), key),
+        By::Subject(subject) => (lookups!("subject"), subject),
+    };
+    let parts = [(indexed, UNINDEXED_EVENTS + 1..=until), (scanned, 1..=until.min(UNINDEXED_EVENTS))];
+    for (select, sequences) in parts.into_iter().filter(|(_, sequences)| !sequences.is_empty()) {
+        let mut select = connection.prepare_cached(select)?;
+        let mut rows =
+            select.query(params![number(run, *sequences.start()), number(run, *sequences.end()), name, value])?;
+        while let Some(row) = rows.next()? {
+            if let ControlFlow::Break(found) = visit(sequence(row)?, kind(row, 1)?)? {
+                return Ok(Some(found));
+            }
+        }
     }
-    let (first, last) = EventNumber::range(run.number);
-    let select = "SELECT event FROM events WHERE number BETWEEN ? AND ? AND kind = ? AND key = ?";
-    first_kind(connection, select, params![first, last, name, key])
+    Ok(None)
 }
 
-/// Visits the run's events up to `sequence` for what they say of its state. Proposals can be large,
-/// so a refusal is left out and a conclusion is given empty.
-pub fn replay(connection: &Connection, run: &RunRow, sequence: u32, mut visit: impl FnMut(Kind)) -> Result<()> {
+/// From a row that starts with `number`.
+fn sequence(row: &Row<'_>) -> Result<u32> {
+    Ok(row.get::<_, i64>(0)? as u32)
+}
+
+/// The run's latest matching event, with its sequence.
+pub(super) fn latest(connection: &Connection, run: &State, name: &str, by: By<'_>) -> Result<Option<(u32, Kind)>> {
+    search(connection, run.number, run.events, (name, by), |sequence, kind| Ok(ControlFlow::Break((sequence, kind))))
+}
+
+/// Visits the stored events that say what the run observed and did. Decisions, which can be large, are left out.
+pub(super) fn observations(
+    connection: &Connection,
+    run: i64,
+    sequences: RangeInclusive<u32>,
+    mut visit: impl FnMut(Kind) -> Result<()>,
+) -> Result<()> {
     let mut select = connection.prepare_cached(
-        "SELECT kind = 'concluded', iif(kind = 'concluded', NULL, event) FROM events
-         WHERE number BETWEEN ? AND ? AND kind <> 'refused' ORDER BY number",
+        "SELECT event FROM events WHERE number BETWEEN ? AND ? AND kind <> 'refused' AND kind <> 'concluded' ORDER BY number",
     )?;
-    let mut rows = select.query([EventNumber::new(run.number, 1), EventNumber::new(run.number, sequence)])?;
+    let mut rows = select.query([number(run, *sequences.start()), number(run, *sequences.end())])?;
     while let Some(row) = rows.next()? {
-        visit(if row.get(0)? { Kind::Concluded(Conclusion::default()) } else { kind(row, 1)? });
+        visit(kind(row, 0)?)?;
     }
     Ok(())
 }
 
-/// Visits the run's events after `sequence`, as they are stored, until `visit` returns false.
-pub fn scan(connection: &Connection, run: &RunRow, sequence: u32, mut visit: impl FnMut(Event) -> bool) -> Result<()> {
-    let mut select = connection
-        .prepare_cached("SELECT number, time, event FROM events WHERE number > ? AND number <= ? ORDER BY number")?;
-    let mut rows = select.query([EventNumber::new(run.number, sequence), EventNumber::new(run.number, run.events)])?;
+/// Visits the run's events after `sequence`, each whole, until `visit` returns false.
+pub fn scan(connection: &Connection, run: &State, after: u32, mut visit: impl FnMut(Event) -> bool) -> Result<()> {
+    let mut select = connection.prepare_cached(
+        "SELECT number, time, event, decision FROM events WHERE number > ? AND number <= ? ORDER BY number",
+    )?;
+    let mut rows = select.query([number(run.number, after), number(run.number, run.events)])?;
     while let Some(row) = rows.next()? {
-        let sequence = (row.get::<_, i64>(0)? % EVENTS_PER_RUN) as u32;
-        if !visit(Event {
-            sequence,
-            time: Some(clock::timestamp(row.get(1)?)),
-            kind: Some(kind(row, 2)?),
-            decision: None,
-        }) {
+        let (sequence, mut kind) = (sequence(row)?, kind(row, 2)?);
+        match &mut kind {
+            Kind::Action(action) => actions::fill_arguments(connection, [action])?,
+            Kind::Concluded(conclusion) => actions::fill_arguments(connection, &mut conclusion.actions)?,
+            _ => {}
+        }
+        // What release 0.1 kept of a decision is enough to replay it, and has nothing to show.
+        let has_decision = matches!(kind, Kind::Refused(_) | Kind::Concluded(_)) && sequence > run.migrated_events;
+        let decision = if has_decision { Some(decode(row, 3)?) } else { None };
+        if !visit(Event { sequence, time: Some(clock::timestamp(row.get(1)?)), kind: Some(kind), decision }) {
             break;
         }
     }
     Ok(())
 }
 
-/// A stored answer to Finalize.
-pub struct Judged {
-    pub sequence: u32,
-    /// `Refused` or `Concluded`.
-    pub kind: Kind,
-    pub request_sha256: Option<String>,
-    pub reply: FinalizeResponse,
+/// The decision that the event holds, if it holds one. Its conclusion's actions are without their arguments.
+pub fn decision(connection: &Connection, run: &State, sequence: u32) -> Result<Option<StoredDecision>> {
+    let mut select = connection
+        .prepare_cached("SELECT event, subject, decision FROM events WHERE number = ? AND decision IS NOT NULL")?;
+    let read = |row: &Row<'_>| -> Result<(Kind, Option<String>, Decision)> {
+        Ok((kind(row, 0)?, row.get(1)?, decode(row, 2)?))
+    };
+    let Some((kind, digest, decision)) =
+        select.query_and_then([number(run.number, sequence)], read)?.next().transpose()?
+    else {
+        return Ok(None);
+    };
+    Ok(match kind {
+        Kind::Refused(refused) => {
+            Some(StoredDecision { digest, decision, refusals: refused.refusals, conclusion: None })
+        }
+        // The proposal that exhausted a run was refused by the event before.
+        Kind::Concluded(conclusion) if conclusion.outcome() == Outcome::Exhausted => {
+            let refused = self::decision(connection, run, sequence - 1)?;
+            refused.map(|refused| StoredDecision { conclusion: Some(conclusion), ..refused })
+        }
+        Kind::Concluded(conclusion) => {
+            Some(StoredDecision { digest, decision, refusals: Vec::new(), conclusion: Some(conclusion) })
+        }
+        _ => return Err(damaged("an event has a decision that is not its own")),
+    })
 }
 
-/// The run's latest conclusion, or its latest refusal too if `or_refusal`.
-pub fn last_judged(connection: &Connection, run: &RunRow, or_refusal: bool) -> Result<Option<Judged>> {
-    if run.outcome == 0 && (run.refusals == 0 || !or_refusal) {
-        return Ok(None);
+/// The decision that accepted a proposal with this idempotency key.
+pub fn decision_with_key(connection: &Connection, run: &State, key: &str) -> Result<Option<StoredDecision>> {
+    match latest(connection, run, CONCLUDED, By::Key(key))? {
+        Some((sequence, _)) => decision(connection, run, sequence),
+        None => Ok(None),
     }
-    let mut select = connection.prepare_cached(
-        "SELECT number - ?1, event, key, reply FROM events
-         WHERE number > ?1 AND number <= ?2 AND (kind = 'concluded' OR kind = 'refused' AND ?3)
-         ORDER BY number DESC LIMIT 1",
-    )?;
-    let values = params![EventNumber::new(run.number, 0), EventNumber::new(run.number, run.events), or_refusal];
-    let read = |row: &Row<'_>| {
-        Ok(Judged { sequence: row.get(0)?, kind: kind(row, 1)?, request_sha256: row.get(2)?, reply: decode(row, 3)? })
-    };
-    select.query_and_then(values, read)?.next().transpose()
 }

@@ -11,10 +11,13 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+use super::migration;
+
+pub(super) const RECORD_SCHEMA: &str = include_str!("schema/record.sql");
 /// "EVID".
 const APPLICATION_ID: i32 = 0x4556_4944;
-/// Script `n` turns format `n` into format `n + 1`. A released script never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+/// The format that this release writes. It opens all before it too.
+pub const FORMAT: usize = 2;
 /// A file up to this size is checked page by page at each start. A larger one would delay it.
 const CHECKED_AT_START_BYTES: u64 = 64 << 20;
 
@@ -41,6 +44,7 @@ pub fn connect_read_only(path: &Path) -> rusqlite::Result<Connection> {
     let connection =
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(64);
     Ok(connection)
 }
 
@@ -60,7 +64,7 @@ pub fn open(path: &Path) -> anyhow::Result<Connection> {
             ensure!(report == "ok", "it is damaged ({}); {REMEDY}", report.replace('\n', " "));
         }
         configure(&connection)?;
-        migrate(&mut connection, format, MIGRATIONS)?;
+        bring_up_to_date(&mut connection, format)?;
         Ok(connection)
     };
     opened().with_context(|| format!("cannot open {}", path.display()))
@@ -80,8 +84,8 @@ pub fn identify(connection: &Connection) -> anyhow::Result<usize> {
         return Ok(0);
     }
     ensure!(application_id == APPLICATION_ID, "it is another program's SQLite database; choose another path with --db");
-    if format as usize > MIGRATIONS.len() {
-        bail!("it has format {format}, and this release reads up to format {}; upgrade evidenced", MIGRATIONS.len());
+    if format as usize > FORMAT {
+        bail!("it has format {format}, and this release reads up to format {FORMAT}; upgrade evidenced");
     }
     Ok(format as usize)
 }
@@ -98,7 +102,7 @@ fn explain(error: rusqlite::Error) -> anyhow::Error {
 
 fn configure(connection: &Connection) -> anyhow::Result<()> {
     connection.busy_timeout(BUSY_TIMEOUT)?;
-    connection.set_prepared_statement_cache_capacity(64);
+    connection.set_prepared_statement_cache_capacity(128);
     let journal: String = connection.query_row("PRAGMA journal_mode = WAL", [], |row| row.get(0))?;
     ensure!(journal == "wal", "its file system cannot hold a write-ahead log; put it on a local disk");
     // Without recursive triggers, INSERT OR REPLACE would pass the append-only triggers.
@@ -106,7 +110,6 @@ fn configure(connection: &Connection) -> anyhow::Result<()> {
     connection.execute_batch(
         "PRAGMA synchronous = FULL;
          PRAGMA fullfsync = ON;
-         PRAGMA foreign_keys = ON;
          PRAGMA recursive_triggers = ON;
          PRAGMA temp_store = MEMORY;
          PRAGMA cache_size = -65536;
@@ -116,19 +119,30 @@ fn configure(connection: &Connection) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Runs the scripts that the file lacks: all of them, or none.
-fn migrate(connection: &mut Connection, format: usize, scripts: &[&str]) -> anyhow::Result<()> {
+/// Creates or migrates the schema in one transaction, so that a failure or a kill leaves the file as it was.
+fn bring_up_to_date(connection: &mut Connection, format: usize) -> anyhow::Result<()> {
+    // Migration rebuilds tables that others refer to, and must leave no copy of their rows in free pages.
+    connection.execute_batch("PRAGMA foreign_keys = OFF; PRAGMA legacy_alter_table = ON; PRAGMA secure_delete = ON")?;
     let transaction = connection.transaction()?;
-    for script in &scripts[format..] {
-        transaction.execute_batch(script)?;
+    match format {
+        0 => {
+            transaction.execute_batch(include_str!("schema/catalog.sql"))?;
+            transaction.execute_batch(RECORD_SCHEMA)?;
+            transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+            transaction.execute("INSERT INTO meta VALUES (1, randomblob(16), 0)", [])?;
+        }
+        1 => migration::from_format_1(&transaction).context("it is still in format 1, since migrating it failed")?,
+        _ => {}
     }
-    if format == 0 {
-        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-        transaction.execute("INSERT INTO meta VALUES (1, randomblob(16), 0)", [])?;
-    }
-    transaction.pragma_update(None, "user_version", scripts.len() as u32)?;
+    transaction.pragma_update(None, "user_version", FORMAT as u32)?;
     // This commit also syncs whatever a killed server had written and not yet synced, before anyone reads it.
-    Ok(transaction.commit()?)
+    transaction.commit()?;
+    connection
+        .execute_batch("PRAGMA foreign_keys = ON; PRAGMA legacy_alter_table = OFF; PRAGMA secure_delete = OFF")?;
+    if format == 1 {
+        connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+    }
+    Ok(())
 }
 
 pub fn token_salt(connection: &Connection) -> rusqlite::Result<Vec<u8>> {
@@ -138,18 +152,6 @@ pub fn token_salt(connection: &Connection) -> rusqlite::Result<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_migration_that_fails_leaves_the_old_format() {
-        let mut connection = Connection::open_in_memory().unwrap();
-        migrate(&mut connection, 0, MIGRATIONS).unwrap();
-        let scripts = [MIGRATIONS, &["CREATE TABLE later (x)", "not SQL"]].concat();
-
-        assert!(migrate(&mut connection, MIGRATIONS.len(), &scripts).is_err());
-
-        assert_eq!(identify(&connection).unwrap(), MIGRATIONS.len());
-        assert!(!connection.table_exists(None, "later").unwrap());
-    }
 
     #[test]
     fn history_cannot_be_rewritten() {

@@ -1,13 +1,18 @@
 //! The SQLite database: one writer that commits in groups, and readers that never wait for it.
 
+pub mod actions;
 pub mod attachments;
 mod batch;
 pub mod copy;
 pub mod events;
 pub mod file;
 pub mod lock;
+mod migration;
+pub mod receipts;
 pub mod runs;
 pub mod stock;
+mod timeline;
+pub mod turns;
 pub mod versions;
 mod writer;
 
@@ -18,6 +23,7 @@ use rusqlite::{Connection, ErrorCode};
 
 pub use self::{
     batch::{Change, Transaction},
+    timeline::Timeline,
     writer::{Observer, Writer},
 };
 use crate::api::error::{Error, ErrorReason, Result};
@@ -55,6 +61,14 @@ pub fn damaged(what: impl std::fmt::Display) -> Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error};
+
+        if matches!(
+            error,
+            FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | Utf8Error(..)
+        ) {
+            return damaged(error);
+        }
         match error.sqlite_error_code() {
             None | Some(ErrorCode::ConstraintViolation) => Self::internal(format!("a query failed: {error}")),
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged(error),

@@ -1,102 +1,160 @@
-//! Rows of runs.
+//! Rows of runs, and appending to a run.
 
 use prost::Message;
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Connection, Params, Row, ToSql, params};
 
 use super::{
-    Transaction, decode,
-    events::{self, Entry, EventNumber},
+    Transaction, actions,
+    attachments::Attachment,
+    damaged, decode, events,
+    stock::{self, Cause, Level},
+    versions::Body,
 };
-use crate::api::{
-    clock::{self, Micros},
-    error::Result,
-    proto::{Rules, RunSummary},
+use crate::{
+    api::{
+        clock,
+        error::Result,
+        proto::{RunSummary, event::Kind},
+    },
+    checks::run::{Entry, EventId, State, Usage},
 };
 
-macro_rules! select_run {
-    ($rest:literal) => {
-        concat!(
-            "SELECT number, id, steps, events, refusals, argument_bytes, outcome, closed, create_time, rules FROM runs ",
-            $rest
-        )
-    };
+pub fn find(connection: &Connection, id: &str) -> Result<Option<State>> {
+    first(connection, "SELECT * FROM runs WHERE id = ?", [id])
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct RunRow {
-    /// 0 until the row is saved.
-    pub number: i64,
-    pub id: String,
-    pub steps: u32,
-    pub events: u32,
-    pub refusals: u32,
-    pub argument_bytes: u32,
-    pub outcome: i32,
-    pub closed: bool,
-    pub create_time: Micros,
-    pub rules: Rules,
+/// The first run after `number`.
+pub fn after(connection: &Connection, number: i64) -> Result<Option<State>> {
+    first(connection, "SELECT * FROM runs WHERE number > ? ORDER BY number LIMIT 1", [number])
 }
 
-impl RunRow {
-    pub fn unsaved(id: &str, rules: Rules, now: Micros) -> Self {
-        Self { id: id.to_owned(), rules, create_time: now, ..Self::default() }
+/// The numbers of the first open runs after `number`.
+pub fn open_after(connection: &Connection, number: i64, limit: u32) -> Result<Vec<i64>> {
+    let mut select =
+        connection.prepare_cached("SELECT number FROM runs WHERE number > ? AND NOT closed ORDER BY number LIMIT ?")?;
+    Ok(select.query_map(params![number, limit], |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
+
+/// The number that the next new run gets.
+pub fn next_number(connection: &Connection) -> Result<i64> {
+    let last: Option<i64> =
+        connection.prepare_cached("SELECT max(number) FROM runs")?.query_row([], |row| row.get(0))?;
+    Ok(last.unwrap_or(0) + 1)
+}
+
+fn first(connection: &Connection, select: &str, values: impl Params) -> Result<Option<State>> {
+    connection.prepare_cached(select)?.query_and_then(values, from_row)?.next().transpose()
+}
+
+fn from_row(row: &Row<'_>) -> Result<State> {
+    Ok(State {
+        number: row.get(0)?,
+        id: row.get(1)?,
+        create_time: row.get(2)?,
+        token_binding: row.get(3)?,
+        migrated_events: row.get(4)?,
+        events: row.get(5)?,
+        steps: row.get(6)?,
+        refusals: row.get(7)?,
+        turns: row.get(8)?,
+        last_conclusion: row.get(9)?,
+        outcome: row.get(10)?,
+        closed: row.get(11)?,
+        effects: row.get(12)?,
+        pending_actions: row.get(13)?,
+        attachments: row.get(14)?,
+        required_actions_met: row.get(15)?,
+        used: Usage {
+            steps: row.get(16)?,
+            attachments: row.get(17)?,
+            attachment_bytes: row.get(18)?,
+            calls_over_budget: row.get(19)?,
+        },
+        rules: decode(row, 20)?,
+    })
+}
+
+/// Runs a statement whose parameters are the row's columns in order, of which it may leave the last out.
+fn write(connection: &Connection, statement: &str, run: &State, rules: &[u8]) -> Result<()> {
+    let State { used, .. } = run;
+    #[rustfmt::skip]
+    let columns: [&dyn ToSql; 21] = [
+        &run.number, &run.id, &run.create_time, &run.token_binding, &run.migrated_events,
+        &run.events, &run.steps, &run.refusals, &run.turns, &run.last_conclusion, &run.outcome, &run.closed,
+        &run.effects, &run.pending_actions, &run.attachments, &run.required_actions_met,
+        &used.steps, &used.attachments, &used.attachment_bytes, &used.calls_over_budget, &rules,
+    ];
+    let mut statement = connection.prepare_cached(statement)?;
+    let count = statement.parameter_count();
+    statement.execute(&columns[..count])?;
+    Ok(())
+}
+
+pub fn insert(connection: &Connection, run: &State) -> Result<()> {
+    insert_with_rules(connection, run, &run.rules.encode_to_vec())
+}
+
+pub(super) fn insert_with_rules(connection: &Connection, run: &State, rules: &[u8]) -> Result<()> {
+    write(
+        connection,
+        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        run,
+        rules,
+    )
+}
+
+fn update(connection: &Connection, run: &State) -> Result<()> {
+    let update =
+        "UPDATE runs SET events = ?6, steps = ?7, refusals = ?8, turns = ?9, last_conclusion = ?10, outcome = ?11,
+          closed = ?12, effects = ?13, pending_actions = ?14, attachments = ?15, required_actions_met = ?16,
+          used_steps = ?17, used_attachments = ?18, used_attachment_bytes = ?19, used_calls_over_budget = ?20
+        WHERE number = ?1";
+    write(connection, update, run, &[])
+}
+
+/// Records entries, with all that follows from them. A new run is saved with its first.
+pub fn append(transaction: &mut Transaction<'_>, run: &mut State, is_new: bool, entries: &[Entry]) -> Result<()> {
+    let first_sequence = run.events + 1;
+    entries.iter().for_each(|entry| run.apply(entry));
+    if is_new {
+        insert(transaction, run)?
+    } else {
+        update(transaction, run)?
     }
 
-    pub fn find(connection: &Connection, id: &str) -> Result<Option<Self>> {
-        connection.prepare_cached(select_run!("WHERE id = ?"))?.query_and_then([id], Self::from_row)?.next().transpose()
-    }
-
-    /// The first run after `number`.
-    pub fn after(connection: &Connection, number: i64) -> Result<Option<Self>> {
-        let mut select = connection.prepare_cached(select_run!("WHERE number > ? ORDER BY number LIMIT 1"))?;
-        select.query_and_then([number], Self::from_row)?.next().transpose()
-    }
-
-    fn from_row(row: &Row<'_>) -> Result<Self> {
-        Ok(Self {
-            number: row.get(0)?,
-            id: row.get(1)?,
-            steps: row.get(2)?,
-            events: row.get(3)?,
-            refusals: row.get(4)?,
-            argument_bytes: row.get(5)?,
-            outcome: row.get(6)?,
-            closed: row.get(7)?,
-            create_time: row.get(8)?,
-            rules: decode(row, 9)?,
-        })
-    }
-
-    pub fn save(&mut self, transaction: &Transaction<'_>) -> Result<()> {
-        let Self { number, id, steps, events, refusals, argument_bytes, outcome, closed, create_time, rules } = self;
-        if *number == 0 {
-            let rules = rules.encode_to_vec();
-            let values =
-                params![*id, *steps, *events, *refusals, *argument_bytes, *outcome, *closed, *create_time, rules];
-            transaction.prepare_cached("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(values)?;
-            *number = transaction.last_insert_rowid();
-        } else {
-            let mut update = transaction.prepare_cached(
-                "UPDATE runs SET steps = ?, events = ?, refusals = ?, argument_bytes = ?, outcome = ?, closed = ?
-                 WHERE number = ?",
-            )?;
-            update.execute(params![*steps, *events, *refusals, *argument_bytes, *outcome, *closed, *number])?;
+    for (entry, sequence) in entries.iter().zip(first_sequence..) {
+        let ledger = change_stock(transaction, run.number, &entry.kind)?;
+        let event = events::insert(transaction, EventId { run: run.number, sequence }, transaction.now, entry, ledger)?;
+        if let Kind::Action(action) = &entry.kind {
+            actions::record(transaction, event, action, entry.digest.as_deref())?;
         }
-        Ok(())
+        if let Some(new) = &entry.attachment {
+            // No step makes more than one.
+            let body = Body::insert(transaction, new.text.body(), new.text.sha256())?;
+            let attachment =
+                Attachment { n: run.attachments, title: new.title.clone(), body, create_time: transaction.now };
+            attachment.insert(transaction, run.number, new.is_result)?;
+        }
     }
+    Ok(())
+}
 
-    /// Saves the row with one more event counted. The caller then inserts that event.
-    pub fn next_event(&mut self, transaction: &Transaction<'_>) -> Result<EventNumber> {
-        self.events += 1;
-        self.save(transaction)?;
-        Ok(EventNumber::new(self.number, self.events))
-    }
-
-    /// Saves the row and appends an event to the record.
-    pub fn record(&mut self, transaction: &Transaction<'_>, entry: &Entry) -> Result<()> {
-        let number = self.next_event(transaction)?;
-        events::insert(transaction, number, entry)
-    }
+/// Returns the number of the ledger's entry, if the event has one.
+fn change_stock(transaction: &mut Transaction<'_>, run: i64, event: &Kind) -> Result<Option<i64>> {
+    let (receipt, before, delta) = match event {
+        Kind::Reserved(receipt) => {
+            let available = i64::from(receipt.remaining) + i64::from(receipt.quantity);
+            (receipt, Level { available, revision: receipt.revision as i64 - 1 }, -i64::from(receipt.quantity))
+        }
+        Kind::Released(receipt) => {
+            let level = stock::level(transaction, &receipt.item_id)?;
+            (receipt, level.ok_or_else(|| damaged("a receipt's item has no stock"))?, receipt.quantity.into())
+        }
+        _ => return Ok(None),
+    };
+    let (_, entry) =
+        stock::change(transaction, &receipt.item_id, before, delta, Cause::Receipt { id: &receipt.id, run })?;
+    Ok(Some(entry))
 }
 
 /// The runs before `number`, newest first, each with its number.

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
-use super::{Change, Transaction, events::EventNumber};
+use super::{Change, Transaction, events};
 use crate::api::{
     clock,
     error::Result,
@@ -13,8 +13,13 @@ use crate::api::{
 #[derive(Clone, Copy, Default)]
 pub struct Level {
     pub available: i64,
-    pub reserved: i64,
     pub revision: i64,
+}
+
+impl Level {
+    pub fn of_item(self, item_id: &str) -> Stock {
+        Stock { item_id: item_id.to_owned(), available: self.available as u32, revision: self.revision as u64 }
+    }
 }
 
 /// Why stock changes.
@@ -31,9 +36,15 @@ pub enum Cause<'a> {
 }
 
 pub fn level(connection: &Connection, item_id: &str) -> Result<Option<Level>> {
-    let mut select = connection.prepare_cached("SELECT available, reserved, revision FROM stock WHERE item_id = ?")?;
-    let read = |row: &Row<'_>| Ok(Level { available: row.get(0)?, reserved: row.get(1)?, revision: row.get(2)? });
+    let mut select = connection.prepare_cached("SELECT available, revision FROM stock WHERE item_id = ?")?;
+    let read = |row: &Row<'_>| Ok(Level { available: row.get(0)?, revision: row.get(1)? });
     Ok(select.query_row([item_id], read).optional()?)
+}
+
+/// The units that a release may yet bring back.
+pub fn reserved(connection: &Connection, item_id: &str) -> Result<i64> {
+    let mut select = connection.prepare_cached("SELECT reserved FROM stock WHERE item_id = ?")?;
+    Ok(select.query_row([item_id], |row| row.get(0)).optional()?.unwrap_or(0))
 }
 
 /// Changes the stock and appends the ledger entry. Returns the new stock and the entry's number.
@@ -44,19 +55,19 @@ pub fn change(
     delta: i64,
     cause: Cause<'_>,
 ) -> Result<(Stock, i64)> {
-    let (key, receipt_id, run, reserved) = match cause {
-        Cause::Adjustment { key } => (Some(key), None, None, before.reserved),
-        Cause::Receipt { id, run } => (None, Some(id), Some(run), before.reserved - delta),
+    let (key, receipt_id, run, newly_reserved) = match cause {
+        Cause::Adjustment { key } => (Some(key), None, None, 0),
+        Cause::Receipt { id, run } => (None, Some(id), Some(run), -delta),
     };
     let (available, revision) = (before.available + delta, before.revision + 1);
     let save = match before.revision {
         0 => "INSERT INTO stock VALUES (?1, ?2, ?3, ?4)",
-        _ => "UPDATE stock SET available = ?2, reserved = ?3, revision = ?4 WHERE item_id = ?1",
+        _ => "UPDATE stock SET available = ?2, reserved = reserved + ?3, revision = ?4 WHERE item_id = ?1",
     };
-    transaction.prepare_cached(save)?.execute(params![item_id, available, reserved, revision])?;
+    transaction.prepare_cached(save)?.execute(params![item_id, available, newly_reserved, revision])?;
     let entry = params![item_id, revision, delta, available, key, receipt_id, run, transaction.now];
     transaction.prepare_cached("INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(entry)?;
-    let stock = Stock { item_id: item_id.to_owned(), available: available as u32, revision: revision as u64 };
+    let stock = Level { available, revision }.of_item(item_id);
     transaction.announce(Change::Stocked(stock.clone()));
     Ok((stock, transaction.last_insert_rowid()))
 }
@@ -106,7 +117,7 @@ pub fn ledger(
         "SELECT item_id, remaining, revision, delta, receipt_id, runs.id, ledger.create_time, ledger.number
          FROM ledger LEFT JOIN runs ON runs.number = run WHERE ledger.number > ?1 AND {selection} LIMIT ?2"
     ))?;
-    let (first, last) = EventNumber::range(run.unwrap_or(0));
+    let [first, last] = [1, u32::MAX].map(|sequence| events::number(run.unwrap_or(0), sequence));
     let values = params![after.max(0), limit, item_id, first, last];
     let used = select.parameter_count();
     let entries = select.query_map(&values[..used], |row| {

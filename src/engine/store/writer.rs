@@ -10,13 +10,11 @@ use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::{
+    Timeline,
     batch::{self, Change, Job, Transaction},
     file::BUSY_TIMEOUT,
 };
-use crate::api::{
-    clock::Clock,
-    error::{Error, ErrorReason, Result},
-};
+use crate::api::error::{Error, ErrorReason, Result};
 
 const QUEUE_JOBS: usize = 4096;
 const BATCH_JOBS: usize = 1024;
@@ -40,11 +38,11 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn start(connection: Connection, clock: Clock, observer: Arc<dyn Observer>) -> Self {
+    pub fn start(connection: Connection, timeline: Arc<Timeline>, observer: Arc<dyn Observer>) -> Self {
         let (queue, jobs) = mpsc::channel(QUEUE_JOBS);
         let (health, healthy) = watch::channel(true);
         let stop = CancellationToken::new();
-        let committer = Committer { connection: connection.into(), clock, observer, health };
+        let committer = Committer { connection: connection.into(), timeline, observer, health };
         tokio::spawn(committer.run(jobs, stop.clone()));
         Self { queue, healthy, stop }
     }
@@ -87,7 +85,7 @@ fn shutting_down() -> Error {
 
 struct Committer {
     connection: tokio_rusqlite::Connection,
-    clock: Clock,
+    timeline: Arc<Timeline>,
     observer: Arc<dyn Observer>,
     health: watch::Sender<bool>,
 }
@@ -121,9 +119,9 @@ impl Committer {
 
     /// Commits and answers a prefix of `jobs`. Returns the length of the log, or `None` if the thread is gone.
     async fn commit(&self, jobs: &mut Vec<Box<dyn Job>>) -> Option<u32> {
-        let (mut batch, clock, observer) = (std::mem::take(jobs), self.clock.clone(), self.observer.clone());
+        let (mut batch, timeline, observer) = (std::mem::take(jobs), self.timeline.clone(), self.observer.clone());
         let work = move |connection: &mut Connection| {
-            let outcome = batch::commit(connection, &mut batch, &clock).map(|committed| {
+            let outcome = batch::commit(connection, &mut batch, &timeline).map(|committed| {
                 observer.committed(committed.jobs, committed.changes);
                 (committed.jobs, committed.wrote)
             });
@@ -175,7 +173,7 @@ async fn gather(queue: &mut mpsc::Receiver<Box<dyn Job>>, jobs: &mut Vec<Box<dyn
 
 /// A write whose only purpose is to learn whether writing works.
 fn probe() -> Box<dyn Job> {
-    batch::job(|transaction| Ok(transaction.execute("UPDATE meta SET probes = probes + 1", [])?)).0
+    batch::job(|transaction| Ok(transaction.execute("UPDATE meta SET time = time", [])?)).0
 }
 
 fn log_pages(connection: &Connection) -> rusqlite::Result<u32> {

@@ -20,8 +20,8 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::Partial => "Only part of this has been done.".into(),
         Phrase::Unconfirmed => "It is not known whether this took effect.".into(),
         Phrase::Exhausted => "The assistant ran out of steps before it had an answer.".into(),
-        Phrase::Unchanged { before_too: true } => " Nothing was changed.".into(),
-        Phrase::Unchanged { before_too: false } => " Nothing more was changed.".into(),
+        Phrase::Unchanged { before_too: true } => " No change was recorded.".into(),
+        Phrase::Unchanged { before_too: false } => " No further change was recorded.".into(),
         Phrase::Restored => "The record was restored from a backup, and may lack later steps.".into(),
         Phrase::Receipt { item, quantity, id, released } => {
             let since = if *released { ", and since given back" } else { "" };
@@ -31,16 +31,17 @@ pub(super) fn say(phrase: &Phrase) -> String {
             format!("{requested} of {item} could not be reserved, with {available} in stock.")
         }
         Phrase::Denial { tool } => format!("{tool} was not allowed."),
-        Phrase::Action { tool, state, arguments, result } => {
+        Phrase::Action { tool, state, error } => {
             let ending = match state {
                 ActionState::Succeeded => "succeeded",
                 ActionState::Failed => "failed",
                 ActionState::Pending | ActionState::Unspecified => "was started, and has not reported back",
             };
-            let result = result.as_ref().map_or(String::new(), |result| format!(", and reported {result}"));
-            let details = arguments.as_ref().map_or(String::new(), |arguments| format!("\n  Details: {arguments}"));
-            format!("{tool} {ending}{result}.{details}")
+            format!("{tool} {ending}{}.", reported(error.as_deref()))
         }
+        Phrase::ReplacedAction { tool, error } => format!("An earlier try of {tool} failed{}.", reported(error.as_deref())),
+        Phrase::Requested { members } => format!("Requested: {members}"),
+        Phrase::Returned { members } => format!("Result: {members}"),
         Phrase::MoreValues { count } => format!("{count} not shown"),
         Phrase::Earlier => "From earlier in this conversation:".into(),
         Phrase::Sources => "Quoted from the sources:".into(),
@@ -54,4 +55,8 @@ pub(super) fn say(phrase: &Phrase) -> String {
         }
         Phrase::NotEnoughEvidence => "Not enough evidence to answer.".into(),
     }
+}
+
+fn reported(error: Option<&str>) -> String {
+    error.map(|error| format!(", and reported {error}")).unwrap_or_default()
 }

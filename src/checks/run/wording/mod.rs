@@ -1,125 +1,99 @@
-//! The conclusion and its text: a function of the record and the citations, never of the agent's words.
+//! A conclusion's text: a function of the record and the citations, never of the agent's words.
 
-mod arguments;
 mod en;
+mod members;
 mod phrase;
 mod zh;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 pub use self::phrase::Language;
 use self::phrase::Phrase;
 use super::{
-    actions,
+    NamedAction,
+    conclusion::Grounds,
     outcome::{Demands, Effects},
-    record::{Attempt, Miss, Record},
+    turn::{Call, Miss},
 };
-use crate::api::{
-    error::Result,
-    json::Json,
-    limits::KIB,
-    proto::{Action, ActionState, Citation, Conclusion, FinalizeRequest, Outcome, Receipt},
+use crate::{
+    api::{
+        limits::KIB,
+        proto::{Action, ActionState, Citation, Outcome, Receipt},
+    },
+    checks::transcript,
 };
 
 /// The lines on receipts and actions share this much, so that ABSTAIN fits in a response whatever the record.
 const ALL_LINES_BYTES: usize = 400 * KIB;
 const LINE_BYTES: usize = 4 * KIB;
 
-/// Concludes the turn as the accepted `proposal` says. EXHAUSTED is concluded from an empty proposal.
-pub fn conclude(
-    record: &Record,
-    proposal: &FinalizeRequest,
-    citations: Vec<Citation>,
-    language: Language,
-) -> Result<Conclusion> {
-    let mut conclusion = Conclusion {
-        outcome: proposal.outcome,
-        text: text(record, proposal, &citations, language)?,
-        citations,
-        findings: proposal.findings.clone(),
-        answers: proposal.answers.clone(),
-        ..Conclusion::default()
+pub(super) fn text(grounds: &Grounds<'_>, citations: &[Citation], language: Language) -> String {
+    let (Grounds { state, turn, request, .. }, earlier) = (grounds, grounds.earlier_calls());
+    let mut text = TextBuilder {
+        grounds,
+        language,
+        line_bytes: (ALL_LINES_BYTES / (turn.calls.len() + earlier.len()).max(1)).min(LINE_BYTES),
+        named: grounds.named.iter().flatten().map(|named| (named.id.as_str(), named)).collect(),
+        replaced: request.actions.iter().flat_map(|claim| &claim.replaces).map(String::as_str).collect(),
+        text: String::new(),
     };
-    record.complete(&mut conclusion);
-    for attempt in &record.turn {
-        match attempt {
-            Attempt::Short(shortage) => conclusion.shortages.push(shortage.clone()),
-            Attempt::Denied(tool) if !conclusion.denied_tools.contains(tool) => {
-                conclusion.denied_tools.push(tool.clone())
-            }
-            _ => {}
-        }
-    }
-    Ok(conclusion)
-}
-
-fn text(record: &Record, proposal: &FinalizeRequest, citations: &[Citation], language: Language) -> Result<String> {
-    let earlier = earlier_grounds(record, proposal)?;
-    let line_bytes = (ALL_LINES_BYTES / (record.turn.len() + earlier.len()).max(1)).min(LINE_BYTES);
-    let writer = Writer { record, language, line_bytes };
-    let headline = writer.headline(proposal, citations);
-    let mut lines = vec![language.say(&headline)];
-    let promises_no_effect = Demands::of(proposal.outcome()).is_some_and(|demands| demands.effects == Effects::Zero);
+    let headline = text.headline(citations);
+    text.push("", &headline);
+    let promises_no_effect = Demands::of(request.outcome()).is_some_and(|demands| demands.effects == Effects::Zero);
     if promises_no_effect || matches!(headline, Phrase::Abstain { idle: true }) {
-        let acted = record.actions.iter().any(|action| action.state() == ActionState::Succeeded);
-        let before_too = !acted && record.receipts.iter().all(|receipt| receipt.released);
-        lines[0] += &language.say(&Phrase::Unchanged { before_too });
+        text.push("", &Phrase::Unchanged { before_too: state.effects == 0 });
     }
-    lines.extend(record.restored.then(|| language.say(&Phrase::Restored)));
-
-    let mut denied = HashSet::new();
-    for attempt in
-        record.turn.iter().filter(|attempt| !matches!(attempt, Attempt::Denied(tool) if !denied.insert(tool)))
-    {
-        lines.push(writer.bullet(&writer.attempt(attempt)?));
+    if turn.restored {
+        text.push("\n", &Phrase::Restored);
     }
-    lines.extend((!earlier.is_empty()).then(|| language.say(&Phrase::Earlier)));
-    for attempt in &earlier {
-        lines.push(writer.bullet(&writer.attempt(attempt)?));
+    text.push_calls(&turn.calls);
+    if !earlier.is_empty() {
+        text.push("\n", &Phrase::Earlier);
+        text.push_calls(earlier);
     }
-    lines.extend((!citations.is_empty()).then(|| language.say(&Phrase::Sources)));
-    lines.extend(citations.iter().map(|citation| writer.bullet(&writer.citation(citation))));
-    if matches!(proposal.outcome(), Outcome::Answered | Outcome::Done | Outcome::Partial) {
-        lines.push(language.say(&Phrase::NotChecked { has_quotes: !citations.is_empty() }));
+    if !citations.is_empty() {
+        text.push("\n", &Phrase::Sources);
     }
-    Ok(lines.join("\n"))
+    for citation in citations {
+        text.push(BULLET, &text.citation(citation));
+    }
+    if matches!(request.outcome(), Outcome::Answered | Outcome::Done | Outcome::Partial) {
+        text.push("\n", &Phrase::NotChecked { has_quotes: !citations.is_empty() });
+    }
+    text.text
 }
 
-/// What the outcome rests on from earlier turns, and every action from them that is still pending.
-fn earlier_grounds(record: &Record, proposal: &FinalizeRequest) -> Result<Vec<Attempt>> {
-    let held = |receipt: &Receipt| {
-        proposal.outcome() == Outcome::Reserved && receipt.item_id == proposal.item_id && !receipt.released
-    };
-    let named: HashSet<_> = actions::assign(&proposal.actions, &record.actions)?.into_iter().flatten().collect();
-    let relevant = |index: usize| named.contains(&index) || record.actions[index].state() == ActionState::Pending;
-    let receipts = (0..record.receipts.len()).filter(|&index| held(&record.receipts[index])).map(Attempt::Reserved);
-    let actions = (0..record.actions.len()).filter(|&index| relevant(index)).map(Attempt::Acted);
-    Ok(receipts.chain(actions).filter(|attempt| !record.turn.contains(attempt)).collect())
-}
+const BULLET: &str = "\n- ";
+const UNDER_BULLET: &str = "\n  ";
 
-struct Writer<'a> {
-    record: &'a Record,
+struct TextBuilder<'a> {
+    grounds: &'a Grounds<'a>,
     language: Language,
-    /// What other people's words may take of one line.
+    /// What other people's words may take of one entry.
     line_bytes: usize,
+    named: HashMap<&'a str, &'a NamedAction>,
+    replaced: HashSet<&'a str>,
+    text: String,
 }
 
-impl Writer<'_> {
-    fn bullet(&self, phrase: &Phrase) -> String {
-        format!("- {}", self.language.say(phrase))
+impl TextBuilder<'_> {
+    fn push(&mut self, lead: &str, phrase: &Phrase) {
+        self.text += lead;
+        self.text += &self.language.say(phrase);
     }
 
     fn whole(&self, text: &str) -> String {
         self.language.quote(text, usize::MAX)
     }
 
-    fn name(&self, text: &str) -> String {
+    fn short(&self, text: &str) -> String {
         self.language.quote(text, self.line_bytes / 4)
     }
 
-    fn headline(&self, proposal: &FinalizeRequest, citations: &[Citation]) -> Phrase {
-        let card = || self.whole(self.record.card(&proposal.item_id).map_or(&proposal.item_id, |card| &card.title));
-        match (proposal.outcome(), &self.record.miss) {
+    fn headline(&self, citations: &[Citation]) -> Phrase {
+        let Grounds { turn, reads, request, .. } = self.grounds;
+        let card = || self.whole(reads.card(&request.item_id).map_or(&request.item_id, |card| &card.title));
+        match (request.outcome(), &turn.miss) {
             (Outcome::Info, _) => Phrase::Info { card: card() },
             (Outcome::Reserved, _) => Phrase::Reserved { card: card() },
             (Outcome::Insufficient, _) => Phrase::Insufficient { card: card() },
@@ -133,43 +107,66 @@ impl Writer<'_> {
             (Outcome::Unconfirmed, _) => Phrase::Unconfirmed,
             (Outcome::Exhausted, _) => Phrase::Exhausted,
             (Outcome::Abstain | Outcome::NotFound | Outcome::Unspecified, _) => {
-                let idle =
-                    self.record.turn.is_empty() && self.record.pending().next().is_none() && !self.record.restored;
-                Phrase::Abstain { idle }
+                Phrase::Abstain { idle: turn.calls.is_empty() && turn.pending().next().is_none() && !turn.restored }
             }
         }
     }
 
-    fn attempt(&self, attempt: &Attempt) -> Result<Phrase> {
-        Ok(match attempt {
-            Attempt::Reserved(index) => {
-                let Receipt { id, item_id, quantity, released, .. } = &self.record.receipts[*index];
-                Phrase::Receipt { item: self.name(item_id), quantity: *quantity, id: id.clone(), released: *released }
+    fn push_calls<'c>(&mut self, calls: impl IntoIterator<Item = &'c Call>) {
+        let mut denied = HashSet::new();
+        for call in calls {
+            match call {
+                Call::Reserved(Receipt { id, item_id, quantity, released, .. }) => {
+                    let (item, id) = (self.short(item_id), id.clone());
+                    self.push(BULLET, &Phrase::Receipt { item, quantity: *quantity, id, released: *released });
+                }
+                Call::Short(shortage) => {
+                    let (requested, available) = (shortage.requested, shortage.available);
+                    self.push(BULLET, &Phrase::Shortage { item: self.short(&shortage.item_id), requested, available });
+                }
+                Call::Denied(tool) => {
+                    if denied.insert(tool) {
+                        self.push(BULLET, &Phrase::Denial { tool: self.short(tool) });
+                    }
+                }
+                Call::Action(recorded) => self.push_action(&recorded.action),
             }
-            Attempt::Short(shortage) => Phrase::Shortage {
-                item: self.name(&shortage.item_id),
-                requested: shortage.requested,
-                available: shortage.available,
-            },
-            Attempt::Denied(tool) => Phrase::Denial { tool: self.name(tool) },
-            Attempt::Acted(index) => self.action(&self.record.actions[*index])?,
-        })
+        }
     }
 
-    fn action(&self, action: &Action) -> Result<Phrase> {
-        // The start of a data structure tells a customer nothing. An error is shown whatever its form.
-        let is_data = action.state() == ActionState::Succeeded && action.result.trim_start().starts_with(['{', '[']);
-        let members = Json::arguments(&action.arguments_json)?;
-        Ok(Phrase::Action {
-            tool: self.name(&action.tool),
-            state: action.state(),
-            arguments: (!members.is_empty()).then(|| arguments::show(&members, self.language, self.line_bytes / 2)),
-            result: (!is_data && !action.result.trim().is_empty()).then(|| self.name(&action.result)),
-        })
+    /// Arguments and results can hold anything, so only what the proposal names is shown of them.
+    fn push_action(&mut self, action: &Action) {
+        let (tool, state, error) = (self.short(&action.tool), action.state(), self.error(action));
+        if self.replaced.contains(action.id.as_str()) {
+            self.push(BULLET, &Phrase::ReplacedAction { tool, error });
+        } else {
+            self.push(BULLET, &Phrase::Action { tool, state, error });
+        }
+        let Some(&named) = self.named.get(action.id.as_str()) else { return };
+        let (language, limit_bytes) = (self.language, self.line_bytes / 2);
+        if !named.arguments.is_empty() {
+            self.push(
+                UNDER_BULLET,
+                &Phrase::Requested { members: members::show(&named.arguments, language, limit_bytes) },
+            );
+        }
+        if !named.result.is_empty() {
+            self.push(UNDER_BULLET, &Phrase::Returned { members: members::show(&named.result, language, limit_bytes) });
+        }
+    }
+
+    fn error(&self, action: &Action) -> Option<String> {
+        if action.state() != ActionState::Failed {
+            return None;
+        }
+        // Release 0.1 recorded a failure's result alone.
+        let error =
+            if action.error.is_empty() { transcript::error_of(&action.result) } else { action.error.as_str().into() };
+        if error.trim().is_empty() { None } else { Some(self.short(&error)) }
     }
 
     fn citation(&self, citation: &Citation) -> Phrase {
-        let document = self.record.has_read(&citation.document_id, &citation.sha256);
+        let document = self.grounds.reads.find(&citation.document_id, &citation.sha256);
         let sentence = [citation.before.as_str(), &citation.quote, &citation.after].concat();
         // A wrapped line reads as one.
         let lines: Vec<_> = sentence.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();

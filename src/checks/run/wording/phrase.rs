@@ -43,7 +43,7 @@ pub(super) enum Phrase {
     Partial,
     Unconfirmed,
     Exhausted,
-    /// Follows a headline. `before_too`: no earlier turn changed anything either.
+    /// Follows a headline. `before_too`: no earlier turn recorded a change either.
     Unchanged {
         before_too: bool,
     },
@@ -65,8 +65,18 @@ pub(super) enum Phrase {
     Action {
         tool: String,
         state: ActionState,
-        arguments: Option<String>,
-        result: Option<String>,
+        error: Option<String>,
+    },
+    /// A failed action that a later one corrected.
+    ReplacedAction {
+        tool: String,
+        error: Option<String>,
+    },
+    Requested {
+        members: String,
+    },
+    Returned {
+        members: String,
     },
     MoreValues {
         count: usize,

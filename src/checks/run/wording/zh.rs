@@ -20,8 +20,8 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::Partial => "只完成了一部分。".into(),
         Phrase::Unconfirmed => "无法确认是否已经生效。".into(),
         Phrase::Exhausted => "助手在得出答复之前用完了步数。".into(),
-        Phrase::Unchanged { before_too: true } => "未做任何更改。".into(),
-        Phrase::Unchanged { before_too: false } => "本次未做新的更改。".into(),
+        Phrase::Unchanged { before_too: true } => "没有记录到任何更改。".into(),
+        Phrase::Unchanged { before_too: false } => "本次没有记录到新的更改。".into(),
         Phrase::Restored => "记录恢复自备份，可能缺少之后的步骤。".into(),
         Phrase::Receipt { item, quantity, id, released } => {
             let since = if *released { "，现已退回" } else { "" };
@@ -31,16 +31,17 @@ pub(super) fn say(phrase: &Phrase) -> String {
             format!("未能预约{item} {requested} 件，库存为 {available} 件。")
         }
         Phrase::Denial { tool } => format!("{tool}未获允许。"),
-        Phrase::Action { tool, state, arguments, result } => {
+        Phrase::Action { tool, state, error } => {
             let ending = match state {
                 ActionState::Succeeded => "已成功",
                 ActionState::Failed => "失败",
                 ActionState::Pending | ActionState::Unspecified => "已发起，尚未返回结果",
             };
-            let result = result.as_ref().map_or(String::new(), |result| format!("，返回信息为{result}"));
-            let details = arguments.as_ref().map_or(String::new(), |arguments| format!("\n  详情：{arguments}"));
-            format!("{tool}{ending}{result}。{details}")
+            format!("{tool}{ending}{}。", reported(error.as_deref()))
         }
+        Phrase::ReplacedAction { tool, error } => format!("{tool}此前有一次尝试失败{}。", reported(error.as_deref())),
+        Phrase::Requested { members } => format!("请求内容：{members}"),
+        Phrase::Returned { members } => format!("结果：{members}"),
         Phrase::MoreValues { count } => format!("{count} 项未显示"),
         Phrase::Earlier => "本次对话中较早的记录：".into(),
         Phrase::Sources => "资料原文：".into(),
@@ -53,4 +54,8 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::NotChecked { has_quotes: false } => "未核实：助手自己的表述，以及结果是否符合您的要求。".into(),
         Phrase::NotEnoughEvidence => "资料不足，无法回答".into(),
     }
+}
+
+fn reported(error: Option<&str>) -> String {
+    error.map(|error| format!("，返回信息为{error}")).unwrap_or_default()
 }

@@ -1,15 +1,6 @@
--- Format 1. Times are microseconds since the Unix epoch.
+-- Texts, documents and stock. Times are microseconds since the Unix epoch.
 --
 -- Rows are keyed by ascending integers, so that a commit appends to few pages.
--- A run's id is the only value that the hot path looks up in random order.
-
-CREATE TABLE meta (
-  only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
-  -- Mixed into run tokens, so that two databases with one key do not accept each other's.
-  token_salt BLOB NOT NULL,
-  -- Counts the writes made only to learn whether writing works.
-  probes INTEGER NOT NULL
-) STRICT;
 
 -- The texts of versions and attachments, apart from their rows so that listing those stays cheap.
 CREATE TABLE bodies (
@@ -71,36 +62,6 @@ CREATE INDEX entries_by_item ON ledger (number / 4096, item_id);
 
 CREATE UNIQUE INDEX adjustments ON ledger (item_id, key) WHERE key IS NOT NULL;
 
--- The counters sum up the run's events, so that a step need not read them.
-CREATE TABLE runs (
-  number INTEGER PRIMARY KEY,
-  id TEXT NOT NULL UNIQUE,
-  steps INTEGER NOT NULL,
-  events INTEGER NOT NULL CHECK (events < 10000),
-  refusals INTEGER NOT NULL,
-  argument_bytes INTEGER NOT NULL,
-  outcome INTEGER NOT NULL, -- An evidence.v1.Outcome: the latest conclusion's, or 0.
-  closed INTEGER NOT NULL CHECK (closed = 0 OR closed = 1),
-  create_time INTEGER NOT NULL,
-  rules BLOB NOT NULL -- An evidence.v1.Rules.
-) STRICT;
-
--- The record. A run's events are one range of keys, so they need no index.
-CREATE TABLE events (
-  number INTEGER PRIMARY KEY, -- runs.number * 10000 + the event's sequence.
-  kind TEXT NOT NULL, -- The name of the field of evidence.v1.Event that `event` holds.
-  time INTEGER NOT NULL,
-  -- What finds the event again among its kind in its run: an idempotency key, the id
-  -- of the receipt or action that it ends, or the hash of the request to Finalize.
-  key TEXT,
-  ledger INTEGER REFERENCES ledger,
-  -- An evidence.v1.Event without sequence and time. A conclusion is stored without its
-  -- receipts and actions, which the events before it give.
-  event BLOB NOT NULL,
-  -- For a replay: what the event lacks of the evidence.v1.FinalizeResponse.
-  reply BLOB
-) STRICT;
-
 -- The attachment `@n` of a run.
 CREATE TABLE attachments (
   run INTEGER NOT NULL REFERENCES runs,
@@ -122,7 +83,5 @@ CREATE TRIGGER revocations_no_update BEFORE UPDATE ON revocations BEGIN SELECT R
 CREATE TRIGGER revocations_no_delete BEFORE DELETE ON revocations BEGIN SELECT RAISE(ABORT, 'revocations is append-only'); END;
 CREATE TRIGGER ledger_no_update BEFORE UPDATE ON ledger BEGIN SELECT RAISE(ABORT, 'ledger is append-only'); END;
 CREATE TRIGGER ledger_no_delete BEFORE DELETE ON ledger BEGIN SELECT RAISE(ABORT, 'ledger is append-only'); END;
-CREATE TRIGGER events_no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'events is append-only'); END;
-CREATE TRIGGER events_no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'events is append-only'); END;
 CREATE TRIGGER attachments_no_update BEFORE UPDATE ON attachments BEGIN SELECT RAISE(ABORT, 'attachments is append-only'); END;
 CREATE TRIGGER attachments_no_delete BEFORE DELETE ON attachments BEGIN SELECT RAISE(ABORT, 'attachments is append-only'); END;

@@ -1,4 +1,4 @@
-//! An action's arguments on one line. They are shortened value by value, so that a long one hides no other.
+//! Members of an action's arguments or result, on one line. They are shortened value by value, so that a long one hides no other.
 
 use super::phrase::{Language, Phrase};
 use crate::api::{
@@ -41,7 +41,9 @@ pub(super) fn show(members: &Members, language: Language, limit_bytes: usize) ->
 }
 
 fn list(mut shown: Vec<String>, count: usize, language: Language) -> String {
-    shown.extend((count > shown.len()).then(|| language.say(&Phrase::MoreValues { count: count - shown.len() })));
+    if count > shown.len() {
+        shown.push(language.say(&Phrase::MoreValues { count: count - shown.len() }));
+    }
     shown.join(", ")
 }
 

@@ -2,22 +2,29 @@
 
 use std::collections::HashSet;
 
-use super::outcome::Report;
+use super::outcome::Findings;
 use crate::api::proto::{Answer, AnswerStatus, FinalizeRequest, ShortName, Stance};
 
-/// Each way in which the report is malformed.
-pub(super) fn faults(report: &Report, proposal: &FinalizeRequest, claims: usize, questions: usize) -> Vec<String> {
+/// Each way in which they are malformed.
+pub(super) fn faults(rule: &Findings, proposal: &FinalizeRequest, claims: usize, questions: usize) -> Vec<String> {
     let FinalizeRequest { findings, answers, .. } = proposal;
-    if *report == Report::Absent {
-        let fault = "Findings and answers go only with ANSWERED, DONE and PARTIAL: leave them out.";
-        return Vec::from_iter((!findings.is_empty() || !answers.is_empty()).then(|| fault.to_owned()));
+    if *rule == Findings::Absent {
+        if findings.is_empty() && answers.is_empty() {
+            return Vec::new();
+        }
+        return vec!["Findings and answers go only with ANSWERED, DONE and PARTIAL: leave them out.".to_owned()];
     }
     let mut faults = Vec::new();
     for (finding, number) in findings.iter().zip(1..) {
-        let blank = finding.statement.trim().is_empty().then(|| "has a blank statement".to_owned());
-        let bare = finding.claims.is_empty().then(|| "must rest on at least one claim".to_owned());
-        let found = [blank, bare, bad_index(&finding.claims, claims, "claim")];
-        faults.extend(found.into_iter().flatten().map(|fault| format!("Finding {number} {fault}.")));
+        if finding.statement.trim().is_empty() {
+            faults.push(format!("Finding {number} has a blank statement."));
+        }
+        if finding.claims.is_empty() {
+            faults.push(format!("Finding {number} must rest on at least one claim."));
+        }
+        if let Some(fault) = bad_index(&finding.claims, claims, "claim") {
+            faults.push(format!("Finding {number} {fault}."));
+        }
     }
     for (answer, number) in answers.iter().zip(1..) {
         let found = [unfounded(answer), bad_index(&answer.findings, findings.len(), "finding")];
@@ -25,7 +32,7 @@ pub(super) fn faults(report: &Report, proposal: &FinalizeRequest, claims: usize,
     }
     let answered: Vec<_> = answers.iter().map(|answer| answer.question).collect();
     faults.extend(bad_index(&answered, questions, "question").map(|fault| format!("An answer {fault}.")));
-    if *report == Report::Complete {
+    if *rule == Findings::Complete {
         let answered: HashSet<_> = answered.into_iter().collect();
         let open = (1..=questions as u32).filter(|question| !answered.contains(question));
         faults.extend(open.map(|question| format!("Question {question} needs an answer, if only NOT_FOUND.")));

@@ -1,0 +1,204 @@
+//! BeginAction and EndAction. An action leaves PENDING once, and never changes again.
+
+use std::sync::Arc;
+
+use super::{
+    attach::{hashed, next_attachment},
+    denial,
+};
+use crate::{
+    api::{
+        clock::Micros,
+        error::{Error, ErrorReason, Result},
+        json::Json,
+        limits,
+        proto::{
+            Action, ActionState, BeginActionRequest, BeginActionResponse, Document, EndActionRequest, ShortName,
+            event::Kind,
+        },
+        quoting, validate,
+    },
+    checks::{
+        run::{Entry, NewAttachment, READ, RESERVE, RecordedAction, SEARCH, State, Step},
+        text::{self, Text},
+        transcript,
+    },
+};
+
+/// After that many, one more would only say again that a failure stands.
+const RECORDED_CALLS_OVER_BUDGET: u32 = 100;
+
+/// A request that is well formed, though it may pass a limit.
+pub struct BeginAction {
+    pub request: BeginActionRequest,
+    /// The digest of its arguments, or the limit that it passes.
+    admitted: Result<String>,
+}
+
+impl BeginAction {
+    pub fn parse(mut request: BeginActionRequest) -> Result<Self> {
+        validate::name("run_id", &request.run_id)?;
+        if request.arguments_json.is_empty() {
+            request.arguments_json = "{}".to_owned();
+        }
+        match Self::validate(&request) {
+            Err(error) if error.reason != ErrorReason::LimitExceeded => Err(error),
+            admitted => Ok(Self { request, admitted }),
+        }
+    }
+
+    fn validate(request: &BeginActionRequest) -> Result<String> {
+        validate::name("tool", &request.tool)?;
+        if [SEARCH, READ, RESERVE].contains(&request.tool.as_str()) {
+            let tool = quoting::name(&request.tool);
+            return Err(Error::invalid(format!("tool must not be {tool}, which is the server's own")));
+        }
+        validate::name("idempotency_key", &request.idempotency_key)?;
+        if request.attempt_id.len() > limits::ATTEMPT_ID_BYTES {
+            return Err(Error::too_large("attempt_id has more than 64 bytes"));
+        }
+        arguments_digest(&request.arguments_json)
+    }
+}
+
+/// A hash that two sets of arguments share exactly if they are equal as JSON values.
+pub fn arguments_digest(arguments_json: &str) -> Result<String> {
+    let canonical = Json::Object(Json::field("arguments_json", arguments_json)?).canonical();
+    Ok(text::sha256_hex(canonical.as_bytes()))
+}
+
+/// `earlier` is the run's action with the request's key, as it is now.
+pub fn begin_action(
+    state: &State,
+    command: &BeginAction,
+    earlier: Option<RecordedAction>,
+    now: Micros,
+) -> Step<BeginActionResponse> {
+    let BeginActionRequest { tool, arguments_json, idempotency_key, attempt_id, .. } = &command.request;
+    let digest = match &command.admitted {
+        Ok(digest) => digest,
+        Err(error) => return refuse(state, text::first_chars(tool, limits::NAME_CHARS), None, error.clone(), now),
+    };
+    if let Some(RecordedAction { action, arguments_digest, .. }) = earlier {
+        let same =
+            validate::same_content([("tool", action.tool == *tool), ("arguments_json", arguments_digest == *digest)]);
+        return Step::unrecorded(same.map(|()| BeginActionResponse { action: Some(action), replayed: true }));
+    }
+    let refuse = |error| refuse(state, tool, Some((arguments_json.clone(), digest.clone())), error, now);
+    if let Err(error) = state.ensure_steps_left() {
+        return refuse(error);
+    }
+    if let Some(denied) = denial(state, tool) {
+        return denied;
+    }
+    if state.pending_actions >= limits::PENDING_ACTIONS {
+        return refuse(Error::too_large("the run has 1,000 pending actions; end some with EndAction first"));
+    }
+    let action = Action {
+        id: state.next_event().format('a', now),
+        tool: tool.clone(),
+        arguments_json: arguments_json.clone(),
+        state: ActionState::Pending.into(),
+        attempt_id: attempt_id.clone(),
+        ..Action::default()
+    };
+    let entry = Entry {
+        key: Some(idempotency_key.clone()),
+        digest: Some(digest.clone()),
+        ..Kind::Action(action.clone()).into()
+    };
+    Step::recording(entry, Ok(BeginActionResponse { action: Some(action), replayed: false }))
+}
+
+/// Gives the error, and records the call as a failed action: the agent meant to do something that was not done.
+/// `arguments` come with their digest.
+pub(super) fn refuse<R>(
+    state: &State,
+    tool: &str,
+    arguments: Option<(String, String)>,
+    error: Error,
+    now: Micros,
+) -> Step<R> {
+    if state.closed || state.used.calls_over_budget >= RECORDED_CALLS_OVER_BUDGET {
+        return error.into();
+    }
+    let (arguments_json, digest) = arguments.unzip();
+    let action = Action {
+        id: state.next_event().format('a', now),
+        tool: tool.to_owned(),
+        arguments_omitted: arguments_json.is_none(),
+        arguments_json: arguments_json.unwrap_or_default(),
+        state: ActionState::Failed.into(),
+        error: preview(&error.message),
+        refused: true,
+        ..Action::default()
+    };
+    Step::recording(Entry { digest, ..Kind::Action(action).into() }, Err(error))
+}
+
+/// A valid request, with all that takes a pass over its result done.
+pub struct EndAction {
+    pub run_id: String,
+    pub action_id: String,
+    pub result: Arc<Text>,
+    /// PENDING if the server was to decide, and the result leaves it open.
+    ending: ActionState,
+    error: String,
+}
+
+impl EndAction {
+    pub fn parse(request: EndActionRequest) -> Result<Self> {
+        let EndActionRequest { run_id, action_id, state, result } = request;
+        validate::name("run_id", &run_id)?;
+        validate::name("action_id", &action_id)?;
+        validate::body("result", &result)?;
+        let ending = match validate::known("state", state)? {
+            ActionState::Unspecified => transcript::ending(&result),
+            ActionState::Pending => {
+                return Err(Error::invalid(
+                    "state must be SUCCEEDED, FAILED or unset; after a time-out, leave the action pending",
+                ));
+            }
+            given => given,
+        };
+        let error = if ending == ActionState::Failed { preview(&transcript::error_of(&result)) } else { String::new() };
+        Ok(Self { run_id, action_id, result: hashed(result), ending, error })
+    }
+}
+
+/// `action` is as it is now, and `known` the run's attachment with its tool for a title and this result for a text.
+/// Ending costs no step, and a closed run takes it too.
+pub fn end_action(
+    state: &State,
+    command: &EndAction,
+    mut action: Action,
+    known: Option<Document>,
+    now: Micros,
+) -> Step<Action> {
+    if command.ending == action.state() || command.ending == ActionState::Pending {
+        return Step::unrecorded(Ok(action));
+    }
+    if action.state() != ActionState::Pending {
+        let message =
+            format!("the action has already ended as {}, and never changes again", action.state().short_name());
+        return Error::new(ErrorReason::ActionEnded, message).into();
+    }
+    let mut entries = Vec::new();
+    if let Some(known) = known {
+        action.result_document_id = known.id;
+    } else if !command.result.body().is_empty() {
+        let result = NewAttachment { title: action.tool.clone(), text: command.result.clone(), is_result: true };
+        let (entry, document) = next_attachment(state, result, now);
+        entries.push(entry);
+        action.result_document_id = document.id;
+    }
+    action.set_state(command.ending);
+    action.result = preview(command.result.body());
+    action.error.clone_from(&command.error);
+    entries.push(Kind::Action(action.clone()).into());
+    Step { entries, reply: Ok(action) }
+}
+
+fn preview(text: &str) -> String {
+    text::first_chars(text, limits::RESULT_PREVIEW_CHARS).to_owned()
+}

@@ -1,0 +1,89 @@
+//! A request to Finalize, validated.
+
+use prost::Message;
+
+use super::{ActionPattern, Language, RequiredFacts, outcome::Demands};
+use crate::{
+    api::{
+        error::{Error, Result},
+        limits::{self, LIST_ITEMS},
+        proto::{AnswerStatus, FinalizeRequest, Stance},
+        validate,
+    },
+    checks::{claim, text},
+};
+
+pub struct Proposal {
+    /// Without its `run_id`.
+    pub request: FinalizeRequest,
+    /// One for each of the request's actions.
+    pub actions: Vec<ActionPattern>,
+    /// Tells the same request when it comes again.
+    pub digest: String,
+    pub(super) demands: Demands,
+    pub(super) language: Language,
+}
+
+impl Proposal {
+    pub fn parse(mut request: FinalizeRequest) -> Result<Self> {
+        let demands = Demands::of(validate::known("outcome", request.outcome)?)
+            .ok_or_else(|| Error::invalid("outcome is required, and only the server sets EXHAUSTED"))?;
+        let language = Language::parse(&request.language)?;
+        if demands.facts == RequiredFacts::CardAndRules {
+            validate::name("item_id", &request.item_id)?;
+        } else {
+            request.item_id.clear();
+        }
+        if request.extract && !request.claims.is_empty() {
+            return Err(Error::invalid("extract and claims cannot both be given"));
+        }
+        validate::optional_name("idempotency_key", &request.idempotency_key)?;
+        validate::each("claims", &request.claims, LIST_ITEMS, claim::validate)?;
+        let mut actions = Vec::new();
+        validate::each("actions", &request.actions, LIST_ITEMS, |claim| {
+            ActionPattern::parse(claim).map(|pattern| actions.push(pattern))
+        })?;
+        if request.actions.iter().map(|claim| claim.replaces.len()).sum::<usize>() > LIST_ITEMS {
+            return Err(Error::too_large(format!("actions replace more than {LIST_ITEMS} others together")));
+        }
+        validate::each("findings", &request.findings, LIST_ITEMS, |_| Ok(()))?;
+        validate::each("answers", &request.answers, LIST_ITEMS, |answer| {
+            validate::known::<AnswerStatus>("status", answer.status)?;
+            validate::known::<Stance>("stance", answer.stance).map(drop)
+        })?;
+        request.run_id.clear();
+        Ok(Self { digest: text::sha256_hex(&request.encode_to_vec()), request, actions, demands, language })
+    }
+
+    pub fn required_facts(&self) -> RequiredFacts {
+        self.demands.facts
+    }
+
+    /// Whether the outcome can be accepted only once the run's required actions have succeeded.
+    pub fn needs_required_actions(&self) -> bool {
+        self.demands.says_all_went_well()
+    }
+
+    /// The ids of the failed actions that it says were tried again.
+    pub fn replaced_ids(&self) -> impl Iterator<Item = &str> {
+        self.request.actions.iter().flat_map(|claim| &claim.replaces).map(String::as_str)
+    }
+
+    /// As much of the request as is kept of a refused one, and whether that is less than all.
+    pub(super) fn abridged(&self) -> (FinalizeRequest, bool) {
+        fn keep<T: Message>(items: &mut Vec<T>, room_bytes: &mut usize) {
+            let mut count = 0;
+            while let Some(left) = items.get(count).and_then(|item| room_bytes.checked_sub(item.encoded_len())) {
+                (*room_bytes, count) = (left, count + 1);
+            }
+            items.truncate(count);
+        }
+        let (mut kept, mut room_bytes) = (self.request.clone(), limits::KEPT_PROPOSAL_BYTES);
+        keep(&mut kept.actions, &mut room_bytes);
+        keep(&mut kept.claims, &mut room_bytes);
+        keep(&mut kept.findings, &mut room_bytes);
+        keep(&mut kept.answers, &mut room_bytes);
+        let is_abridged = kept.encoded_len() < self.request.encoded_len();
+        (kept, is_abridged)
+    }
+}

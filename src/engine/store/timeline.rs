@@ -1,0 +1,37 @@
+//! Recorded time, which follows the clock but never goes back.
+
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use rusqlite::Connection;
+
+use crate::api::clock::{Clock, Micros};
+
+pub struct Timeline {
+    clock: Clock,
+    latest: AtomicI64,
+}
+
+impl Timeline {
+    /// Goes on from the database's latest write.
+    pub fn resume(connection: &Connection, clock: Clock) -> rusqlite::Result<Self> {
+        let latest = connection.query_row("SELECT time FROM meta", [], |row| row.get(0))?;
+        Ok(Self { clock, latest: AtomicI64::new(latest) })
+    }
+
+    pub fn now(&self) -> Micros {
+        let now = (self.clock)();
+        now.max(self.latest.fetch_max(now, Ordering::Relaxed))
+    }
+
+    /// A time for the writer, later than any before, so that times alone give the order of writes.
+    pub(super) fn next(&self) -> Micros {
+        self.latest.fetch_add(1, Ordering::Relaxed);
+        self.now()
+    }
+
+    /// Call it in each transaction that writes.
+    pub(super) fn save(&self, connection: &Connection) -> rusqlite::Result<()> {
+        connection.prepare_cached("UPDATE meta SET time = ?")?.execute([self.latest.load(Ordering::Relaxed)])?;
+        Ok(())
+    }
+}
