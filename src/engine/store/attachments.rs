@@ -47,3 +47,10 @@ impl Attachment {
         Ok(select.query_row(params![run, sha256, title], Self::from_row).optional()?)
     }
 }
+
+/// The bodies of `@1`, `@2` and so on.
+pub fn bodies(connection: &Connection, run: i64) -> Result<Vec<Body>> {
+    let mut select =
+        connection.prepare_cached("SELECT body, sha256, size_bytes FROM attachments WHERE run = ? ORDER BY n")?;
+    Ok(select.query_map([run], Body::from_row)?.collect::<Result<_, _>>()?)
+}
