@@ -20,7 +20,7 @@ use crate::{
         client::Client,
         error::{Error, ErrorReason, Result},
         limits::{self, KIB},
-        proto::{FinalizeResponse, GetRunRequest, StartRunRequest, decode},
+        proto::{FinalizeResponse, StartRunRequest, decode},
     },
     server::mcp::{self, Backend, Tools},
 };
@@ -52,7 +52,9 @@ impl Args {
         let forwarding = tokio::spawn(forward_stdin(to_rmcp));
         let served = async {
             match Tools(relay.clone()).serve((messages, io::stdout())).await {
-                Ok(service) => drop(service.waiting().await?),
+                Ok(service) => {
+                    service.waiting().await?;
+                }
                 Err(ServerInitializeError::ConnectionClosed(_)) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -96,6 +98,7 @@ struct Link {
     session: Option<Session>,
     /// The run that this process started, until it closes.
     run_id: Option<String>,
+    /// Holds the run's token. Every tool goes through it, so that none can renew the run's budget.
     agent: Option<Client>,
 }
 
@@ -107,7 +110,9 @@ impl Backend for Arc<Relay> {
             match (link.call(&self.args, path, request.clone()).await, delays.next()) {
                 (Err(error), Some(delay)) if error.reason.code() == tonic::Code::Unavailable => {
                     // Whoever held the database may have left. Then another holds it now, or this process can.
-                    link.session.take_if(|session| session.own_server.is_none());
+                    if link.session.as_ref().is_some_and(|session| session.own_server.is_none()) {
+                        link.session = None;
+                    }
                     link.agent = None;
                     tokio::time::sleep(Duration::from_millis(delay)).await;
                 }
@@ -134,18 +139,13 @@ impl Link {
             }
         };
         let response = agent.call(path, request).await;
-        let may_have_closed = match &response {
-            Ok(response) => {
-                path == mcp::FINALIZE_PATH && decode::<FinalizeResponse>(response.clone())?.conclusion.is_some()
-            }
-            Err(error) => error.reason == ErrorReason::RunClosed,
+        let is_over = match &response {
+            Ok(response) => path == mcp::FINALIZE_PATH && decode::<FinalizeResponse>(response.clone())?.closed,
+            // After a restore, the run can be gone.
+            Err(error) => matches!(error.reason, ErrorReason::RunClosed | ErrorReason::UnknownRun),
         };
-        if let Some(run_id) = self.run_id.clone().filter(|_| may_have_closed) {
-            let state =
-                operator.runs().get_run(GetRunRequest { run_id, page_size: 1, ..GetRunRequest::default() }).await?;
-            if state.into_inner().run.is_some_and(|run| run.closed) {
-                (self.run_id, self.agent) = (None, None);
-            }
+        if is_over {
+            (self.run_id, self.agent) = (None, None);
         }
         response
     }

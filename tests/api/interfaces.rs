@@ -194,6 +194,9 @@ fn the_tools_as_a_model_sees_them() {
         "{tools}"
     );
     assert_eq!(tools[3]["inputSchema"]["properties"]["claims"]["items"]["required"], json!(["quote"]));
+    let action = tools[3]["inputSchema"]["properties"]["actions"]["items"]["properties"].as_object().unwrap();
+    assert_eq!(action.keys().collect::<Vec<_>>(), ["tool", "arguments_json", "result_json", "replaces"]);
+    assert!(!tools[3].to_string().contains("idempotency_key"));
 }
 
 #[test]
@@ -209,4 +212,36 @@ fn on_stdio_each_closed_run_is_followed_by_a_new_one_even_if_the_holder_leaves()
     assert!(guest.call("finalize", &quoting.replace("OPEN", "false")).contains("two days, not more"));
     assert!(guest.call("finalize", &quoting.replace("OPEN", "false")).starts_with("refused: UNSUPPORTED_CLAIM"));
     assert_eq!(each(&folder.json("runs list")["runs"], "/closed"), json!([false, true]));
+}
+
+#[test]
+fn a_model_corrects_a_failed_try_by_the_id_in_the_refusal_and_is_told_of_a_replay() {
+    let server = Served::start();
+    let run = server.run(json!({}));
+    let failed = run.act("refund", json!({"order": 1}), "FAILED", "card expired");
+    run.act("refund", json!({"order": 2}), "SUCCEEDED", r#"{"refunded": 80}"#);
+    let finalize = |action: Value| {
+        let arguments = json!({"outcome": "done", "actions": [action]}).to_string();
+        tool_text(&post_mcp(&server, &run.token, tool_call("finalize", &arguments)).json())
+    };
+
+    let refusal = finalize(json!({"tool": "refund"}));
+    assert!(refusal.starts_with("refused: HIDDEN_FAILURE") && refusal.contains(text(&failed["id"])), "{refusal}");
+    let corrected = json!({"tool": "refund", "result_json": r#"{"refunded": 80}"#, "replaces": [failed["id"]]});
+    let (first, again) = (finalize(corrected.clone()), finalize(corrected));
+    assert_eq!(first, text(&run.state()["conclusion"]["text"]));
+    assert!(again.starts_with("Replay: ") && again.ends_with(&first), "{again}");
+}
+
+#[test]
+fn ending_a_turn_on_stdio_does_not_renew_the_budget_although_the_process_has_the_key() {
+    let folder = Folder::new();
+    let mut stdio = Stdin::start(&folder, "");
+    let search = r#"{"query": "camera"}"#;
+    for _ in 0..98 {
+        stdio.call("search", search);
+    }
+    assert!(!stdio.call("finalize", r#"{"outcome": "abstain", "keep_open": true}"#).starts_with("refused"));
+    assert!(!stdio.call("search", search).starts_with("refused"));
+    assert!(stdio.call("search", search).starts_with("refused"));
 }

@@ -14,6 +14,7 @@ use crate::api::{
 
 /// How many of the facts that a proposal lacks are spelled out.
 const MISSING_SHOWN: usize = 20;
+const REPLAY: &str = "Replay: you proposed this before, and nothing new was done or recorded. The answer then was:";
 
 pub enum Reply {
     Result(String),
@@ -77,22 +78,25 @@ pub fn reserve(response: Bytes) -> Result<Reply> {
 }
 
 pub fn finalize(response: Bytes) -> Result<Reply> {
-    let FinalizeResponse { accepted, refusals, conclusion, missing, .. } = decode(response)?;
-    let conclusion = conclusion.map(|conclusion| conclusion.text);
-    if accepted {
-        return Ok(Reply::Result(conclusion.unwrap_or_default()));
+    let FinalizeResponse { accepted, refusals, conclusion, missing, replayed, .. } = decode(response)?;
+    let mut lines = Vec::new();
+    if replayed {
+        lines.push(REPLAY.to_owned());
     }
-    let mut lines: Vec<_> =
-        refusals.iter().map(|refusal| format!("{}: {}", refusal.reason().short_name(), refusal.message)).collect();
+    if accepted {
+        lines.push(conclusion.unwrap_or_default().text);
+        return Ok(Reply::Result(lines.join("\n")));
+    }
+    lines.extend(refusals.iter().map(|refusal| format!("{}: {}", refusal.reason().short_name(), refusal.message)));
     let missing: Vec<_> = (missing.into_iter().take(MISSING_SHOWN))
         .map(|fact| object! {"document_id": fact.document_id, "line": fact.line, "quote": fact.quote})
         .collect();
     if !missing.is_empty() {
         lines.push(format!("missing: {}", compact(&missing)?));
     }
-    lines.extend(
-        conclusion.map(|text| format!("No steps are left, so the run has closed. Show the user this:\n{text}")),
-    );
+    if let Some(conclusion) = conclusion {
+        lines.push(format!("No steps are left, so the run has closed. Show the user this:\n{}", conclusion.text));
+    }
     Ok(Reply::Refusal(lines.join("\n")))
 }
 

@@ -23,6 +23,9 @@ const REQUIRED: &[&str] = &[
     "Answer.status",
 ];
 
+/// Taken, but not offered. A harness makes a key for each turn, and a model would only be tempted to reuse one.
+const UNLISTED: &str = "FinalizeRequest.idempotency_key";
+
 /// Only where the name does not say enough, since a model pays for every word on every turn.
 fn hint(field: &str) -> Option<&'static str> {
     Some(match field {
@@ -35,6 +38,8 @@ fn hint(field: &str) -> Option<&'static str> {
         "Claim.quote" => "Copied exactly. The other fields are optional, and each is checked if given.",
         "Claim.occurrence" => "Which place is meant if there are several, from 1.",
         "ActionClaim.arguments_json" => "A JSON object, in a string.",
+        "ActionClaim.result_json" => "Likewise, members of its result.",
+        "ActionClaim.replaces" => "Ids of failed tries that this one corrected.",
         "Finding.claims" | "Answer.question" | "Answer.findings" => "Counted from 1.",
         _ => return None,
     })
@@ -45,7 +50,8 @@ fn short_name(field: &FieldDescriptor) -> &str {
 }
 
 pub fn of(message: &MessageDescriptor) -> Map<String, Value> {
-    let fields: Vec<_> = message.fields().filter(|field| Dialect::Agent.has_field(field)).collect();
+    let fields: Vec<_> =
+        message.fields().filter(|field| Dialect::Agent.has_field(field) && short_name(field) != UNLISTED).collect();
     let properties: Map<_, _> = fields.iter().map(|field| (field.name().to_owned(), of_field(field))).collect();
     let required: Vec<_> =
         fields.iter().filter(|field| REQUIRED.contains(&short_name(field))).map(FieldDescriptor::name).collect();
