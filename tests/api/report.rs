@@ -78,13 +78,13 @@ fn pages_of_any_size_give_the_run_as_the_first_page_found_it() {
 fn large_arguments_give_short_lines_and_a_page_reads_only_part_of_them() {
     let server = Served::start();
     let run = server.run(json!({}));
-    for number in 0..36 {
+    for number in 0..12 {
         run.act("write", json!({"number": number, "content": "x".repeat(1_000_000)}), "SUCCEEDED", "");
     }
     assert_ne!(run.call("GetReport", json!({}))["next_page_token"], "");
     let lines = report(&server, &run, 1000);
     let writes = lines.as_array().unwrap().iter().filter(|line| text(&line["text"]).contains("x… (action"));
-    assert_eq!(writes.count(), 36);
+    assert_eq!(writes.count(), 12);
     assert!(lines.to_string().len() < 100_000);
 }
 

@@ -22,7 +22,7 @@ use crate::{
 /// A page ends with the line that passes this. The rest of a response is room for that line and for the token.
 const LINES_BYTES: usize = 2 * MIB;
 /// A page also ends once it has read this much of the record, since large arguments give only short lines.
-const READ_BYTES: usize = 64 * MIB;
+const READ_BYTES: usize = 16 * MIB;
 
 /// Where a page starts, so that no page reads the record from its beginning.
 #[derive(Serialize, Deserialize)]
