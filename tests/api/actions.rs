@@ -91,7 +91,7 @@ fn a_conversations_storage_does_not_grow_with_its_square() {
         run.act("note", json!({"turn": turn, "text": "x".repeat(2000)}), "SUCCEEDED", "");
         run.finalize("DONE", json!({"actions": [{"tool": "note"}], "keep_open": true}));
     }
-    assert_eq!(run.events()[149]["concluded"]["actions"].as_array().unwrap().len(), 50);
+    assert_eq!(run.events()[149]["concluded"]["actions"].as_array().unwrap().len(), 1);
     let folder = server.folder.clone();
     server.terminate();
     // Every action in every later conclusion would be 10 MB.

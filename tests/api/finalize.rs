@@ -14,6 +14,7 @@ pub fn play(server: &Api, run: &Run, item: &str, steps: &str) {
             ("release", _) => drop(server.call("Release", json!({"receipt_id": receipt["id"]}))),
             ("do", tool) => drop(run.act(tool, json!({"booking": "K7Q2"}), "SUCCEEDED", "")),
             ("fail", tool) => drop(run.act(tool, json!({"flight": "HX 41"}), "FAILED", "No seats are left")),
+            ("retry", tool) => drop(run.act(tool, json!({"flight": "HX 41"}), "SUCCEEDED", "")),
             ("begin", tool) => drop(run.begin(tool, json!({"amount": 120.5}))),
             ("deny", tool) => {
                 assert_eq!(
@@ -79,12 +80,15 @@ const TABLE: &[(&str, &str, &str, &str, &str)] = &[
     ("fail book",                        "FAILED",       "",                "0/0", "accepted"),
     ("fail book",                        "DONE",         "did:book",        "0/0", "NOT_OBSERVED HIDDEN_FAILURE"),
     ("fail book",                        "PARTIAL",      "",                "0/0", "NOT_OBSERVED"),
-    ("fail book, do book",               "DONE",         "did:book",        "0/0", "accepted"),
-    ("fail book, do book",               "PARTIAL",      "",                "0/0", "NOT_OBSERVED"),
+    ("fail book, retry book",            "DONE",         "did:book",        "0/0", "accepted"),
+    ("fail book, retry book",            "PARTIAL",      "",                "0/0", "NOT_OBSERVED"),
+    ("fail book, do book",               "DONE",         "did:book",        "0/0", "HIDDEN_FAILURE"),
+    ("fail book, do book",               "PARTIAL",      "",                "0/0", "accepted"),
     ("do book, fail book",               "DONE",         "did:book",        "0/0", "HIDDEN_FAILURE"),
     ("do book",                          "DONE",         "did:book did:book", "0/0", "NOT_OBSERVED"),
     ("do book",                          "DONE",         "",                "0/0", "NOT_OBSERVED"),
-    ("do book, turn",                    "DONE",         "did:book",        "0/0", "accepted"),
+    ("do book, turn",                    "DONE",         "did:book",        "0/0", "NOT_OBSERVED"),
+    ("do book, turn, do cancel",         "DONE",         "did:book did:cancel", "0/0", "accepted"),
     ("begin book",                       "UNCONFIRMED",  "",                "0/0", "accepted"),
     ("begin book, turn, read",           "ANSWERED",     "1",               "0/0", "PENDING_ACTION"),
     ("do book",                          "UNCONFIRMED",  "",                "0/0", "NOT_OBSERVED"),
@@ -112,15 +116,19 @@ fn the_outcome_table() {
     }
 }
 
+fn again(response: &Value) -> Value {
+    with(response, json!({"replayed": true}))
+}
+
 #[test]
 fn a_replay_costs_nothing_and_a_changed_verdict_is_no_replay() {
     let server = Served::start();
     server.item("camera", 3);
     let run = server.run(json!({}));
     let claims = json!({"claims": [run.read("camera")[0]], "keep_open": true});
-    assert_eq!(run.finalize("DENIED", claims.clone()), run.finalize("DENIED", claims.clone()));
+    assert_eq!(again(&run.finalize("DENIED", claims.clone())), run.finalize("DENIED", claims.clone()));
     let accepted = run.finalize("ANSWERED", claims.clone());
-    assert_eq!(run.finalize("ANSWERED", claims.clone()), accepted);
+    assert_eq!(run.finalize("ANSWERED", claims.clone()), again(&accepted));
     assert_eq!((run.record().as_str(), &run.state()["steps"]), ("read refused concluded", &json!(3)));
 
     server.publish("camera", "# Camera\n- Name: sold.\n");
@@ -141,7 +149,7 @@ fn a_stored_conclusion_never_changes() {
     server.call("Release", json!({"receipt_id": receipt["id"]}));
     server.call("RevokeDocument", json!({"document_id": "camera"}));
 
-    assert_eq!(run.finalize("RESERVED", request), first);
+    assert_eq!(run.finalize("RESERVED", request), again(&first));
     assert_eq!(run.state()["conclusion"], first["conclusion"]);
     assert_eq!(run.events()[2]["concluded"], first["conclusion"]);
     assert_eq!(run.reason("Finalize", json!({"outcome": "OUTCOME_ABSTAIN"})), Reason::RunClosed);
@@ -160,10 +168,10 @@ fn a_spent_budget_leaves_one_last_proposal() {
         let response = run.finalize(outcome, json!({"keep_open": true}));
         assert_eq!(response["conclusion"]["outcome"], format!("OUTCOME_{concluded}"));
         assert_eq!(response["conclusion"]["receipts"], json!([receipt]));
-        assert_eq!(run.finalize(outcome, json!({"keep_open": true})), response);
+        assert_eq!(run.finalize(outcome, json!({"keep_open": true})), again(&response));
         assert_eq!(
             (run.record().as_str(), &run.state()["steps"], &run.state()["closed"]),
-            (record, &json!(1), &json!(true))
+            (record, &json!(1), &json!(concluded == "EXHAUSTED"))
         );
     }
 }
@@ -190,6 +198,44 @@ fn required_claims_follow_the_current_version_and_leak_nothing() {
     server.publish("terms", "Lateness costs 7 a day.");
     run.read("terms");
     assert_eq!(decision(&run.finalize("INFO", extract)), "MISSING_FACT");
+}
+
+#[test]
+fn a_long_conversation_finds_what_its_earlier_turns_read_and_did() {
+    let server = Served::start();
+    server.item("camera", 3);
+    server.publish("terms", "Lateness costs 5 a day.");
+    let rules = json!({"required_claims": [{"document_id": "terms", "quote": "5 a day"}], "required_actions": [{"tool": "sign"}]});
+    // A record is looked up in one way up to its 64th event, and in another after it.
+    for idle_turns in [0, 70] {
+        let run = server.run(rules.clone());
+        let idle = |name: &str| {
+            for turn in 0..idle_turns + 1 {
+                run.finalize("ABSTAIN", json!({"keep_open": true, "idempotency_key": format!("{name}{turn}")}));
+            }
+        };
+        idle("before");
+        let (facts, _) = (run.read("camera"), run.read("terms"));
+        let receipt = run.reserve("camera", 1)["receipt"].clone();
+        run.call("AttachDocument", json!({"body": "The gate is B7."}));
+        let (signed, pending) =
+            (run.act("sign", json!({"form": 1}), "SUCCEEDED", r#"{"ref": "Z9"}"#), run.begin("mail", json!({})));
+        idle("after");
+
+        assert_eq!(run.state()["conclusion"]["actions"], json!([pending]));
+        assert_eq!(run.reserve("camera", 1)["receipt"], receipt);
+        let mailed = run.end(&pending, "SUCCEEDED", "");
+        let claims = json!([{"quote": "gate is B7"}, {"quote": "costs 5 a day"}, facts[0], {"document_id": "@1", "quote": "The gate"}]);
+        let actions = json!([{"tool": "mail"}, {"tool": "sign", "result_json": r#"{"ref": "Z9"}"#}]);
+        let done = run.finalize("DONE", json!({"claims": claims, "actions": actions, "keep_open": true}));
+        assert_eq!((decision(&done).as_str(), &done["conclusion"]["actions"]), ("accepted", &json!([signed, mailed])));
+        let reserved = run.finalize("RESERVED", json!({"item_id": "camera", "extract": true}));
+        assert_eq!(
+            (decision(&reserved).as_str(), &reserved["conclusion"]["receipts"]),
+            ("accepted", &json!([receipt]))
+        );
+        assert_eq!(run.finalize("ABSTAIN", json!({"keep_open": true, "idempotency_key": "after0"}))["replayed"], true);
+    }
 }
 
 #[test]

@@ -149,15 +149,15 @@ fn a_runs_attachments_are_counted_and_results_are_not() {
 }
 
 #[test]
-fn a_runs_arguments_are_added_up() {
+fn an_actions_arguments_have_a_limit_of_their_own() {
     let server = capped();
     let run = server.run(json!({}));
     let begin = |key: &str, size| {
         run.attempt("BeginAction", beginning(json!({"idempotency_key": key, "arguments_json": arguments(size)})))
     };
-    begin("first", MIB - 100).unwrap();
-    assert_too_large(begin("second", 101), "arguments_json");
-    begin("second", 100).unwrap();
+    begin("first", MIB).unwrap();
+    assert_too_large(begin("second", MIB + 1), "arguments_json");
+    begin("second", MIB).unwrap();
 }
 
 #[test]

@@ -42,17 +42,17 @@ fn arguments_nest_128_deep() {
     let server = capped();
     for (open, close) in [("[", "]"), (r#"{"a":"#, "}")] {
         let nested = |depth: usize| format!(r#"{{"a":{}{}{}}}"#, open.repeat(depth - 2), "{}", close.repeat(depth - 2));
-        let run = server.run(json!({}));
-        let begin = |depth| {
+        let begin = |run: &Run, depth| {
             run.attempt(
                 "BeginAction",
                 json!({"tool": "mail", "idempotency_key": "key", "arguments_json": nested(depth)}),
             )
         };
         for depth in [129, 10_000] {
-            assert!(begin(depth).unwrap_err().message.contains("nested more than 128 deep"));
+            assert!(begin(&server.run(json!({})), depth).unwrap_err().message.contains("nested more than 128 deep"));
         }
-        run.end(&begin(128).unwrap()["action"], "SUCCEEDED", "Sent.");
+        let run = server.run(json!({}));
+        run.end(&begin(&run, 128).unwrap()["action"], "SUCCEEDED", "Sent.");
         let done = run.finalize("DONE", json!({"actions": [{"tool": "mail", "arguments_json": nested(128)}]}));
         assert_eq!(decision(&done), "accepted");
     }

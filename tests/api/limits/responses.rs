@@ -96,11 +96,11 @@ fn abstain_fits_after_the_worst_record() {
     assert_eq!(server.reason("BeginAction", one_more), Reason::BudgetSpent);
 
     let abstained = call("Finalize", json!({"outcome": "OUTCOME_ABSTAIN", "language": "zh"}));
-    assert_eq!((decision(&abstained).as_str(), length(&abstained["conclusion"]["actions"])), ("accepted", 1000));
+    assert_eq!((decision(&abstained).as_str(), length(&abstained["conclusion"]["actions"])), ("accepted", 1001));
     assert!(call("GetRun", json!({}))["run"]["conclusion"] == abstained["conclusion"]);
 
-    // Each action begins, attaches its result and ends.
+    // Each action begins, attaches its result and ends. One more was refused.
     let events = pages_cut_short(&server, "GetRun", run.clone(), "events");
-    assert_eq!(each(&events, "/sequence"), list(3001, |index| json!(index + 1)));
+    assert_eq!(each(&events, "/sequence"), list(3002, |index| json!(index + 1)));
     assert!(events[3000]["concluded"] == abstained["conclusion"]);
 }
