@@ -207,10 +207,10 @@ fn a_long_conversation_finds_what_its_earlier_turns_read_and_did() {
     server.publish("terms", "Lateness costs 5 a day.");
     let rules = json!({"required_claims": [{"document_id": "terms", "quote": "5 a day"}], "required_actions": [{"tool": "sign"}]});
     // A record is looked up in one way up to its 64th event, and in another after it.
-    for idle_turns in [0, 70] {
+    for idle_turns in [2, 70] {
         let run = server.run(rules.clone());
         let idle = |name: &str| {
-            for turn in 0..idle_turns + 1 {
+            for turn in 0..idle_turns {
                 run.finalize("ABSTAIN", json!({"keep_open": true, "idempotency_key": format!("{name}{turn}")}));
             }
         };

@@ -102,5 +102,5 @@ fn abstain_fits_after_the_worst_record() {
     // Each action begins, attaches its result and ends. One more was refused.
     let events = pages_cut_short(&server, "GetRun", run.clone(), "events");
     assert_eq!(each(&events, "/sequence"), list(3002, |index| json!(index + 1)));
-    assert!(events[3000]["concluded"] == abstained["conclusion"]);
+    assert!(events[3001]["concluded"] == abstained["conclusion"]);
 }
