@@ -19,7 +19,6 @@ use crate::{
         },
         quoting, validate,
     },
-    checks::text,
     engine::{
         catalog::{VersionStatus, VersionTable, parsing},
         store::{
@@ -28,11 +27,6 @@ use crate::{
         },
     },
 };
-
-/// The title that is given, or else the body's own.
-pub(super) fn title(given: &str, body: &str) -> Option<String> {
-    if given.is_empty() { parsing::in_turn(body, || text::default_title(body)) } else { Some(given.to_owned()) }
-}
 
 impl Executor {
     pub async fn publish_documents(&self, request: PublishDocumentsRequest) -> Result<PublishDocumentsResponse> {

@@ -107,17 +107,6 @@ impl Evidence<'_> {
     }
 }
 
-/// Leaves candidates out, the worst ones first, until the response is small enough.
-pub fn fit<R: Message>(mut response: R, checks: fn(&mut R) -> &mut Vec<ClaimCheck>) -> Result<R> {
-    for kept in (0..5).rev() {
-        if response.encoded_len() <= limits::RESPONSE_BYTES {
-            return Ok(response);
-        }
-        checks(&mut response).iter_mut().for_each(|check| check.candidates.truncate(kept));
-    }
-    validate::response(response.encoded_len(), FEWER_CLAIMS).map(|()| response)
-}
-
 impl Executor {
     /// One check for each claim of a request. A few that say where their quotes are cost little however large the text.
     pub(in crate::engine::executor) async fn check_claims(

@@ -7,7 +7,6 @@ use std::{
     sync::Arc,
 };
 
-pub use self::checking::fit;
 use crate::{
     api::{
         clock::Micros,
