@@ -214,10 +214,14 @@ def test_the_key_is_asked_for_once_and_kept_for_the_tab(page, library):
 
 
 def test_only_a_small_part_of_huge_data_is_laid_out(page, library):
+    with Server(library) as server:
+        server.call("Run/StartRun", run_id="oldest")
     with closing(sqlite3.connect(library)) as database, database:
+        copied = "SELECT group_concat(name) FROM pragma_table_info('runs') WHERE name NOT IN ('number', 'id')"
+        (columns,) = database.execute(copied).fetchone()
         database.execute(
             "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000)"
-            " INSERT INTO runs SELECT i, printf('old-%07d', i), 0, 0, 0, 0, 0, 0, 0, x'' FROM n"
+            f" INSERT INTO runs (id, {columns}) SELECT printf('old-%07d', i), {columns} FROM n, runs"
         )
     huge = "长 📷 words " * (2**24 // 15 - 9) + "the needle"
     with Server(library, "--no-auth") as server:
