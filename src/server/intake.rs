@@ -64,8 +64,6 @@ impl From<OwnedSemaphorePermit> for RequestPermit {
     }
 }
 
-pub type RequestRoom = RequestPermit;
-
 /// Charged for as long as a reply is in memory.
 pub struct ReplyPermit(Option<OwnedSemaphorePermit>);
 

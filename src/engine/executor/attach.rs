@@ -12,7 +12,7 @@ use crate::{
         run::{NewAttachment, decide},
         text,
     },
-    engine::store::attachments::Attachment,
+    engine::{catalog::parsing, store::attachments::Attachment},
 };
 
 impl Executor {
@@ -23,7 +23,11 @@ impl Executor {
         validate::body("body", &body)?;
         let body_bytes = body.len();
         let prepare = || {
-            let title = if title.is_empty() { text::default_title(&body).unwrap_or_default() } else { title };
+            let title = if title.is_empty() {
+                parsing::in_turn(&body, || text::default_title(&body)).unwrap_or_default()
+            } else {
+                title
+            };
             NewAttachment { title, text: decide::hashed(body), is_result: false }
         };
         let (name, new) = (RunName::Existing(run_id), self.compute(body_bytes, prepare).await);

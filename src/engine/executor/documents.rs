@@ -8,7 +8,6 @@ use super::{
     Executor,
     paging::{self, Listing, Pair},
 };
-pub use crate::checks::draft::Prepared;
 use crate::{
     api::{
         error::{Error, ErrorReason, Result},
@@ -19,6 +18,7 @@ use crate::{
         },
         quoting, validate,
     },
+    checks::draft::Prepared,
     engine::{
         catalog::{VersionStatus, VersionTable, parsing},
         store::{

@@ -33,7 +33,6 @@ use self::compute::INLINE_BYTES;
 pub use self::{
     access::{Caller, Key, RunToken},
     ask::ask,
-    documents::Prepared,
     verify::verify_sources,
 };
 use crate::{

@@ -76,7 +76,7 @@ impl Executor {
             Page::AllTerms { terms, after } => {
                 let mut scan = query.all_terms(terms, after)?;
                 if !scan.advance(INLINE_BYTES)? {
-                    self.compute(usize::MAX, || scan.advance(usize::MAX)).await?;
+                    self.compute_in_steps(limits::BODY_BYTES, || scan.advance(2 * limits::BODY_BYTES)).await?;
                 }
                 listing.page(scan.hits.into_iter().map(|hit| (id(&hit), hit)), search.page_size)
             }

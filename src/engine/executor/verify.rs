@@ -17,6 +17,7 @@ use crate::{
         validate,
     },
     checks::claim,
+    engine::catalog::parsing,
 };
 
 impl Executor {
@@ -92,7 +93,10 @@ impl Batch {
             return Err(Error::invalid("answer needs a run or sources to be checked against"));
         }
         let (field, claims) = match are_from_answer {
-            true => ("answer's quotes", claim::quoted_passages(&request.answer).take(limits::LIST_ITEMS + 1).collect()),
+            true => {
+                let quotes = || claim::quoted_passages(&request.answer).take(limits::LIST_ITEMS + 1).collect();
+                ("answer's quotes", parsing::in_turn(&request.answer, quotes))
+            }
             false => ("claims", std::mem::take(&mut request.claims)),
         };
         validate::each(field, &claims, limits::LIST_ITEMS, |claim| validate_claim(claim, needs_documents))?;

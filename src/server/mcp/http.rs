@@ -19,7 +19,7 @@ use crate::{
     engine::executor::Caller,
     server::{
         gate::Gate,
-        intake::{Framing, RequestRoom},
+        intake::{Framing, RequestPermit},
         mcp::{self, Backend, Tools},
         methods::Method,
     },
@@ -52,8 +52,8 @@ impl Endpoint {
             return Err(Error::new(reason, "/mcp takes only a run token, which StartRun gives"));
         };
         let (mut head, body) = request.into_parts();
-        let (body, room) = self.gate.intake.read(body, Framing::Plain).await?;
-        head.extensions.insert((caller, room));
+        let (body, permit) = self.gate.intake.read(body, Framing::Plain).await?;
+        head.extensions.insert((caller, permit));
         let message = Bytes::from(self.gate.executor.compute(body.len(), move || mcp::keep_arguments_raw(&body)).await);
         let (head, body) = self.service.handle(Request::from_parts(head, Full::new(message))).await.into_parts();
         // No tool reports progress, so a response is always one message.
@@ -64,8 +64,8 @@ impl Endpoint {
 
 impl Backend for Arc<Gate> {
     async fn call(&self, path: &str, request: Bytes, transport: &Extensions) -> Result<Bytes> {
-        let admitted = transport.get::<Parts>().and_then(|head| head.extensions.get::<(Caller, RequestRoom)>());
-        let (caller, room) = admitted.ok_or_else(|| Error::internal("a call came without its caller"))?;
-        Gate::call(self, Method::at(path)?, caller, request, room).await
+        let admitted = transport.get::<Parts>().and_then(|head| head.extensions.get::<(Caller, RequestPermit)>());
+        let (caller, permit) = admitted.ok_or_else(|| Error::internal("a call came without its caller"))?;
+        Gate::call(self, Method::at(path)?, caller, request, permit).await
     }
 }

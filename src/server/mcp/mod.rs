@@ -84,7 +84,9 @@ impl<B: Backend> ServerHandler for Tools<B> {
         let arguments = arguments.ok_or_else(|| ErrorData::invalid_params("the message is not strict JSON", None))?;
         let reply =
             async { (tool.reply)(self.0.call(&tool.path, tool.request(arguments)?, &context.extensions).await?) };
-        let result = match reply.await.unwrap_or_else(|error| results::failure(&error)) {
+        let reply = context.ct.run_until_cancelled(reply).await;
+        let reply = reply.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
+        let result = match reply.unwrap_or_else(|error| results::failure(&error)) {
             Reply::Result(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Reply::Refusal(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
         };

@@ -25,7 +25,6 @@ use crate::{
 const CLAIMS_IN_PLACE: usize = 16;
 /// How many claims go through several texts together. Each may keep the texts of its candidates in memory.
 const BATCH_CLAIMS: usize = 16;
-const FEWER_CLAIMS: &str = "send fewer or shorter claims";
 
 /// Successive claims that are about the same texts.
 struct Group<'a> {
@@ -65,7 +64,7 @@ impl<'a> Checker<'a> {
                 check.candidates = Vec::new();
             }
             self.quoted_bytes += check.citation.as_ref().map_or(0, |citation| citation.quote.len());
-            validate::response(self.quoted_bytes, FEWER_CLAIMS)?;
+            validate::response(self.quoted_bytes, validate::FEWER_CLAIMS)?;
             self.checks.push(check);
         }
         Ok(false)

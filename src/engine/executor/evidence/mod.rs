@@ -162,7 +162,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// How much text checking these claims may search.
-    pub fn bytes_to_search(&self, claims: &[Claim]) -> usize {
+    fn bytes_to_search(&self, claims: &[Claim]) -> usize {
         claims.iter().flat_map(|claim| self.select(claim)).flatten().map(EvidenceText::size_bytes).sum()
     }
 

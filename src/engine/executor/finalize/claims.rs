@@ -75,31 +75,32 @@ impl Executor {
         let cards =
             self.evidence_of_run(run, &reads, &card.iter().map(|card| card.id.as_str()).collect(), &mut basis)?;
         let card = card.and_then(|card| cards.named(&card.id, &card.sha256).ok());
+        let located = self.check_claims(&stored, required, false).await?;
         let locate = || -> Result<_> {
             let requirements = Requirements {
                 card: card.map(|card| card.text().map(|text| (request.item_id.clone(), text))).transpose()?,
                 required: required
                     .iter()
-                    .map(|claim| locate_required(claim, &stored, &reads))
-                    .collect::<Result<_>>()?,
+                    .zip(located)
+                    .map(|(claim, check)| required_fact(claim, check, &reads))
+                    .collect(),
             };
             let extracted = if request.extract { Some(requirements.extract()?) } else { None };
             Ok((requirements, extracted))
         };
-        let locating_bytes = stored.bytes_to_search(required) + card.map_or(0, |card| card.size_bytes());
-        let (requirements, extracted) = self.compute(locating_bytes, locate).await?;
+        let (requirements, extracted) = self.compute(card.map_or(0, |card| card.size_bytes()), locate).await?;
         let claims = extracted.as_ref().unwrap_or(&request.claims);
         let checks = self.check_in_run(run, &mut reads, (claims, request.repair), &mut basis).await?;
         Ok(CheckedClaims { from, basis, reads, requirements, extracted, checks })
     }
 }
 
-fn locate_required(claim: &Claim, stored: &Evidence<'_>, reads: &Reads) -> Result<RequiredFact> {
-    Ok(match stored.check(std::slice::from_ref(claim), false)?.pop().and_then(|check| check.citation) {
+fn required_fact(claim: &Claim, check: ClaimCheck, reads: &Reads) -> RequiredFact {
+    match check.citation {
         Some(citation) => {
             let is_read = reads.find(&citation.document_id, &citation.sha256).is_some();
             RequiredFact::Holds { citation: citation.into(), is_read }
         }
         None => RequiredFact::Lost(claim.clone().into()),
-    })
+    }
 }
