@@ -97,6 +97,8 @@ func claimReserved(ctx context.Context, service pb.EvidenceServiceClient, reserv
 	}
 	verdict, err := service.Finalize(ctx, &pb.FinalizeRequest{
 		RunId: runID, Outcome: pb.Outcome_OUTCOME_RESERVED, ItemId: item, Extract: true,
+		// One key for each turn. Send the same one again if the reply is lost.
+		IdempotencyKey: "turn-1",
 	})
 	if err != nil {
 		return "", err

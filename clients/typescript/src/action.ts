@@ -1,13 +1,11 @@
-import { Code } from "@connectrpc/connect";
 import { v7 as uuid } from "uuid";
 
-import { EvidencedError } from "./error.js";
+import { sendFitting } from "./abridge.js";
 import { ActionState, type Action } from "./pb.js";
 import type { Run } from "./run.js";
 import { toJson, toText } from "./text.js";
 
-/** The codes with which the server, its gRPC layer or a proxy turns a large request away. */
-const TOO_LARGE = new Set([Code.InvalidArgument, Code.OutOfRange, Code.ResourceExhausted]);
+const MAX_ARGUMENTS_BYTES = 1 << 20;
 
 /** Throw this from a tool that is known to have changed nothing. No other error is recorded as a failure. */
 export class NoEffectError extends Error {
@@ -41,7 +39,10 @@ export interface ActionOptions {
   idempotencyKey?: string;
 }
 
-/** An action that succeeded, now or earlier. A replay has no value: see `action.result` and `resultDocumentId`. */
+/**
+ * A tool that returned now, with the server's verdict in `action.state`, or one that succeeded earlier.
+ * A replay has no value: see `action.result` and `resultDocumentId`.
+ */
 export type ActionResult<Value> =
   | { replayed: false; action: Action; value: Value }
   | { replayed: true; action: Action; value?: undefined };
@@ -57,7 +58,9 @@ export async function perform<Arguments extends object, Value>(
   const begun = await run.client.runs.beginAction({
     runId: run.id,
     tool: name,
-    argumentsJson: toJson(args),
+    // The server records its refusal only of a request that it can read. What is cut here is still over the limit,
+    // and is no longer JSON, so it is never accepted.
+    argumentsJson: toJson(args).slice(0, MAX_ARGUMENTS_BYTES + 1),
     idempotencyKey: idempotencyKey ?? attemptId,
     attemptId,
   });
@@ -81,20 +84,15 @@ export async function perform<Arguments extends object, Value>(
     });
     throw new ActionError(failed, cause.message, cause);
   }
-  const succeeded = await run.settle(action.id, "succeeded", value).catch((error: unknown) => {
+  const ended = await run.settle(action.id, undefined, value).catch((error: unknown) => {
     throw new ActionError(action, "the tool returned, but recording that failed", error, { value });
   });
-  return { replayed: false, action: succeeded, value };
+  return { replayed: false, action: ended, value };
 }
 
-/** Ends an action. The receipt matters more than the result, so it is recorded even if the result cannot be. */
+/** Ends an action. Without a state, the server decides from the result. */
 export async function end(run: Run, actionId: string, state: ActionState, result: unknown): Promise<Action> {
   const send = async (text: string): Promise<Action> =>
     (await run.client.runs.endAction({ runId: run.id, actionId, state, result: text })).action as Action;
-  try {
-    return await send(toText(result));
-  } catch (error) {
-    if (error instanceof EvidencedError && !TOO_LARGE.has(error.code)) throw error;
-    return await send("(The result could not be recorded.)");
-  }
+  return sendFitting(send, toText(result));
 }

@@ -1,7 +1,11 @@
 import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
+import type { CallOptions } from "@connectrpc/connect";
+import { v7 as uuid } from "uuid";
 
+import { isTooLarge, sendFitting } from "./abridge.js";
 import { end, perform, type ActionOptions, type ActionResult } from "./action.js";
 import type { Client } from "./client.js";
+import type { EvidencedError } from "./error.js";
 import * as pb from "./pb.js";
 import { toJson, toText } from "./text.js";
 
@@ -13,17 +17,24 @@ type Fields<Schema extends DescMessage, Filled extends string = never> = Omit<
 
 export type OutcomeName = Lowercase<Exclude<keyof typeof pb.Outcome, "UNSPECIFIED" | "EXHAUSTED">>;
 
-export type Proposal = Fields<typeof pb.FinalizeRequestSchema, "outcome" | "actions"> & {
-  /** The actions that the agent says succeeded. Arguments that are left out are not compared. */
-  actions?: (Fields<typeof pb.ActionClaimSchema> & { arguments?: object })[];
+/** Says that a tool succeeded. Members that are left out are neither compared nor shown in the conclusion's text. */
+export type ActionClaim = Fields<typeof pb.ActionClaimSchema, "replaces"> & {
+  arguments?: object;
+  result?: object;
+  /** The failed actions, or their ids, that this one tried again with corrected arguments. */
+  replaces?: (pb.Action | string)[];
 };
+
+export type Proposal = Fields<typeof pb.FinalizeRequestSchema, "outcome" | "actions"> & { actions?: ActionClaim[] };
 
 export interface Observation<Value> {
   value: Value;
-  /** What was attached. Show the model this, so that its quotes match. */
+  /** Show the model this, so that its quotes match. It is abridged if only that could be attached. */
   text: string;
-  /** The run can cite it by its id. */
-  document: pb.Document;
+  /** The run can cite it by its id. Undefined if a limit on attachments refused it. */
+  document?: pb.Document;
+  /** Why there is no `document`. */
+  refusal?: EvidencedError;
 }
 
 /** One task given to an agent. `Client.startRun` makes one. */
@@ -43,9 +54,15 @@ export class Run {
     return this.#token;
   }
 
+  /** With the key, a call would open this run anew, without its rules, if a restore had removed it. */
+  get #asAgent(): CallOptions {
+    return { headers: { authorization: `Bearer ${this.#token}` } };
+  }
+
   /**
    * Wraps a tool that changes something, so that each call is recorded before it runs and when it ends.
-   * A call that began and did not succeed throws `ActionError`.
+   * When the tool returns, the server decides from its value how it ended. When it throws, so does the call, with
+   * `ActionError`.
    */
   action<Arguments extends object, Value>(
     name: string,
@@ -54,9 +71,38 @@ export class Run {
     return (args, options = {}) => perform(this, name, tool, args, options);
   }
 
-  /** Ends a pending action, once you know what became of it. `failed` means that it had no effect. */
-  async settle(actionId: string, state: "succeeded" | "failed", result?: unknown): Promise<pb.Action> {
-    return end(this, actionId, member(pb.ActionState, "state", state), result);
+  /**
+   * Ends a pending action, once you know what became of it. `failed` means that it had no effect.
+   * With an undefined state, the server decides from `result`.
+   */
+  async settle(actionId: string, state: "succeeded" | "failed" | undefined, result?: unknown): Promise<pb.Action> {
+    const known = state === undefined ? pb.ActionState.UNSPECIFIED : member(pb.ActionState, "state", state);
+    return end(this, actionId, known, result);
+  }
+
+  /** The actions that may or may not have taken effect. */
+  pending(): Promise<pb.Action[]> {
+    return this.#actions(pb.ActionState.PENDING);
+  }
+
+  /** The actions of all turns that failed or were refused, oldest first. A claim's `replaces` takes them. */
+  failed(): Promise<pb.Action[]> {
+    return this.#actions(pb.ActionState.FAILED);
+  }
+
+  async #actions(state: pb.ActionState): Promise<pb.Action[]> {
+    const found = new Map<string, pb.Action>();
+    let pageToken = "";
+    do {
+      const page = await this.client.runs.getRun({ runId: this.id, pageSize: 1000, pageToken });
+      for (const { kind } of page.events) {
+        if (kind.case !== "action") continue;
+        if (kind.value.state === state) found.set(kind.value.id, kind.value);
+        else found.delete(kind.value.id);
+      }
+      pageToken = page.nextPageToken;
+    } while (pageToken !== "");
+    return [...found.values()];
   }
 
   /** Wraps a read-only tool, so that each result is attached for the run to cite. */
@@ -66,8 +112,13 @@ export class Run {
   ): (...args: Arguments) => Promise<Observation<Awaited<Value>>> {
     return async (...args) => {
       const value = await tool(...args);
-      const text = toText(value);
-      return { value, text, document: await this.attach(title, text) };
+      const whole = toText(value);
+      try {
+        return await sendFitting(async (text) => ({ value, text, document: await this.attach(title, text) }), whole);
+      } catch (refusal) {
+        if (!isTooLarge(refusal)) throw refusal;
+        return { value, text: whole, refusal };
+      }
     };
   }
 
@@ -77,35 +128,48 @@ export class Run {
   }
 
   search(query: string, options?: Fields<typeof pb.SearchRequestSchema, "query">): Promise<pb.SearchResponse> {
-    return this.client.evidence.search({ ...options, runId: this.id, query });
+    return this.client.evidence.search({ ...options, runId: this.id, query }, this.#asAgent);
   }
 
   read(documentId: string, options?: Fields<typeof pb.ReadRequestSchema, "documentId">): Promise<pb.ReadResponse> {
-    return this.client.evidence.read({ ...options, runId: this.id, documentId });
+    return this.client.evidence.read({ ...options, runId: this.id, documentId }, this.#asAgent);
   }
 
-  /** Without an idempotency key, the same item and quantity again is a retry, and takes nothing more. */
+  /** Without an idempotency key, the same item and quantity is a retry until its receipt is released. */
   reserve(itemId: string, quantity: number, options?: { idempotencyKey?: string }): Promise<pb.ReserveResponse> {
-    return this.client.evidence.reserve({ ...options, runId: this.id, itemId, quantity });
+    return this.client.evidence.reserve({ ...options, runId: this.id, itemId, quantity }, this.#asAgent);
   }
 
   /** Checks a claim against what the run has read. */
   async verify(claim: MessageInitShape<typeof pb.ClaimSchema>, options?: { repair?: boolean }): Promise<pb.ClaimCheck> {
-    return (await this.client.evidence.verifyClaim({ ...options, runId: this.id, claim })).check as pb.ClaimCheck;
+    const { check } = await this.client.evidence.verifyClaim({ ...options, runId: this.id, claim }, this.#asAgent);
+    return check as pb.ClaimCheck;
   }
 
-  /** Proposes an outcome. Show `conclusion.text` if it is `accepted`, or else give the model the `refusals`. */
-  async finalize(outcome: OutcomeName, { actions = [], ...proposal }: Proposal = {}): Promise<pb.FinalizeResponse> {
+  /**
+   * Proposes an outcome. Show `conclusion.text` if it is `accepted`, or else give the model the `refusals`.
+   * An accepted proposal with `keepOpen` ends the turn and renews the budget. Unless you give an `idempotencyKey`,
+   * each call has a new one, which its retries share.
+   */
+  async finalize(outcome: OutcomeName, proposal: Proposal = {}): Promise<pb.FinalizeResponse> {
+    const { actions = [], idempotencyKey = "", ...rest } = proposal;
     return this.client.evidence.finalize({
-      ...proposal,
+      ...rest,
       runId: this.id,
       outcome: member(pb.Outcome, "outcome", outcome),
-      actions: actions.map((claim) => ({
-        tool: claim.tool,
-        argumentsJson: claim.arguments === undefined ? claim.argumentsJson : toJson(claim.arguments),
-      })),
+      actions: actions.map(toMessage),
+      idempotencyKey: idempotencyKey || uuid(),
     });
   }
+}
+
+function toMessage(claim: ActionClaim): MessageInitShape<typeof pb.ActionClaimSchema> {
+  return {
+    tool: claim.tool,
+    argumentsJson: claim.arguments === undefined ? claim.argumentsJson : toJson(claim.arguments),
+    resultJson: claim.result === undefined ? claim.resultJson : toJson(claim.result),
+    replaces: claim.replaces?.map((failed) => (typeof failed === "string" ? failed : failed.id)),
+  };
 }
 
 /** The member of a generated enum that a lower-case word names. */

@@ -77,8 +77,8 @@ test("no result loses its receipt", async (t) => {
     [{ toJSON: thrower(new Error("no")) }, /toJSON/],
     ["half \ud83d", /half/],
     [undefined, /^$/],
-    ["x".repeat(17 << 20), /could not be recorded/],
-    ["x".repeat(33 << 20), /could not be recorded/],
+    ["x".repeat(17 << 20), /^x+$/],
+    ["x".repeat(33 << 20), /^x+$/],
   ]) {
     const { value, action } = await run.action("fetch", () => result)({});
     assert.ok(value === result);

@@ -1,5 +1,6 @@
 """Put an agent behind evidenced. The generated messages and stubs are in `evidenced.v1`."""
 
+from ._claims import action_claim
 from ._client import Client
 from ._errors import ActionFailed, Error, NoEffect, Replayed, Unrecorded
 from ._run import Outcome, Run
@@ -18,4 +19,5 @@ __all__ = [
     "Replayed",
     "Run",
     "Unrecorded",
+    "action_claim",
 ]

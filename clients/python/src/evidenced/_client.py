@@ -11,7 +11,8 @@ from pathlib import Path
 import grpc
 
 from ._channel import Calls, connect
-from ._run import ActionLike, ClaimLike, Run, listed, to_action_claims, to_claims
+from ._claims import ActionLike, ClaimLike, listed, to_action_claims, to_claims
+from ._run import Run
 from .v1.catalog_service_pb2_grpc import CatalogServiceStub
 from .v1.document_pb2 import Source
 from .v1.evidence_service_pb2 import VerifyClaimsRequest, VerifyClaimsResponse

@@ -48,13 +48,16 @@ class Replayed(Exception):
 
 
 class Unrecorded(Exception):
-    """The tool ended, but the server did not confirm it. Do not run it again: give these fields to `Run.settle`."""
+    """The tool ended, but the server did not confirm it. Do not run it again: give these fields to `Run.settle`.
 
-    def __init__(self, action_id: str, succeeded: bool, result: object) -> None:
+    `succeeded` is False after NoEffect, and None when the tool returned, so that the server decides from `result`.
+    """
+
+    def __init__(self, action_id: str, succeeded: bool | None, result: object) -> None:
         super().__init__(action_id, succeeded, result)
         self.action_id = action_id
         self.succeeded = succeeded
         self.result = result
 
     def __str__(self) -> str:
-        return f"action {self.action_id} {'succeeded' if self.succeeded else 'failed'}, but that may not be recorded"
+        return f"action {self.action_id} has ended, but that may not be recorded"

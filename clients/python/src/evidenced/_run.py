@@ -1,22 +1,27 @@
 """One task given to an agent."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+import logging
+import secrets
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Literal, ParamSpec, TypeVar
 
-from ._text import result_text, to_json
+from ._abridge import is_too_large, send_fitting
+from ._claims import ActionLike, ClaimLike, listed, to_action_claims, to_claims
+from ._errors import Error
+from ._text import result_text
 from ._tools import Actions, as_action, as_observation, is_pending
 from .v1 import conclusion_pb2
 from .v1 import evidence_service_pb2 as evidence
-from .v1.claim_pb2 import Claim
 from .v1.document_pb2 import Document
-from .v1.effect_pb2 import Action, ActionClaim
+from .v1.effect_pb2 import ACTION_STATE_FAILED, Action
 from .v1.evidence_service_pb2_grpc import EvidenceServiceStub
 from .v1.run_service_pb2 import AttachDocumentRequest, Event, GetRunRequest
 from .v1.run_service_pb2_grpc import RunServiceStub
 
 P = ParamSpec("P")
 R = TypeVar("R")
-T = TypeVar("T")
+
+logger = logging.getLogger("evidenced")
 
 Outcome = Literal[
     "info",
@@ -31,25 +36,6 @@ Outcome = Literal[
     "partial",
     "unconfirmed",
 ]
-# A bare quote, or a claim that says more about its place.
-ClaimLike = str | Claim
-# A tool's name, alone or with arguments that its action must have.
-ActionLike = str | tuple[str, Mapping[str, object]]
-
-
-def listed(values: Iterable[T]) -> list[T]:
-    if isinstance(values, str):
-        raise TypeError(f"expected a list, not the string {values!r}")
-    return list(values)
-
-
-def to_claims(claims: Iterable[ClaimLike]) -> list[Claim]:
-    return [Claim(quote=claim) if isinstance(claim, str) else claim for claim in listed(claims)]
-
-
-def to_action_claims(actions: Iterable[ActionLike]) -> list[ActionClaim]:
-    pairs = [(action, {}) if isinstance(action, str) else action for action in listed(actions)]
-    return [ActionClaim(tool=tool, arguments_json=to_json(dict(arguments))) for tool, arguments in pairs]
 
 
 class Run:
@@ -58,6 +44,8 @@ class Run:
     def __init__(self, run_id: str, token: str, agent: EvidenceServiceStub, harness: RunServiceStub) -> None:
         self.id = run_id
         self.token = token
+        # With the key, a call would open this run anew, without its rules, if a restore had removed it.
+        self._as_agent = (("authorization", f"Bearer {token}"),)
         self._agent = agent
         self._harness = harness
         self._actions = Actions(harness, run_id)
@@ -68,7 +56,8 @@ class Run:
         """Finds documents that have every term or, if `ranked`, that bear on a question."""
         mode = evidence.SEARCH_MODE_RANKED if ranked else evidence.SEARCH_MODE_ALL_TERMS
         return self._agent.Search(
-            evidence.SearchRequest(run_id=self.id, query=query, mode=mode, page_size=page_size, page_token=page_token)
+            evidence.SearchRequest(run_id=self.id, query=query, mode=mode, page_size=page_size, page_token=page_token),
+            metadata=self._as_agent,
         )
 
     def read(
@@ -82,19 +71,22 @@ class Run:
                 start_line=start_line,
                 page_size=page_size,
                 page_token=page_token,
-            )
+            ),
+            metadata=self._as_agent,
         )
 
     def reserve(self, item_id: str, quantity: int, *, key: str = "") -> evidence.ReserveResponse:
-        """Returns a receipt or a shortage. Without a key, the same item and quantity again is a replay."""
+        """Returns a receipt or a shortage. Without a key, the same item and quantity is a replay until released."""
         return self._agent.Reserve(
-            evidence.ReserveRequest(run_id=self.id, item_id=item_id, quantity=quantity, idempotency_key=key)
+            evidence.ReserveRequest(run_id=self.id, item_id=item_id, quantity=quantity, idempotency_key=key),
+            metadata=self._as_agent,
         )
 
     def verify(self, claims: Iterable[ClaimLike], *, repair: bool = False) -> evidence.VerifyClaimsResponse:
         """Checks claims against what this run has read."""
         return self._agent.VerifyClaims(
-            evidence.VerifyClaimsRequest(run_id=self.id, claims=to_claims(claims), repair=repair)
+            evidence.VerifyClaimsRequest(run_id=self.id, claims=to_claims(claims), repair=repair),
+            metadata=self._as_agent,
         )
 
     def finalize(
@@ -110,8 +102,13 @@ class Run:
         answers: Iterable[conclusion_pb2.Answer] = (),
         language: str = "",
         keep_open: bool = False,
+        key: str = "",
     ) -> evidence.FinalizeResponse:
-        """Proposes an outcome. A refusal is an ordinary response, so look at `accepted`."""
+        """Proposes an outcome. A refusal is an ordinary response, so look at `accepted`.
+
+        An accepted proposal with `keep_open` ends the turn and renews the budget. `key` is the turn's idempotency
+        key: by default each call has a new one, which its retries share.
+        """
         return self._agent.Finalize(
             evidence.FinalizeRequest(
                 run_id=self.id,
@@ -125,6 +122,7 @@ class Run:
                 answers=answers,
                 language=language,
                 keep_open=keep_open,
+                idempotency_key=key or secrets.token_hex(16),
             )
         )
 
@@ -133,7 +131,8 @@ class Run:
     ) -> Callable[[Callable[P, R]], Callable[P, R]]:
         """Decorates a tool that changes something, so that each call is recorded.
 
-        Returning is success, raising NoEffect is failure, and any other exception leaves the action pending.
+        When the tool returns, the server decides from the result how it ended, and the caller gets that result.
+        Raising NoEffect is failure, and any other exception leaves the action pending.
         `key` makes an idempotency key from the tool's arguments; a call whose key was used raises Replayed.
         `omit` names the parameters to keep off the record.
         """
@@ -146,9 +145,17 @@ class Run:
 
         def decorate(tool: Callable[P, R]) -> Callable[P, R]:
             name = title or tool.__name__
-            return as_observation(tool, lambda result: self.attach(name, result))
+            return as_observation(tool, lambda result: self._observe(name, result))
 
         return decorate
+
+    def _observe(self, title: str, result: object) -> None:
+        try:
+            send_fitting(lambda text: self.attach(title, text), result_text(result))
+        except Error as error:
+            if not is_too_large(error):
+                raise
+            logger.warning("Run %r cannot cite what %r returned: %s", self.id, title, error)
 
     def attach(self, title: str, content: object) -> Document:
         """Freezes what the agent was shown: a string as it is, and anything else as JSON."""
@@ -167,11 +174,20 @@ class Run:
 
     def pending(self) -> list[Action]:
         """The actions that may or may not have taken effect."""
-        latest = {event.action.id: event.action for event in self.events() if event.HasField("action")}
-        return [action for action in latest.values() if is_pending(action)]
+        return [action for action in self._latest_actions() if is_pending(action)]
 
-    def settle(self, action_id: str, *, succeeded: bool, result: object = None) -> Action:
-        """Ends a pending action once you know what became of it. Not succeeding means that it had no effect."""
+    def failed(self) -> list[Action]:
+        """The actions of all turns that failed or were refused, oldest first. A claim's `replaces` takes them."""
+        return [action for action in self._latest_actions() if action.state == ACTION_STATE_FAILED]
+
+    def _latest_actions(self) -> Iterable[Action]:
+        return {event.action.id: event.action for event in self.events() if event.HasField("action")}.values()
+
+    def settle(self, action_id: str, *, succeeded: bool | None, result: object = None) -> Action:
+        """Ends a pending action once you know what became of it.
+
+        Not succeeding means that it had no effect. With None, the server decides from `result`.
+        """
         return self._actions.end(action_id, succeeded, result)
 
 

@@ -8,18 +8,16 @@ from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from typing import Any
 
-import grpc
-
+from ._abridge import send_fitting
 from ._errors import ActionFailed, Error, NoEffect, Replayed, Unrecorded
 from ._text import result_text, to_json
-from .v1.effect_pb2 import ACTION_STATE_FAILED, ACTION_STATE_SUCCEEDED, Action
+from .v1.effect_pb2 import ACTION_STATE_FAILED, ACTION_STATE_SUCCEEDED, ACTION_STATE_UNSPECIFIED, Action
 from .v1.run_service_pb2 import BeginActionRequest, EndActionRequest
 from .v1.run_service_pb2_grpc import RunServiceStub
 
 Tool = Callable[..., Any]
 
-REJECTED = (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.RESOURCE_EXHAUSTED, grpc.StatusCode.OUT_OF_RANGE)
-KEPT_CHARS = 1000
+MAX_ARGUMENTS_BYTES = 1 << 20
 
 
 class Actions:
@@ -37,7 +35,9 @@ class Actions:
             BeginActionRequest(
                 run_id=self._run_id,
                 tool=tool,
-                arguments_json=arguments_json,
+                # The server records its refusal only of a request that it can read. What is cut here is still
+                # over the limit, and is no longer JSON, so it is never accepted.
+                arguments_json=arguments_json[: MAX_ARGUMENTS_BYTES + 1],
                 idempotency_key=attempt_id if key is None else key,
                 attempt_id=attempt_id,
             )
@@ -46,17 +46,16 @@ class Actions:
             raise Replayed(begun.action)
         return begun.action.id
 
-    def end(self, action_id: str, succeeded: bool, result: object) -> Action:
-        state = ACTION_STATE_SUCCEEDED if succeeded else ACTION_STATE_FAILED
-        request = EndActionRequest(run_id=self._run_id, action_id=action_id, state=state, result=result_text(result))
-        try:
+    def end(self, action_id: str, succeeded: bool | None, result: object) -> Action:
+        state = ACTION_STATE_UNSPECIFIED
+        if succeeded is not None:
+            state = ACTION_STATE_SUCCEEDED if succeeded else ACTION_STATE_FAILED
+
+        def send(text: str) -> Action:
+            request = EndActionRequest(run_id=self._run_id, action_id=action_id, state=state, result=text)
             return self._runs.EndAction(request).action
-        except Error as error:
-            if error.code not in REJECTED or len(request.result) <= KEPT_CHARS:
-                raise
-        # The receipt matters more than the whole of a result that is too large.
-        request.result = f"[Too large to keep. Its start:]\n{request.result[:KEPT_CHARS]}"
-        return self._runs.EndAction(request).action
+
+        return send_fitting(send, result_text(result))
 
 
 def is_pending(action: Action) -> bool:
@@ -80,7 +79,7 @@ def as_action(tool: Tool, actions: Actions, name: str, key: Callable[..., str] |
             raise TypeError(f"the key of {name} must be a str, not {type(chosen).__name__}")
         return actions.begin(name, to_json(arguments), chosen)
 
-    def end(action_id: str, succeeded: bool, result: object) -> Action:
+    def end(action_id: str, succeeded: bool | None, result: object) -> Action:
         try:
             return actions.end(action_id, succeeded, result)
         except Error as error:
@@ -93,7 +92,7 @@ def as_action(tool: Tool, actions: Actions, name: str, key: Callable[..., str] |
             result = tool(*args, **kwargs)
         except NoEffect as failure:
             raise ActionFailed(end(action_id, False, str(failure))) from failure
-        end(action_id, True, finished(result))
+        end(action_id, None, finished(result))
         return result
 
     async def awaited(*args: Any, **kwargs: Any) -> Any:
@@ -102,7 +101,7 @@ def as_action(tool: Tool, actions: Actions, name: str, key: Callable[..., str] |
             result = await tool(*args, **kwargs)
         except NoEffect as failure:
             raise ActionFailed(await uncancelled(end, action_id, False, str(failure))) from failure
-        await uncancelled(end, action_id, True, finished(result))
+        await uncancelled(end, action_id, None, finished(result))
         return result
 
     return wrapper(tool, plain, awaited)

@@ -91,6 +91,8 @@ public final class Scenario {
                 .setOutcome(Outcome.OUTCOME_RESERVED)
                 .setItemId(ITEM)
                 .setExtract(true)
+                // One key for each turn. Send the same one again if the reply is lost.
+                .setIdempotencyKey("turn-1")
                 .build());
     if (verdict.getAccepted()) {
       return "accepted";
