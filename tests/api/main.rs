@@ -19,6 +19,7 @@ mod lifecycle;
 mod limits;
 mod operations;
 mod overtaking;
+mod record;
 mod report;
 mod reserve;
 mod search;

@@ -1,7 +1,12 @@
 //! A database that a release stored opens whole in every later one.
 //!
-//! `1.db` is such a database, and `1.json` holds calls with the answers that its release gave. Neither ever changes.
-//! To add a format's pair: `cargo test --test api formats -- --ignored`.
+//! Each `.db` is such a database, and its `.json` holds calls with the answers that its release gave. Neither ever
+//! changes. `1` has one of each kind of row. `1-conversations` has runs in each state that release 0.1 could leave
+//! them in, among them conclusions that today's rules would refuse.
+//!
+//! To add a pair when a format is released, run `cargo test --test api formats -- --ignored` and extend `RELEASED`.
+
+mod migration;
 
 use std::{fs, path::PathBuf};
 
@@ -9,38 +14,83 @@ use rusqlite::Connection;
 
 use crate::support::*;
 
+const RELEASED: [&str; 2] = ["1", "1-conversations"];
+
 fn stored(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "tests/api/formats", name].iter().collect()
+}
+
+fn copy_of(sample: &str) -> Folder {
+    let folder = Folder::new();
+    fs::copy(stored(&format!("{sample}.db")), folder.path("evidenced.db")).unwrap();
+    folder
+}
+
+fn calls(sample: &str) -> Vec<Value> {
+    serde_json::from_slice(&fs::read(stored(&format!("{sample}.json"))).unwrap()).unwrap()
 }
 
 fn query<T: rusqlite::types::FromSql>(folder: &Folder, select: &str) -> T {
     Connection::open(folder.path("evidenced.db")).unwrap().query_row(select, [], |row| row.get(0)).unwrap()
 }
 
-/// Protobuf's JSON leaves out fields that are not set, so one that is added later changes no answer.
-fn answer(server: &Served, call: &Value) -> Value {
+fn send(server: &Served, call: &Value) -> Http {
     let bearer = format!("Bearer {}", call["token"].as_str().unwrap_or(KEY));
-    let response =
-        server.http("POST", &path(text(&call["rpc"])), &[("authorization", &bearer)], call["request"].to_string());
+    server.http("POST", &path(text(&call["rpc"])), &[("authorization", &bearer)], call["request"].to_string())
+}
+
+/// Protobuf's JSON leaves out fields that are not set, so one that is added later changes no answer unless it is set.
+fn answer(server: &Served, call: &Value) -> Value {
+    let response = send(server, call);
     assert_eq!(response.status, 200, "{call}: {response:?}");
     response.json()
 }
 
+/// Each call gets its stored answer, but for what has changed on purpose since release 0.1.
+fn assert_answers<'a>(server: &Served, calls: impl Iterator<Item = &'a Value>) {
+    for call in calls {
+        let (rpc, request, mut expected) = (&call["rpc"], &call["request"], call["answer"].clone());
+        if rpc == "Reserve" && request["idempotency_key"].is_null() && expected["receipt"]["released"] == true {
+            // This is now a new reservation, which a closed run cannot make.
+            assert!(send(server, call).body.contains("ERROR_REASON_RUN_CLOSED"), "{request}");
+            continue;
+        }
+        if rpc == "Finalize" {
+            expected["replayed"] = true.into();
+            if expected["conclusion"].is_object() && request["keep_open"] != true {
+                expected["closed"] = true.into();
+            }
+        }
+        assert_eq!(answer(server, call), expected, "{rpc} {request}");
+    }
+}
+
 #[test]
-fn every_format_opens_with_all_its_data() {
+fn every_released_format_opens_with_all_its_data() {
     const SCHEMA: &str = "SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema";
     let fresh = Served::start();
-    for format in 1..=query::<u32>(&fresh.folder, "PRAGMA user_version") {
-        let folder = Folder::new();
-        fs::copy(stored(&format!("{format}.db")), folder.path("evidenced.db")).unwrap();
+    for sample in RELEASED {
+        let folder = copy_of(sample);
         let server = folder.serve("");
-        let calls: Vec<Value> = serde_json::from_slice(&fs::read(stored(&format!("{format}.json"))).unwrap()).unwrap();
-        for call in &calls {
-            assert_eq!(answer(&server, call), call["answer"], "format {format}: {}", call["rpc"]);
-        }
+        assert_answers(&server, calls(sample).iter());
         server.run(json!({})).reserve("camera", 1);
         folder.output("check");
         assert_eq!(query::<String>(&folder, SCHEMA), query::<String>(&fresh.folder, SCHEMA));
+    }
+}
+
+#[test]
+fn a_backup_of_every_released_format_is_checked_and_restored() {
+    for sample in RELEASED {
+        let folder = Folder::new();
+        fs::copy(stored(&format!("{sample}.db")), folder.path("old.db")).unwrap();
+        folder.output("check --db old.db");
+        folder.output("restore old.db");
+        let server = folder.serve("");
+        let calls = calls(sample);
+        let of_closed_runs = calls.iter().filter(|call| call["answer"]["run"]["closed"] == true);
+        assert_answers(&server, of_closed_runs);
+        folder.output("check");
     }
 }
 
@@ -82,10 +132,12 @@ fn store_the_current_format() {
         {"rpc": "ReadAttachment", "request": {"read": {"run_id": run.id, "document_id": "@1"}}},
         {"rpc": "AdjustStock", "request": {"item_id": "camera", "delta": 9, "idempotency_key": "first"}},
         {"rpc": "BeginAction", "request": payment},
-        {"rpc": "Reserve", "request": {"item_id": "camera", "quantity": 1}, "token": run.token},
+        {"rpc": "Reserve", "request": {"item_id": "camera", "quantity": 2}, "token": run.token},
         {"rpc": "Finalize", "request": closing, "token": run.token},
     ]);
-    calls.as_array_mut().unwrap().iter_mut().for_each(|call| call["answer"] = answer(&server, call));
+    for call in calls.as_array_mut().unwrap() {
+        call["answer"] = answer(&server, call);
+    }
     server.folder.output(&format!("backup '{}'", stored(&format!("{format}.db")).display()));
     let lines: Vec<_> = calls.as_array().unwrap().iter().map(Value::to_string).collect();
     fs::write(stored(&format!("{format}.json")), format!("[\n{}\n]\n", lines.join(",\n"))).unwrap();
