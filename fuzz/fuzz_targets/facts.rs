@@ -6,7 +6,7 @@
 #[path = "../../src/audit/frozen.rs"]
 mod frozen;
 
-use evidenced::{checks::claim, api::limits, api::proto::Verdict, checks::text};
+use evidenced::{api::limits, api::proto::Verdict, checks::claim, checks::text};
 use evidenced_fuzz::Source;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -6,7 +6,11 @@
 use std::{fmt::Debug, sync::LazyLock};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use evidenced::{api::error::{ErrorReason, Result}, engine::executor::Caller::Operator, api::proto::*};
+use evidenced::{
+    api::error::{ErrorReason, Result},
+    api::proto::*,
+    engine::executor::Caller::Operator,
+};
 use evidenced_fuzz::Service;
 use sha2::{Digest, Sha256};
 

@@ -4,7 +4,11 @@
 
 #![no_main]
 
-use evidenced::{checks::claim, api::proto::{Citation, Claim, OffsetUnit, Verdict}, checks::text::chars::is_letter_or_digit};
+use evidenced::{
+    api::proto::{Citation, Claim, OffsetUnit, Verdict},
+    checks::claim,
+    checks::text::chars::is_letter_or_digit,
+};
 use evidenced_fuzz::Source;
 use unicode_normalization::UnicodeNormalization;
 

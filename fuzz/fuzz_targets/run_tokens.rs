@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use evidenced::{api::error::ErrorReason, engine::executor::Caller, api::proto::StartRunRequest};
+use evidenced::{api::error::ErrorReason, api::proto::StartRunRequest, engine::executor::Caller};
 use evidenced_fuzz::{KEY, Service};
 
 static SERVICE: LazyLock<Service> = LazyLock::new(Service::open);
@@ -15,7 +15,10 @@ static SERVICE: LazyLock<Service> = LazyLock::new(Service::open);
 static ISSUED: LazyLock<Vec<(String, Caller)>> = LazyLock::new(|| {
     let start = |id: &str| {
         let started = SERVICE.executor.start_run(StartRunRequest { run_id: id.into(), rules: None });
-        (SERVICE.runtime.block_on(started).unwrap().token, Caller::Agent(id.into()))
+        let token = SERVICE.runtime.block_on(started).unwrap().token;
+        let caller = SERVICE.executor.authenticate(&token).unwrap();
+        assert!(matches!(&caller, Caller::Agent(own) if own.run_id == id));
+        (token, caller)
     };
     ["a", "b", "ab", "a.b", "潮/é"].map(start).into_iter().chain([(KEY.to_owned(), Caller::Operator)]).collect()
 });

@@ -4,7 +4,10 @@
 
 use std::sync::LazyLock;
 
-use evidenced::{api::json::{self, Dialect, Json}, api::proto::POOL};
+use evidenced::{
+    api::json::{self, Dialect, Json},
+    api::proto::POOL,
+};
 use prost::Message;
 use prost_reflect::{DynamicMessage, MessageDescriptor};
 

@@ -2,7 +2,14 @@
 
 use std::sync::Arc;
 
-use evidenced::{checks::claim::{self, Quotable}, api::error::Result, engine::executor::{Executor, Options}, api::proto::{Claim, ClaimCheck}, engine::store::lock::{LockAttempt, Lock}, checks::text::Text};
+use evidenced::{
+    api::error::Result,
+    api::proto::{Claim, ClaimCheck},
+    checks::claim::{self, Quotable},
+    checks::text::Text,
+    engine::executor::{Executor, Options},
+    engine::store::lock::{Lock, LockAttempt},
+};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
