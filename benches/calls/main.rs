@@ -252,7 +252,11 @@ async fn long_run(client: &Client) -> Result<()> {
     let mut actions = Vec::new();
     for step in 0..999 {
         let (tool, arguments_json) = ("send".to_owned(), format!(r#"{{"order": {step}, "note": "as agreed"}}"#));
-        actions.push(ActionClaim { tool: tool.clone(), arguments_json: arguments_json.clone() });
+        actions.push(ActionClaim {
+            tool: tool.clone(),
+            arguments_json: arguments_json.clone(),
+            ..ActionClaim::default()
+        });
         let begin = BeginActionRequest {
             run_id: run_id.clone(),
             tool,
