@@ -1,58 +1,102 @@
-//! Matching required actions with succeeded ones.
+//! Matching claims of actions with succeeded ones.
 
-use serde_json::{Map, Value};
+use std::{cell::Cell, collections::HashMap};
 
-use crate::api::proto::{Action, ActionClaim};
+use crate::api::{json::Json, proto::ActionClaim};
 
-/// Whether each claim can be given an action of its own.
-pub fn all_matched<'a>(claims: &[ActionClaim], actions: impl Iterator<Item = &'a Action>) -> bool {
-    if claims.is_empty() {
-        return true;
+/// The members of a JSON object, sorted and in a form that equal values share. `None` for any other text.
+pub fn members(json: &str) -> Option<Vec<String>> {
+    if json.is_empty() {
+        return Some(Vec::new());
     }
-    let actions: Vec<_> = actions.map(|action| (&action.tool, members(&action.arguments_json))).collect();
-    let fitting = |claim: &ActionClaim| {
-        let wanted = members(&claim.arguments_json);
-        let fits = |&index: &usize| {
-            let (tool, given) = &actions[index];
-            **tool == claim.tool && wanted.as_ref().zip(given.as_ref()).is_some_and(|(part, all)| is_part(part, all))
-        };
-        (0..actions.len()).filter(fits).collect()
-    };
-    let choices: Vec<Vec<usize>> = claims.iter().map(fitting).collect();
-    let mut owners = vec![None; actions.len()];
-    (0..claims.len()).all(|claim| assign(claim, &choices, &mut owners, &mut vec![false; actions.len()]))
+    Json::object(json).ok().map(|members| Json::canonical_members(&members))
 }
 
-/// Finds the claim an action, moving earlier claims to other actions if need be.
-fn assign(claim: usize, choices: &[Vec<usize>], owners: &mut [Option<usize>], tried: &mut [bool]) -> bool {
-    choices[claim].iter().any(|&action| {
-        let is_free = !std::mem::replace(&mut tried[action], true)
-            && owners[action].is_none_or(|owner| assign(owner, choices, owners, tried));
-        if is_free {
-            owners[action] = Some(claim);
+/// What is so of an action, or claimed of one.
+pub struct ActionFacts {
+    tool: String,
+    arguments: Option<Vec<String>>,
+    result: Option<Vec<String>>,
+}
+
+impl ActionFacts {
+    pub fn new(tool: &str, arguments_json: &str, result: &str) -> Self {
+        Self { tool: tool.to_owned(), arguments: members(arguments_json), result: members(result) }
+    }
+
+    pub fn claimed(claim: &ActionClaim) -> Self {
+        Self::new(&claim.tool, &claim.arguments_json, &claim.result_json)
+    }
+
+    pub fn bear_out(&self, claim: &Self) -> bool {
+        self.tool == claim.tool && includes(&self.arguments, &claim.arguments) && includes(&self.result, &claim.result)
+    }
+}
+
+fn includes(all: &Option<Vec<String>>, part: &Option<Vec<String>>) -> bool {
+    let all = all.as_deref().unwrap_or_default();
+    part.as_ref().is_some_and(|part| part.iter().all(|member| all.binary_search(member).is_ok()))
+}
+
+/// A run's required actions, each with the succeeded actions that fit it.
+pub struct RequiredActions<'a> {
+    claims: &'a [ActionClaim],
+    facts: Vec<ActionFacts>,
+    /// For each claim, the sequence numbers of the events that ended those actions.
+    candidates: Vec<Vec<u32>>,
+    /// Known until another candidate comes.
+    are_met: Cell<Option<bool>>,
+}
+
+impl<'a> RequiredActions<'a> {
+    pub fn new(claims: &'a [ActionClaim]) -> Self {
+        let facts = claims.iter().map(ActionFacts::claimed).collect();
+        Self { claims, facts, candidates: vec![Vec::new(); claims.len()], are_met: Cell::new(None) }
+    }
+
+    pub fn wants(&self, tool: &str) -> bool {
+        self.are_met.get() != Some(true) && self.claims.iter().any(|claim| claim.tool == tool)
+    }
+
+    pub fn names_results(&self) -> bool {
+        self.claims.iter().any(|claim| !claim.result_json.is_empty())
+    }
+
+    pub fn observe(&mut self, sequence: u32, action: &ActionFacts) {
+        for (claim, candidates) in self.facts.iter().zip(&mut self.candidates) {
+            // With as many candidates as there are claims, one is always left for this claim.
+            if candidates.len() < self.claims.len() && action.bear_out(claim) {
+                candidates.push(sequence);
+                self.are_met.set(None);
+            }
         }
-        is_free
-    })
-}
+    }
 
-fn members(json: &str) -> Option<Map<String, Value>> {
-    if json.is_empty() { Some(Map::new()) } else { serde_json::from_str(json).ok() }
-}
+    /// Whether each claim can be given an action of its own.
+    pub fn are_met(&self) -> bool {
+        let are_met = self.are_met.get().unwrap_or_else(|| {
+            let (count, mut owners) = (self.claims.len(), HashMap::new());
+            (0..count).all(|claim| self.assign(claim, &mut owners, &mut vec![false; count]))
+        });
+        self.are_met.set(Some(are_met));
+        are_met
+    }
 
-fn is_part(part: &Map<String, Value>, all: &Map<String, Value>) -> bool {
-    part.iter().all(|(name, value)| all.get(name).is_some_and(|other| equal(value, other)))
-}
-
-/// As JSON values: `1` equals `1.0`.
-fn equal(left: &Value, right: &Value) -> bool {
-    match (left, right) {
-        (Value::Number(left), Value::Number(right)) if left.is_f64() || right.is_f64() => {
-            left.as_f64() == right.as_f64()
+    /// Finds the claim an action, moving earlier claims to other actions if need be.
+    fn assign(&self, claim: usize, owners: &mut HashMap<u32, usize>, tried: &mut [bool]) -> bool {
+        tried[claim] = true;
+        let candidates = &self.candidates[claim];
+        if let Some(&free) = candidates.iter().find(|action| !owners.contains_key(action)) {
+            owners.insert(free, claim);
+            return true;
         }
-        (Value::Array(left), Value::Array(right)) => {
-            left.len() == right.len() && left.iter().zip(right).all(|(left, right)| equal(left, right))
+        for action in candidates {
+            let owner = owners[action];
+            if !tried[owner] && self.assign(owner, owners, tried) {
+                owners.insert(*action, claim);
+                return true;
+            }
         }
-        (Value::Object(left), Value::Object(right)) => left.len() == right.len() && is_part(left, right),
-        _ => left == right,
+        false
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::Frozen;
+use super::HashedText;
 use crate::api::{
     clock::{self, Micros},
     proto::Document,
@@ -11,14 +11,14 @@ use crate::api::{
 /// Where the audit looks up documents. It asks for the same ones often, so a slow store should cache them.
 pub trait Archive {
     /// Every version of a stored document, oldest first.
-    fn versions(&self, id: &str) -> Vec<Version>;
-    /// The body of a version or an attachment that is filed under this hash. The audit hashes it again.
-    fn text(&self, sha256: &str) -> Option<Arc<Frozen>>;
+    fn versions(&self, id: &str) -> Arc<Vec<ArchivedVersion>>;
+    /// The body that is filed under this hash: of an attachment, or of a version that has been asked for.
+    fn text(&self, sha256: &str) -> Option<Arc<HashedText>>;
 }
 
 /// A stored version. The document's `state` is ignored, since it says nothing of the past.
 #[derive(Clone, Debug)]
-pub struct Version {
+pub struct ArchivedVersion {
     pub document: Document,
     pub revoke_time: Option<Micros>,
 }
@@ -26,49 +26,76 @@ pub struct Version {
 /// An archive of texts at hand.
 #[derive(Default)]
 pub struct MemoryArchive {
-    versions: HashMap<String, Vec<Version>>,
-    texts: HashMap<String, Arc<Frozen>>,
+    versions: HashMap<String, Arc<Vec<ArchivedVersion>>>,
+    texts: HashMap<String, Arc<HashedText>>,
 }
 
 impl MemoryArchive {
     pub fn add_text(&mut self, body: &str) {
-        let text = Frozen::new(body.to_owned());
+        let text = HashedText::new(body.to_owned());
         self.texts.insert(text.sha256().to_owned(), Arc::new(text));
     }
 
     /// Versions of one id must come oldest first.
-    pub fn add_version(&mut self, version: Version) {
-        self.versions.entry(version.document.id.clone()).or_default().push(version);
+    pub fn add_version(&mut self, version: ArchivedVersion) {
+        Arc::make_mut(self.versions.entry(version.document.id.clone()).or_default()).push(version);
     }
 }
 
 impl Archive for MemoryArchive {
-    fn versions(&self, id: &str) -> Vec<Version> {
+    fn versions(&self, id: &str) -> Arc<Vec<ArchivedVersion>> {
         self.versions.get(id).cloned().unwrap_or_default()
     }
 
-    fn text(&self, sha256: &str) -> Option<Arc<Frozen>> {
+    fn text(&self, sha256: &str) -> Option<Arc<HashedText>> {
         self.texts.get(sha256).cloned()
     }
 }
 
-/// The hashes that may have been an id's current one at `time`, newest first.
+fn has_begun(document: &Document, time: Micros) -> bool {
+    document.valid_from.and_then(clock::micros).is_none_or(|from| from <= time)
+}
+
+fn has_expired(document: &Document, time: Micros) -> bool {
+    document.valid_until.and_then(clock::micros).is_some_and(|until| until <= time)
+}
+
+/// The versions that may have been current at `time`.
 ///
 /// A publication or revocation in that very microsecond may have come before or after, so both count.
-pub(super) fn current_hashes(archive: &dyn Archive, id: &str, time: Micros) -> Vec<String> {
-    let mut hashes = Vec::new();
-    for Version { document, revoke_time } in archive.versions(id).into_iter().rev() {
-        let [created, from, until] =
-            [document.create_time, document.valid_from, document.valid_until].map(|at| at.and_then(clock::micros));
-        if created.is_some_and(|created| created > time) || from.is_some_and(|from| from > time) {
+pub(super) fn current(versions: &[ArchivedVersion], time: Micros) -> Vec<&Document> {
+    let mut found = Vec::new();
+    for ArchivedVersion { document, revoke_time } in versions.iter().rev() {
+        let created = document.create_time.and_then(clock::micros);
+        if created.is_some_and(|created| created > time) || !has_begun(document, time) {
             continue;
         }
-        if revoke_time.is_none_or(|revoked| revoked >= time) && until.is_none_or(|until| until > time) {
-            hashes.push(document.sha256);
+        if revoke_time.is_none_or(|revoked| revoked >= time) && !has_expired(document, time) {
+            found.push(document);
         }
         if created != Some(time) {
             break;
         }
     }
-    hashes
+    found
+}
+
+/// The same for a clock that could go back, whose times put no event in order with a publication or a revocation.
+///
+/// What is left to go by is each version's period of validity, and the newest version that the run had read.
+pub(super) fn current_by_unsteady_clock(
+    versions: &[ArchivedVersion],
+    time: Micros,
+    newest_read: u32,
+) -> Vec<&Document> {
+    let mut found = Vec::new();
+    for ArchivedVersion { document, .. } in versions.iter().rev().filter(|version| has_begun(&version.document, time)) {
+        if !has_expired(document, time) {
+            found.push(document);
+        }
+        if document.version <= newest_read {
+            break;
+        }
+    }
+    found
 }

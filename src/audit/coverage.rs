@@ -1,77 +1,84 @@
 //! What a conclusion has to cite, derived from the card and the rules.
 
-use std::collections::BTreeSet;
+use std::{collections::HashSet, ops::Range};
 
-use super::{Frozen, archive, citations::Place, replay::Moment};
-use crate::api::proto::{Claim, Document, OffsetUnit};
+use super::{Check, HashedText, citations::CitedSpan, context::AuditContext, facts, violations::Violations};
+use crate::api::proto::{Claim, OffsetUnit, Ratio};
 
-/// One required fact.
-pub struct Requirement {
-    pub name: String,
-    /// Citing any of them will do: the audit knows no word edges, so it cannot tell which one the server meant.
-    pub places: Vec<Place>,
-}
-
-impl Requirement {
-    pub fn is_covered_by(&self, cited: &[Place]) -> bool {
-        self.places.iter().any(|place| cited.iter().any(|citation| citation.contains(place)))
-    }
-}
-
-pub fn card_facts(moment: &Moment<'_>, card: &Document) -> Vec<Requirement> {
-    let Some(text) = moment.archive.text(&card.sha256) else {
-        return vec![Requirement {
-            name: format!("the card {:?}, whose text is missing,", card.id),
-            places: Vec::new(),
-        }];
-    };
-    let facts = text.facts().iter().zip(1..).map(|(fact, number)| Requirement {
-        name: format!("fact {number} of {:?}", card.id),
-        places: vec![Place { id: card.id.clone(), sha256: card.sha256.clone(), bytes: fact.core.clone() }],
-    });
-    facts.collect()
-}
-
-/// The run's required claims, each located in the version that was current.
-pub fn required_claims(moment: &Moment<'_>) -> Vec<Requirement> {
-    let claims = &moment.rules.required_claims;
-    let located = claims.iter().enumerate().filter(|&(index, claim)| !claims[..index].contains(claim));
-    located
-        .map(|(index, claim)| Requirement {
-            name: format!("required claim {}", index + 1),
-            places: places(moment, claim),
-        })
-        .collect()
-}
-
-fn places(moment: &Moment<'_>, claim: &Claim) -> Vec<Place> {
-    let ids: BTreeSet<&String> = match claim.document_id.as_str() {
-        "" => moment.history.reads.iter().map(|read| &read.id).collect(),
-        _ => [&claim.document_id].into(),
-    };
-    let mut places = Vec::new();
-    for id in ids {
-        let hashes = archive::current_hashes(moment.archive, id, moment.time);
-        for sha256 in hashes.into_iter().filter(|sha256| claim.sha256.is_empty() || claim.sha256 == *sha256) {
-            let Some(text) = moment.archive.text(&sha256) else { continue };
-            for start in occurrences(text.body(), &claim.quote).filter(|&start| fits(&text, claim, start)) {
-                let span = start..start + claim.quote.len();
-                let bytes = text.fact_at(&span).map_or(span, |fact| fact.core.clone());
-                places.push(Place { id: id.clone(), sha256: sha256.clone(), bytes });
+/// How many of the card's facts and the run's required claims are cited. `card` is an id and a hash.
+pub fn check(
+    context: &AuditContext<'_>,
+    card: Option<(&str, &str)>,
+    cited: &[CitedSpan<'_>],
+    violations: &mut Violations<'_>,
+) -> Ratio {
+    let (mut met, mut total) = (0, 0);
+    // A required claim that is a fact of the card, or that is required twice, counts once.
+    let mut counted = HashSet::new();
+    let card_text = card.and_then(|(_, sha256)| context.input.archive.text(sha256));
+    match (card, &card_text) {
+        (Some((id, sha256)), Some(text)) => {
+            let from_card: Vec<_> = cited.iter().filter(|span| span.id == id && span.sha256 == sha256).collect();
+            for (fact, number) in text.fact_index().facts.iter().zip(1..) {
+                let is_covered = from_card.iter().any(|span| span.contains(&fact.core));
+                violations.require(is_covered, Check::Coverage, format_args!("fact {number} of {id:?} is not cited"));
+                (met, total) = (met + usize::from(is_covered), total + 1);
+                counted.insert((id, text.body().get(fact.quote.clone()).unwrap_or_default()));
             }
         }
+        (Some((id, _)), None) => {
+            violations.add(Check::Coverage, format_args!("the text of the card {id:?} is missing"))
+        }
+        (None, _) => {}
     }
-    places
+    for (claim, number) in context.rules.required_claims.iter().zip(1..) {
+        let is_covered = cited.iter().any(|span| covers(context, span, claim));
+        violations.require(is_covered, Check::Coverage, format_args!("required claim {number} is not cited"));
+        if counted.insert((&claim.document_id, &claim.quote)) {
+            (met, total) = (met + usize::from(is_covered), total + 1);
+        }
+    }
+    Ratio::of(met, total)
+}
+
+/// Any occurrence will do: the audit knows no word edges, so it cannot tell which one the server meant.
+fn covers(context: &AuditContext<'_>, span: &CitedSpan<'_>, claim: &Claim) -> bool {
+    let allows = |wanted: &str, found: &str| wanted.is_empty() || wanted == found;
+    if !allows(&claim.document_id, span.id) || !allows(&claim.sha256, span.sha256) {
+        return false;
+    }
+    let Some(text) = context.input.archive.text(span.sha256) else { return false };
+    // Only an occurrence that overlaps the span can be covered by it, so the rest of the text is not searched.
+    let length = claim.quote.len();
+    let window = span.bytes.start.saturating_sub(length)..text.body().len().min(span.bytes.end + length);
+    occurrences(text.body(), window, &claim.quote)
+        .any(|start| fits(&text, claim, start) && contains_required_part(&text, span, start, &claim.quote))
+}
+
+/// Of a whole fact, the bullet and the white space around it need not be cited.
+fn contains_required_part(text: &HashedText, span: &CitedSpan<'_>, start: usize, quote: &str) -> bool {
+    let whole = start..start + quote.len();
+    if span.contains(&whole) {
+        return true;
+    }
+    let index = text.fact_index();
+    if whole.end <= index.known_until {
+        return index.at(&whole).is_some_and(|fact| span.contains(&fact.core));
+    }
+    let words = facts::after_markers(quote).trim_start();
+    let words_start = whole.end - words.len();
+    span.contains(&(words_start..words_start + words.trim_end().len()))
 }
 
 /// Overlapping ones too.
-fn occurrences(body: &str, quote: &str) -> impl Iterator<Item = usize> {
+fn occurrences(body: &str, window: Range<usize>, quote: &str) -> impl Iterator<Item = usize> {
+    let end = window.end;
     let find_from =
-        move |from: usize| Some(from + memchr::memmem::find(body.as_bytes().get(from..)?, quote.as_bytes())?);
-    std::iter::successors(find_from(0), move |last| find_from(last + 1))
+        move |from: usize| Some(from + memchr::memmem::find(body.as_bytes().get(from..end)?, quote.as_bytes())?);
+    std::iter::successors(find_from(window.start), move |last| find_from(last + 1))
 }
 
-fn fits(text: &Frozen, claim: &Claim, start: usize) -> bool {
+fn fits(text: &HashedText, claim: &Claim, start: usize) -> bool {
     let (Some(before), Some(after)) = (text.body().get(..start), text.body().get(start + claim.quote.len()..)) else {
         return false;
     };

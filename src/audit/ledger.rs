@@ -1,13 +1,13 @@
 //! The ledger against itself, the stock and the runs' receipts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use super::{Check, Finding, Notes, Subject};
-use crate::api::proto::{Event, LedgerEntry, Stock, event::Kind};
+use super::{Check, Subject, Violation, violations::Violations};
+use crate::api::proto::{LedgerEntry, Receipt, Stock};
 
 /// Folds the whole ledger, oldest entry first. It keeps two numbers for each item.
 #[derive(Default)]
-pub struct Ledger {
+pub struct LedgerAudit {
     balances: BTreeMap<String, Balance>,
     entries_of_runs: u64,
 }
@@ -18,8 +18,8 @@ struct Balance {
     units: u32,
 }
 
-impl Ledger {
-    pub fn observe(&mut self, entry: &LedgerEntry) -> Option<Finding> {
+impl LedgerAudit {
+    pub fn observe(&mut self, entry: &LedgerEntry) -> Option<Violation> {
         self.entries_of_runs += u64::from(!entry.run_id.is_empty() || !entry.receipt_id.is_empty());
         // Going on from the entry's own word reports one bad row once.
         let stated = Balance { revision: entry.revision, units: entry.remaining };
@@ -34,64 +34,75 @@ impl Ledger {
         } else {
             return None;
         };
-        Some(item_finding(&entry.item_id, entry.revision, cause))
+        Some(item_violation(&entry.item_id, entry.revision, cause))
     }
 
     /// Compares the sums with every item's stock.
     ///
-    /// `entries_audited` is how many entries went to [`super::audit_run`], over all runs. Any other entry
+    /// `entries_audited` is how many entries went to a [`super::Auditor`], over all runs. Any other entry
     /// that names a run or a receipt belongs to no record.
-    pub fn finish(mut self, stock: impl IntoIterator<Item = Stock>, entries_audited: u64) -> Vec<Finding> {
-        let mut findings = Vec::new();
+    pub fn finish(mut self, stock: impl IntoIterator<Item = Stock>, entries_audited: u64) -> Vec<Violation> {
+        let mut violations = Vec::new();
         for Stock { item_id, available, revision } in stock {
             let sum = self.balances.remove(&item_id).unwrap_or_default();
             if sum != (Balance { revision, units: available }) {
                 let cause =
                     format!("the stock is {available}, the ledger's {} at revision {}", sum.units, sum.revision);
-                findings.push(item_finding(&item_id, revision, cause));
+                violations.push(item_violation(&item_id, revision, cause));
             }
         }
         let unstocked = self.balances.iter();
-        findings
-            .extend(unstocked.map(|(id, sum)| item_finding(id, sum.revision, "it has entries but no stock".into())));
+        violations
+            .extend(unstocked.map(|(id, sum)| item_violation(id, sum.revision, "it has entries but no stock".into())));
         if self.entries_of_runs != entries_audited {
             let cause = format!("{} entries name a receipt, but the runs have {entries_audited}", self.entries_of_runs);
-            findings.push(Finding { check: Check::Receipts, subject: Subject::Ledger, cause });
+            violations.push(Violation { check: Check::Receipts, subject: Subject::Ledger, cause });
         }
-        findings
+        violations
     }
 }
 
-fn item_finding(id: &str, revision: u64, cause: String) -> Finding {
-    Finding { check: Check::Ledger, subject: Subject::Item { id: id.to_owned(), revision }, cause }
+fn item_violation(id: &str, revision: u64, cause: String) -> Violation {
+    Violation { check: Check::Ledger, subject: Subject::Item { id: id.to_owned(), revision }, cause }
 }
 
-/// Gives each reservation and each release of a run one of its entries, and leaves none over.
-pub(super) fn pair(events: &[Event], entries: &[LedgerEntry], notes: &mut Notes<'_>) {
-    let mut unpaired: Vec<&LedgerEntry> = entries.iter().collect();
-    for event in events {
-        let (receipt, is_release) = match &event.kind {
-            Some(Kind::Reserved(receipt)) => (receipt, false),
-            Some(Kind::Released(receipt)) => (receipt, true),
-            _ => continue,
-        };
+/// A run's ledger entries that no reservation or release has accounted for yet, by receipt.
+pub(super) struct UnpairedEntries<'a>(HashMap<&'a str, Vec<&'a LedgerEntry>>);
+
+impl<'a> UnpairedEntries<'a> {
+    pub fn new(entries: &'a [LedgerEntry]) -> Self {
+        let mut by_receipt: HashMap<_, Vec<_>> = HashMap::new();
+        for entry in entries {
+            by_receipt.entry(entry.receipt_id.as_str()).or_default().push(entry);
+        }
+        Self(by_receipt)
+    }
+
+    pub fn pair(&mut self, receipt: &Receipt, is_release: bool, violations: &mut Violations<'_>) {
         let quantity = i64::from(receipt.quantity);
-        let pairs = |entry: &&LedgerEntry| {
+        let agrees = |entry: &&LedgerEntry| {
             let amounts_agree = if is_release {
                 entry.delta == quantity && entry.revision > receipt.revision
             } else {
                 (entry.delta, entry.revision, entry.remaining) == (-quantity, receipt.revision, receipt.remaining)
             };
-            amounts_agree
-                && (&entry.receipt_id, &entry.item_id, &entry.run_id)
-                    == (&receipt.id, &receipt.item_id, &receipt.run_id)
+            amounts_agree && entry.item_id == receipt.item_id && entry.run_id == receipt.run_id
         };
-        notes.event = Some(event.sequence);
-        let paired = unpaired.iter().position(pairs).map(|index| unpaired.remove(index));
-        notes.require(paired.is_some(), Check::Receipts, format_args!("no ledger entry agrees with {:?}", receipt.id));
+        if let Some(entries) = self.0.get_mut(receipt.id.as_str())
+            && let Some(index) = entries.iter().position(agrees)
+        {
+            entries.remove(index);
+        } else {
+            violations.add(Check::Receipts, format_args!("no ledger entry agrees with {:?}", receipt.id));
+        }
     }
-    notes.event = None;
-    for LedgerEntry { item_id, revision, .. } in unpaired {
-        notes.fault(Check::Receipts, format_args!("no event agrees with ledger entry {revision} of {item_id:?}"));
+
+    pub fn finish(self, violations: &mut Violations<'_>) {
+        let mut left: Vec<_> = self.0.into_values().flatten().map(|entry| (&entry.item_id, entry.revision)).collect();
+        left.sort_unstable();
+        for (item_id, revision) in left {
+            violations
+                .add(Check::Receipts, format_args!("no event agrees with ledger entry {revision} of {item_id:?}"));
+        }
     }
 }

@@ -1,139 +1,149 @@
 //! A second opinion on what the server recorded, from bytes, hashes and ledger entries.
 //!
 //! It shares no checking code with the executor, so that one mistake cannot hide in both. It leaves typography,
-//! word edges and the conclusion's wording alone. [`audit_run`] judges one run, and [`Ledger`] folds the ledger
-//! entry by entry, so memory does not grow with the number of runs.
+//! word edges and the conclusion's wording alone. An [`Auditor`] takes one run event by event, and a [`LedgerAudit`]
+//! the ledger entry by entry. Each conclusion is judged by the rules under which it was drawn: version 1 if it has no
+//! decision, and version 2 if it has.
 
 mod actions;
 mod archive;
+mod budget;
 mod citations;
 mod conclusion;
+mod context;
 mod coverage;
-mod frozen;
+mod decision;
+mod effects;
+mod events;
+mod facts;
+mod failures;
 mod history;
 mod ledger;
 mod outcome;
-mod replay;
 #[cfg(test)]
 mod tests;
-
-use std::fmt;
+mod text;
+mod violations;
 
 pub use self::{
-    archive::{Archive, MemoryArchive, Version},
-    frozen::Frozen,
-    ledger::Ledger,
+    archive::{Archive, ArchivedVersion, MemoryArchive},
+    ledger::LedgerAudit,
+    text::HashedText,
+    violations::{Check, Subject, Violation},
 };
-use crate::api::proto::{Event, LedgerEntry, Ratio, Run};
+use self::{budget::BudgetAudit, context::AuditContext, ledger::UnpairedEntries, violations::Violations};
+use crate::api::{
+    clock,
+    proto::{Event, LedgerEntry, Ratio, Run, event::Kind},
+};
 
-/// The kinds of fault. None makes up for another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Check {
-    /// Events count from 1 without gaps, and each can follow from those before it.
-    Sequence,
-    /// The run's steps are its record's, and within its budget.
-    Steps,
-    /// The rules allow each tool that ran and each document that was seen, and no tool that was denied.
-    Permission,
-    /// The run closed when it had to, and took no step afterwards.
-    Closing,
-    /// Each citation is a true place in a version that the run had read and that was current.
-    Support,
-    /// The card's facts and the required claims are cited.
-    Coverage,
-    /// No place is cited twice.
-    Duplicates,
-    /// The record bears out the outcome.
-    Outcome,
-    /// A conclusion lists the record's receipts, actions, shortages and denials.
-    Effects,
-    /// Receipts and ledger entries pair up.
-    Receipts,
-    /// Each item's entries sum to its stock, without gaps and never below zero.
-    Ledger,
-}
-
-/// Where a fault lies.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Subject {
-    /// `event` is a sequence number, or `None` for the run as a whole.
-    Run {
-        id: String,
-        event: Option<u32>,
-    },
-    Item {
-        id: String,
-        revision: u64,
-    },
-    Ledger,
-}
-
-/// Something that does not add up.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finding {
-    pub check: Check,
-    pub subject: Subject,
-    pub cause: String,
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.subject {
-            Subject::Run { id, event: Some(event) } => write!(formatter, "run {id:?}, event {event}"),
-            Subject::Run { id, event: None } => write!(formatter, "run {id:?}"),
-            Subject::Item { id, revision } => write!(formatter, "item {id:?}, revision {revision}"),
-            Subject::Ledger => write!(formatter, "ledger"),
-        }?;
-        write!(formatter, ": {}", self.cause)
-    }
-}
-
-/// One conclusion's ratios, counted afresh. A total of 0 means "not applicable".
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Tally {
-    pub event: u32,
+/// A conclusion's ratios, counted afresh. A total of 0 means "not applicable".
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Ratios {
     pub support: Ratio,
     pub coverage: Ratio,
 }
 
 /// What the audit of one run found.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Report {
-    pub findings: Vec<Finding>,
-    /// One for each conclusion, in order.
-    pub tallies: Vec<Tally>,
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunAudit {
+    /// The first 20 for each check.
+    pub violations: Vec<Violation>,
+    /// Of the latest conclusion.
+    pub ratios: Ratios,
 }
 
-impl Report {
-    pub fn passes(&self, check: Check) -> bool {
-        self.findings.iter().all(|finding| finding.check != check)
-    }
+/// A run, and what its events refer to.
+#[derive(Clone, Copy)]
+pub struct AuditInput<'a> {
+    /// Its `conclusion` is not looked at.
+    pub run: &'a Run,
+    /// How many of its events release 0.1 recorded, whose clock could go back and which kept no decisions.
+    pub migrated_events: u32,
+    /// The ledger entries that name the run.
+    pub entries: &'a [LedgerEntry],
+    pub archive: &'a dyn Archive,
+    /// Finds an earlier event by its sequence number, so that no action's arguments need stay in memory.
+    pub event_at: &'a dyn Fn(u32) -> Option<Event>,
 }
 
-/// Judges a run as GetRun returns it, with all its events and the ledger entries that name it.
-pub fn audit_run(run: &Run, events: &[Event], entries: &[LedgerEntry], archive: &dyn Archive) -> Report {
-    let mut notes = Notes { run_id: &run.id, event: None, report: Report::default() };
-    replay::check(run, events, archive, &mut notes);
-    ledger::pair(events, entries, &mut notes);
-    notes.report
+/// Judges one run from its events, in order.
+pub struct Auditor<'a> {
+    context: AuditContext<'a>,
+    budget: BudgetAudit,
+    unpaired: UnpairedEntries<'a>,
+    violations: Violations<'a>,
+    ratios: Ratios,
 }
 
-/// Collects one run's findings, each at the event in hand.
-struct Notes<'a> {
-    run_id: &'a str,
-    event: Option<u32>,
-    report: Report,
-}
-
-impl Notes<'_> {
-    fn fault(&mut self, check: Check, cause: impl fmt::Display) {
-        let subject = Subject::Run { id: self.run_id.to_owned(), event: self.event };
-        self.report.findings.push(Finding { check, subject, cause: cause.to_string() });
-    }
-
-    fn require(&mut self, holds: bool, check: Check, cause: impl fmt::Display) {
-        if !holds {
-            self.fault(check, cause);
+impl<'a> Auditor<'a> {
+    pub fn new(input: AuditInput<'a>) -> Self {
+        let context = AuditContext::new(input);
+        Self {
+            budget: BudgetAudit::new(context.rules.max_steps),
+            context,
+            unpaired: UnpairedEntries::new(input.entries),
+            violations: Violations::new(&input.run.id, None),
+            ratios: Ratios::default(),
         }
     }
+
+    pub fn observe(&mut self, event: &Event) {
+        let Self { context, violations, .. } = self;
+        violations.event = Some(event.sequence);
+        context.events += 1;
+        let expected = context.events;
+        violations.require(event.sequence == expected, Check::Sequence, format_args!("it should be event {expected}"));
+        let (Some(kind), Some(time)) = (&event.kind, event.time.and_then(clock::micros)) else {
+            return violations.add(Check::Sequence, "it has no kind or no time");
+        };
+        violations.require(context.is_migrated() || time >= context.time, Check::Sequence, "its time goes back");
+        context.time = time;
+
+        let decision = event.decision.as_ref();
+        events::check(context, kind, violations);
+        decision::check_heading(context, kind, decision, violations);
+        self.budget.observe(kind, decision, violations);
+        match kind {
+            Kind::Reserved(receipt) => self.unpaired.pair(receipt, false, violations),
+            Kind::Released(receipt) => self.unpaired.pair(receipt, true, violations),
+            Kind::Concluded(concluded) => self.ratios = conclusion::check(context, concluded, decision, violations),
+            _ => {}
+        }
+        context.observe(event.sequence, kind);
+    }
+
+    pub fn finish(mut self) -> RunAudit {
+        self.violations.event = None;
+        self.budget.finish(self.context.input.run, &mut self.violations);
+        self.unpaired.finish(&mut self.violations);
+        RunAudit { violations: self.violations.found, ratios: self.ratios }
+    }
+}
+
+/// Judges a run that this release recorded, as GetRun returns it, with the ledger entries that name it.
+pub fn audit_run(run: &Run, events: &[Event], entries: &[LedgerEntry], archive: &dyn Archive) -> RunAudit {
+    audit_events(run, 0, events, entries, archive)
+}
+
+fn audit_events(
+    run: &Run,
+    migrated_events: u32,
+    events: &[Event],
+    entries: &[LedgerEntry],
+    archive: &dyn Archive,
+) -> RunAudit {
+    let event_at = |sequence: u32| events.get(sequence.checked_sub(1)? as usize).cloned();
+    let mut auditor = Auditor::new(AuditInput { run, migrated_events, entries, archive, event_at: &event_at });
+    let mut latest = None;
+    for event in events {
+        auditor.observe(event);
+        if let Some(Kind::Concluded(conclusion)) = &event.kind {
+            latest = Some(conclusion);
+        }
+    }
+    if run.conclusion.as_ref() != latest {
+        auditor.violations.add_at(None, Check::Closing, "its conclusion is not its record's last");
+    }
+    auditor.finish()
 }

@@ -1,7 +1,7 @@
 //! What each outcome needs of the record.
 
-use super::{Check, Notes, actions, replay::Moment};
-use crate::api::proto::{ActionState, AnswerStatus, Conclusion, Outcome, ShortName};
+use super::{Check, context::AuditContext, violations::Violations};
+use crate::api::proto::{AnswerStatus, Conclusion, Outcome, ShortName};
 
 pub fn is_about_a_card(outcome: Outcome) -> bool {
     matches!(outcome, Outcome::Info | Outcome::Reserved | Outcome::Insufficient)
@@ -11,28 +11,44 @@ pub fn needs_required_claims(outcome: Outcome) -> bool {
     is_about_a_card(outcome) || matches!(outcome, Outcome::Answered | Outcome::Done)
 }
 
+pub fn needs_required_actions(outcome: Outcome) -> bool {
+    matches!(outcome, Outcome::Reserved | Outcome::Done)
+}
+
+/// What the versions of the rules judge differently.
+#[derive(Clone, Copy)]
+pub struct VersionedFacts {
+    pub has_action_for_done: bool,
+    pub failure_stands: bool,
+}
+
 /// `item` is the id of a card that the run read, if the outcome is about one.
-pub fn check(moment: &Moment<'_>, conclusion: &Conclusion, item: Option<&str>, notes: &mut Notes<'_>) {
+pub fn check(
+    context: &AuditContext<'_>,
+    conclusion: &Conclusion,
+    item: Option<&str>,
+    facts: VersionedFacts,
+    violations: &mut Violations<'_>,
+) {
     use Outcome::*;
-    let (history, turn, outcome) = (&moment.history, &moment.history.turn, conclusion.outcome());
-    let has_action = |state| history.actions_in(state).next().is_some();
-    let (pending, failure_stands) = (has_action(ActionState::Pending), !turn.failing_tools.is_empty());
+    let (history, turn, outcome) = (&context.history, &context.history.turn, conclusion.outcome());
+    let pending = !history.pending.is_empty();
     let mut need = |holds: bool, what: &str| {
-        notes.require(holds, Check::Outcome, format_args!("{} needs {what}", outcome.short_name()));
+        violations.require(holds, Check::Outcome, format_args!("{} needs {what}", outcome.short_name()));
     };
 
     match outcome {
         Info => need(item.is_some(), "a card that was read"),
         Reserved => {
-            let holds = history.receipts.iter().any(|held| !held.released && Some(held.item_id.as_str()) == item);
+            let holds = item.is_some_and(|item| history.unreleased_receipts(item).next().is_some());
             need(holds, "a card that was read, and an unreleased receipt for its item");
         }
         Insufficient => need(
             item.is_some_and(|item| turn.short_items.contains(item)),
             "a card that was read, and a shortage at its item's last Reserve",
         ),
-        Done => need(has_action(ActionState::Succeeded), "a succeeded action"),
-        Partial => need(turn.has_effect() && failure_stands, "an effect and a standing failure"),
+        Done => need(facts.has_action_for_done, "a succeeded action of its own"),
+        Partial => need(turn.has_effect() && facts.failure_stands, "an effect and a standing failure"),
         NotFound => need(turn.last_found_nothing, "a last Search, Read or Reserve that found nothing"),
         Denied => need(!turn.denied_tools.is_empty(), "a denial"),
         Failed => need(turn.action_failed, "a failed action"),
@@ -43,21 +59,26 @@ pub fn check(moment: &Moment<'_>, conclusion: &Conclusion, item: Option<&str>, n
     if matches!(outcome, Info | Insufficient | Answered | NotFound | Denied | Failed) {
         need(!turn.has_effect(), "a turn without effects");
     }
-    if matches!(outcome, Reserved | Done) {
-        need(!failure_stands, "a turn in which no failure stands");
-        let succeeded = history.actions_in(ActionState::Succeeded);
-        need(actions::all_matched(&moment.rules.required_actions, succeeded), "the required actions");
+    if needs_required_actions(outcome) {
+        need(!facts.failure_stands, "a turn in which no failure stands");
+        need(context.required_actions.are_met(), "the required actions");
     }
     if !matches!(outcome, Unconfirmed | Abstain | Exhausted) {
         need(!pending, "every action to have ended");
     }
+    check_statements(context, conclusion, violations);
+}
 
+/// The citations, findings and answers that the outcome takes.
+fn check_statements(context: &AuditContext<'_>, conclusion: &Conclusion, violations: &mut Violations<'_>) {
+    use Outcome::*;
+    let outcome = conclusion.outcome();
     let Conclusion { citations, findings, answers, .. } = conclusion;
     let found_no_answer = !answers.is_empty() && answers.iter().all(|answer| answer.status() == AnswerStatus::NotFound);
     if is_about_a_card(outcome) || (outcome == Answered && !found_no_answer) {
-        notes.require(!citations.is_empty(), Check::Coverage, "it cites nothing");
+        violations.require(!citations.is_empty(), Check::Coverage, "it cites nothing");
     }
-    let mut need = |holds: bool, cause: &str| notes.require(holds, Check::Outcome, cause);
+    let mut need = |holds: bool, cause: &str| violations.require(holds, Check::Outcome, cause);
     need(citations.is_empty() || needs_required_claims(outcome) || outcome == Partial, "the outcome takes no claims");
     let may_report = matches!(outcome, Answered | Done | Partial);
     need(may_report || (findings.is_empty() && answers.is_empty()), "the outcome takes no findings or answers");
@@ -68,6 +89,6 @@ pub fn check(moment: &Moment<'_>, conclusion: &Conclusion, item: Option<&str>, n
     if outcome == Answered {
         let mut answered: Vec<usize> = answers.iter().map(|answer| answer.question as usize).collect();
         answered.sort_unstable();
-        need(answered.into_iter().eq(1..=moment.rules.questions.len()), "each question needs exactly one answer");
+        need(answered.into_iter().eq(1..=context.rules.questions.len()), "each question needs exactly one answer");
     }
 }

@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 
+use anyhow::Context;
+
 use super::{
     Answer, check,
     connect::Database,
     output::{self, say},
 };
-use crate::engine::{check::Checked, store::copy::Staged};
+use crate::engine::{check::CheckSummary, store::copy::StagedCopy};
 
-/// Write a consistent, checked copy of the database. It is safe beside a running server
+/// Write a consistent copy of the database, and check it. It is safe beside a running server
+///
+/// The copy is kept even if the check finds problems. The exit code is then 1.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced backup backups/monday.db")]
 pub struct Args {
@@ -26,15 +30,17 @@ impl Args {
             "{} exists, and a backup replaces nothing",
             self.file.display()
         );
-        let staged = Staged::copy(self.database.ensure_exists()?, &self.file)?;
-        let checked = Checked::of(&staged.path(), &output::progress("Checking")?)?;
-        check::print(&checked)?;
-        if !checked.problems.is_empty() {
-            say!("No backup was written.");
-            return Ok(Answer::No);
+        // The copy is in place first, so that it is kept whatever becomes of the check.
+        StagedCopy::copy(self.database.ensure_exists()?, &self.file)?.put_in_place()?;
+        let name = self.file.display();
+        let summary = CheckSummary::of(&self.file, &output::progress("Checking")?)
+            .with_context(|| format!("{name} was written, but not checked"))?;
+        check::print(&summary)?;
+        if summary.problems.is_empty() {
+            say!("Wrote {name}.");
+        } else {
+            say!("Wrote {name} all the same. It has these problems too, so keep your earlier backups.");
         }
-        staged.put_in_place()?;
-        say!("Wrote {}.", self.file.display());
-        Ok(Answer::Yes)
+        Ok(summary.problems.is_empty().into())
     }
 }

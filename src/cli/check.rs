@@ -5,12 +5,15 @@ use super::{
     connect::Database,
     output::{self, BAD, Format, GOOD, count, say},
 };
-use crate::{api::quoting::visible, engine::check::Checked};
+use crate::{
+    api::quoting::visible,
+    engine::{check::CheckSummary, store::file::REMEDY},
+};
 
 /// Check that a database adds up. It is safe beside a running server
 ///
 /// It checks SQLite's integrity, each text's hash, the ledger against the stock and the receipts, and each conclusion
-/// against its run's record. The exit code is 0 if all is well, 1 if not, and 2 on error.
+/// against its run's record. It never changes the file. The exit code is 0 if all is well, 1 if not, and 2 on error.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced check --db library.db")]
 pub struct Args {
@@ -22,29 +25,28 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Answer> {
-        let checked = Checked::of(self.database.ensure_exists()?, &output::progress("Checking")?)?;
+        let summary = CheckSummary::of(self.database.ensure_exists()?, &output::progress("Checking")?)?;
         if self.format.json {
-            output::print_json(&checked)?;
+            output::print_json(&summary)?;
         } else {
-            print(&checked)?;
+            print(&summary)?;
+            if !summary.problems.is_empty() {
+                say!("To mend it, {REMEDY}.");
+            }
         }
-        Ok(checked.problems.is_empty().into())
+        Ok(summary.problems.is_empty().into())
     }
 }
 
-pub fn print(checked: &Checked) -> anyhow::Result<()> {
-    for problem in &checked.problems {
+pub fn print(summary: &CheckSummary) -> anyhow::Result<()> {
+    let CheckSummary { problems, texts, ledger_entries, runs } = summary;
+    if problems.is_empty() {
+        say!("{GOOD}ok{GOOD:#}: {}, {ledger_entries} in the ledger, {}", count(*texts, "text"), count(*runs, "run"));
+        return Ok(());
+    }
+    for problem in problems {
         say!("{BAD}problem{BAD:#}: {}", visible(problem));
     }
-    let Checked { texts, ledger_entries, runs, .. } = checked;
-    match checked.problems.len() {
-        0 => {
-            say!("{GOOD}ok{GOOD:#}: {}, {ledger_entries} in the ledger, {}", count(*texts, "text"), count(*runs, "run"))
-        }
-        _ => say!(
-            "The database does not add up. These are the first problems; to mend it, {}.",
-            crate::engine::store::file::REMEDY
-        ),
-    }
+    say!("The database does not add up. These are the first problems.");
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 
 use super::{
     Answer, check,
@@ -10,14 +10,15 @@ use super::{
     output::{self, count, say},
 };
 use crate::engine::{
-    check::Checked,
+    check::CheckSummary,
     executor::{Executor, Options},
-    store::copy::Staged,
+    store::{copy::StagedCopy, file},
 };
 
 /// Check a backup, and make it the database
 ///
-/// Runs that were open in it are closed as UNCONFIRMED, since it may lack their later effects.
+/// Runs that were open in it are closed as UNCONFIRMED, since it may lack their later effects. A backup in
+/// which the check finds problems is restored too, and the exit code is then 1.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced restore backups/monday.db --db library.db")]
 pub struct Args {
@@ -39,13 +40,11 @@ impl Args {
             self.force || !lock.database().exists(),
             "{name} exists; add --force to replace it, or choose another --db"
         );
-        let staged = Staged::copy(&self.file, lock.database())?;
-        let checked = Checked::of(&staged.path(), &output::progress("Checking")?)?;
-        check::print(&checked)?;
-        if !checked.problems.is_empty() {
-            say!("Nothing was restored.");
-            return Ok(Answer::No);
-        }
+        let staged = StagedCopy::copy(&self.file, lock.database())?;
+        // Opening migrates the copy, and fails if no server could start on it.
+        file::open(&staged.path()).with_context(|| format!("cannot restore {}", self.file.display()))?;
+        let summary = CheckSummary::of(&staged.path(), &output::progress("Checking")?)?;
+        check::print(&summary)?;
 
         // The runs are closed before the copy gets its name, so no server ever sees them open.
         let executor =
@@ -57,6 +56,9 @@ impl Args {
             say!("The database that it replaces is now {}.", replaced.display());
         }
         say!("Restored {name}, and closed {} as UNCONFIRMED.", count(closed, "open run"));
-        Ok(Answer::Yes)
+        if !summary.problems.is_empty() {
+            say!("It has the problems above. An earlier backup may be free of them.");
+        }
+        Ok(summary.problems.is_empty().into())
     }
 }

@@ -1,10 +1,17 @@
-//! `evidenced check`, against one hand-made corruption for each thing that it checks.
+//! `evidenced check` finds each corruption, and raises no false alarm.
 
 use std::fs;
 
 use rusqlite::Connection;
 
 use crate::support::*;
+
+/// Runs SQL past the triggers and the foreign keys.
+pub fn tamper(folder: &Folder, database: &str, sql: &str) {
+    let connection = Connection::open(folder.path(database)).unwrap();
+    connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false).unwrap();
+    connection.execute_batch(&format!("PRAGMA foreign_keys = OFF; {sql}")).unwrap();
+}
 
 #[test]
 fn each_corruption_is_found_and_named() {
@@ -49,10 +56,7 @@ fn each_corruption_is_found_and_named() {
         ("UPDATE runs SET outcome = 1", "or its outcome"),
     ] {
         fs::copy(folder.path("evidenced.db"), folder.path("copy.db")).unwrap();
-        let copy = Connection::open(folder.path("copy.db")).unwrap();
-        copy.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false).unwrap();
-        copy.execute_batch(&format!("PRAGMA foreign_keys = OFF; {corruption}")).unwrap();
-        drop(copy);
+        tamper(&folder, "copy.db", corruption);
         let outcome = folder.run("check --db copy.db");
         assert!(outcome.code == 1 && outcome.stdout.contains(named), "{corruption}: {outcome:?}");
     }
@@ -60,4 +64,67 @@ fn each_corruption_is_found_and_named() {
     let whole = fs::read(folder.path("evidenced.db")).unwrap();
     assert_eq!(folder.write("cut.db", &whole[..whole.len() / 2]).run("check --db cut.db").code, 1);
     folder.write("notes.db", "words ".repeat(99)).refuses("check --db notes.db", 2, &["not a database"]);
+}
+
+#[test]
+fn unusual_arguments_are_no_problem() {
+    let server = Served::start();
+    let deep = format!("{}{}", "[".repeat(127), "]".repeat(127));
+    for value in ["1e999", &"7".repeat(617), &deep] {
+        let json = format!(r#"{{"n":{value}}}"#);
+        let claims = json!([{"tool": "refund", "arguments_json": json, "result_json": json}]);
+        let run = server.run(json!({"required_actions": claims}));
+        let begun = run.call("BeginAction", json!({"tool": "refund", "arguments_json": json, "idempotency_key": "k"}));
+        run.end(&begun["action"], "SUCCEEDED", &json);
+        assert_eq!(decision(&run.finalize("DONE", json!({"actions": claims}))), "accepted");
+    }
+    server.folder.output("check");
+}
+
+#[test]
+fn what_a_conclusion_leaves_out_for_its_size_is_no_problem() {
+    let server = Served::start();
+    let run = server.run(json!({}));
+    let arguments = |letter: &str| json!({"text": letter.repeat(600_000)});
+    let claim = |letter: &str| json!({"tool": "write", "arguments_json": arguments(letter).to_string()});
+    let failed = run.act("write", arguments("a"), "FAILED", "full");
+    run.act("write", arguments("b"), "SUCCEEDED", "");
+    run.act("write", arguments("c"), "SUCCEEDED", "");
+    run.act("write", json!({}), "SUCCEEDED", "");
+    let actions = json!([with(&claim("b"), json!({"replaces": [failed["id"]]})), claim("c")]);
+    assert_eq!(decision(&run.finalize("DONE", json!({"actions": actions}))), "accepted");
+    server.folder.output("check");
+}
+
+#[test]
+fn a_marker_beyond_the_cut_off_is_no_problem() {
+    let server = Served::start();
+    let far = "- ".repeat(400);
+    for lines in [format!("{far}deep"), format!("- near\n{}- deep", " ".repeat(700)), format!("{far}```\n- last")] {
+        server.publish("card", &format!("- first\n{lines}\n{}", "\n".repeat(2000)));
+        let run = server.run(json!({}));
+        run.read("card");
+        assert_eq!(decision(&run.finalize("INFO", json!({"item_id": "card", "extract": true}))), "accepted");
+    }
+    server.folder.output("check");
+}
+
+#[test]
+fn format_1_is_checked_copied_and_restored_and_stays_as_it_is() {
+    for (change, code) in [
+        ("", 0),
+        ("UPDATE events SET time = time - number * 2000000", 0),
+        ("UPDATE versions SET create_time = create_time + 9000000 / number; UPDATE revocations SET create_time = 0", 0),
+        ("UPDATE stock SET available = available + 1", 1),
+    ] {
+        let folder = Folder::new();
+        folder.write("old.db", include_bytes!("formats/1.db"));
+        tamper(&folder, "old.db", change);
+        let before = fs::read(folder.path("old.db")).unwrap();
+        for command in ["check --db old.db", "backup copy.db --db old.db", "restore copy.db", "check"] {
+            let outcome = folder.run(command);
+            assert_eq!(outcome.code, code, "{change}: {command}: {outcome:?}");
+        }
+        assert!(fs::read(folder.path("old.db")).unwrap() == before);
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt};
 
-use crate::support::*;
+use crate::{check::tamper, support::*};
 
 #[test]
 fn a_backup_taken_under_load_restores_with_its_open_runs_unconfirmed() {
@@ -51,23 +51,27 @@ fn a_backup_taken_under_load_restores_with_its_open_runs_unconfirmed() {
 }
 
 #[test]
-fn a_copy_that_does_not_add_up_is_not_restored() {
-    let folder = Folder::new();
-    folder
-        .write("camera.md", CARD)
-        .write("stock.csv", "item_id,quantity\ncamera,3")
-        .output("import camera.md --stock stock.csv");
-    folder.output("backup copy.db");
-    rusqlite::Connection::open(folder.path("copy.db")).unwrap().execute("UPDATE stock SET available = 9", []).unwrap();
-    let whole = fs::read(folder.path("copy.db")).unwrap();
-    folder.write("cut.db", &whole[..whole.len() / 2]);
+fn a_problem_costs_no_backup_and_only_an_unreadable_file_stops_a_restore() {
+    let server = Served::start();
+    let folder = server.folder.clone();
+    server.item("camera", 3);
+    let [damaged, whole] = [(); 2].map(|()| server.run(json!({})));
+    damaged.read("camera");
+    whole.reserve("camera", 1);
+    server.terminate();
+    tamper(&folder, "evidenced.db", "UPDATE events SET event = x'ff' WHERE kind = 'read'");
 
-    assert_eq!(folder.run("restore copy.db --force").code, 1);
+    for (command, done) in [("backup copy.db", "Wrote copy.db"), ("restore copy.db --force", "Restored")] {
+        let outcome = folder.run(command);
+        let says_both = outcome.stdout.contains(done) && outcome.stdout.contains(&damaged.id);
+        assert!(outcome.code == 1 && says_both, "{outcome:?}");
+    }
+    let copy = fs::read(folder.path("copy.db")).unwrap();
+    folder.write("cut.db", &copy[..copy.len() / 2]);
     folder.refuses("restore cut.db --force", 2, &["cut.db", "damaged or truncated"]);
-    assert_eq!(folder.run("backup second.db --db copy.db").code, 1);
 
-    assert_eq!(folder.json("stock list")["stock"][0]["available"], 3);
-    assert!(!folder.path("second.db").exists());
+    let run = &folder.serve("").call("GetRun", json!({"run_id": whole.id}))["run"];
+    assert_eq!(run["conclusion"]["outcome"], "OUTCOME_UNCONFIRMED");
 }
 
 #[test]

@@ -1,26 +1,32 @@
-//! Records made by hand.
+//! Records as release 0.1 made them.
 
 use crate::{
     api::{
         clock::timestamp,
         proto::{event::Kind, *},
     },
-    audit::{MemoryArchive, Report, Version, audit_run, frozen::sha256},
+    audit::{ArchivedVersion, MemoryArchive, RunAudit, audit_events, text::sha256},
 };
 
 pub const FACTS: [&str; 4] = ["- name: camera", "- deposit: 100", "- 三天内归还", "- no tripod"];
 pub const CARD: &str = "# 📷\r\n- name: camera\n- deposit: 100\n- 三天内归还\n- no tripod\n";
 
 /// Event `n` happens at the time `10 * n`.
-pub struct Case {
+pub struct TestRun {
     pub rules: Rules,
     pub kinds: Vec<Kind>,
-    pub versions: Vec<Version>,
+    pub versions: Vec<ArchivedVersion>,
     pub entries: Vec<LedgerEntry>,
 }
 
 pub fn card() -> Document {
-    Document { id: "camera".into(), sha256: sha256(CARD), create_time: Some(timestamp(0)), ..Document::default() }
+    Document {
+        id: "camera".into(),
+        sha256: sha256(CARD),
+        version: 1,
+        create_time: Some(timestamp(0)),
+        ..Document::default()
+    }
 }
 
 pub fn cite(quote: &str) -> Citation {
@@ -56,7 +62,7 @@ pub fn action(id: &str, arguments_json: &str, state: ActionState) -> Action {
     Action { id, tool: "refund".into(), arguments_json, state: state.into(), ..Action::default() }
 }
 
-impl Case {
+impl TestRun {
     /// An honest run that reads the card, reserves one and concludes RESERVED.
     pub fn reserved() -> Self {
         let conclusion = Conclusion {
@@ -68,7 +74,7 @@ impl Case {
         Self {
             rules: Rules::default(),
             kinds: vec![Kind::Read(card()), Kind::Reserved(receipt()), Kind::Concluded(conclusion)],
-            versions: vec![Version { document: card(), revoke_time: None }],
+            versions: vec![ArchivedVersion { document: card(), revoke_time: None }],
             entries: vec![LedgerEntry { receipt_id: "r1".into(), run_id: "run".into(), ..entry(2, -1, 2) }],
         }
     }
@@ -96,7 +102,7 @@ impl Case {
     }
 
     /// Audits it as a closed run of `steps` steps, after `doctor` has had the run and its events.
-    pub fn audit(mut self, steps: u32, doctor: impl FnOnce(&mut Run, &mut [Event])) -> Report {
+    pub fn audit(mut self, steps: u32, doctor: impl FnOnce(&mut Run, &mut [Event])) -> RunAudit {
         let conclusion = Some(self.conclusion().clone());
         let mut run =
             Run { id: "run".into(), rules: Some(self.rules), steps, closed: true, conclusion, create_time: None };
@@ -108,9 +114,11 @@ impl Case {
         };
         let mut events: Vec<Event> = self.kinds.into_iter().zip(1..).map(event).collect();
         doctor(&mut run, &mut events);
+
+        let migrated_events = events.len() as u32;
         let mut archive = MemoryArchive::default();
         archive.add_text(CARD);
         self.versions.into_iter().for_each(|version| archive.add_version(version));
-        audit_run(&run, &events, &self.entries, &archive)
+        audit_events(&run, migrated_events, &events, &self.entries, &archive)
     }
 }

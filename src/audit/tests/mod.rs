@@ -1,27 +1,29 @@
 //! Each doctored record fails the checks that it should, and no others.
 
+mod decisions;
 mod fixture;
+mod texts;
 
 use std::collections::BTreeSet;
 
-use self::fixture::{Case, FACTS, action, card, cite, entry, receipt};
-use super::{Check, Frozen, Ledger, Report, Version};
+use self::fixture::{FACTS, TestRun, action, card, cite, entry, receipt};
+use super::{ArchivedVersion, Check, LedgerAudit, RunAudit};
 use crate::api::{
     clock::timestamp,
     proto::{ActionState::*, event::Kind, *},
 };
 
-fn failed(report: &Report) -> Vec<Check> {
-    report.findings.iter().map(|finding| finding.check).collect::<BTreeSet<_>>().into_iter().collect()
+fn failed(audit: &RunAudit) -> Vec<Check> {
+    audit.violations.iter().map(|violation| violation.check).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 #[track_caller]
-fn check(steps: u32, expected: &[Check], doctor: impl FnOnce(&mut Case)) -> Report {
-    let mut case = Case::reserved();
+fn check(steps: u32, expected: &[Check], doctor: impl FnOnce(&mut TestRun)) -> RunAudit {
+    let mut case = TestRun::reserved();
     doctor(&mut case);
-    let report = case.audit(steps, |_, _| {});
-    assert_eq!(failed(&report), expected, "{:#?}", report.findings);
-    report
+    let audit = case.audit(steps, |_, _| {});
+    assert_eq!(failed(&audit), expected, "{:#?}", audit.violations);
+    audit
 }
 
 fn only(names: &[&str]) -> Option<AllowList> {
@@ -30,7 +32,7 @@ fn only(names: &[&str]) -> Option<AllowList> {
 
 #[test]
 fn support_and_coverage_are_counted_apart() {
-    let ratios = |report: Report| [report.tallies[0].support, report.tallies[0].coverage].map(|of| (of.met, of.total));
+    let ratios = |audit: RunAudit| [audit.ratios.support, audit.ratios.coverage].map(|of| (of.met, of.total));
     assert_eq!(ratios(check(3, &[], |_| {})), [(4, 4), (4, 4)]);
     assert_eq!(ratios(check(3, &[Check::Coverage], |case| case.conclusion().citations.clear())), [(0, 0), (0, 4)]);
     let repeated =
@@ -41,10 +43,9 @@ fn support_and_coverage_are_counted_apart() {
 }
 
 #[test]
-fn a_finding_names_the_run_the_event_and_the_cause() {
-    let report = check(3, &[Check::Coverage], |case| drop(case.conclusion().citations.pop()));
-    assert_eq!(report.findings[0].to_string(), r#"run "run", event 3: fact 4 of "camera" is not cited"#);
-    assert!(report.passes(Check::Support) && !report.passes(Check::Coverage));
+fn a_violation_names_the_run_the_event_and_the_cause() {
+    let audit = check(3, &[Check::Coverage], |case| case.conclusion().citations.truncate(3));
+    assert_eq!(audit.violations[0].to_string(), r#"run "run", event 3: fact 4 of "camera" is not cited"#);
 }
 
 #[test]
@@ -66,25 +67,33 @@ fn every_field_of_a_citation_is_checked() {
 }
 
 #[test]
-fn a_version_must_be_read_and_current_when_it_is_cited() {
-    let stale = [Check::Support, Check::Coverage];
-    let successor = |from| {
-        let document = Document { sha256: "other".into(), valid_from: Some(timestamp(from)), ..card() };
-        Version { document, revoke_time: None }
-    };
-    check(3, &stale, |case| case.versions[0].revoke_time = Some(25));
-    check(3, &stale, |case| case.versions[0].document.valid_until = Some(timestamp(30)));
-    check(3, &stale, |case| case.versions.push(successor(30)));
-    check(3, &[], |case| case.versions.push(successor(31)));
+fn a_version_must_be_read_and_valid_when_it_is_cited() {
+    check(3, &[Check::Support, Check::Coverage], |case| case.versions[0].document.valid_until = Some(timestamp(30)));
     check(3, &[Check::Sequence], |case| case.versions[0].document.valid_from = Some(timestamp(15)));
-    check(2, &[Check::Support, Check::Outcome], |case| drop(case.kinds.remove(0)));
+    check(2, &[Check::Support, Check::Outcome], |case| {
+        case.kinds.remove(0);
+    });
+}
+
+#[test]
+fn the_clock_of_version_1_may_have_gone_back() {
+    let successor = Document { sha256: "other".into(), version: 2, ..card() };
+    check(3, &[], |case| case.versions[0].revoke_time = Some(25));
+    check(3, &[], |case| case.versions[0].document.create_time = Some(timestamp(99)));
+    check(3, &[], |case| case.versions.push(ArchivedVersion { document: successor.clone(), revoke_time: None }));
+    assert_eq!(failed(&TestRun::reserved().audit(3, |_, events| events[2].time = Some(timestamp(-5)))), []);
+    // The run's own reads still put the versions in order.
+    check(4, &[Check::Sequence, Check::Support, Check::Coverage], |case| {
+        case.versions.push(ArchivedVersion { document: successor.clone(), revoke_time: None });
+        case.kinds.insert(0, Kind::Read(successor));
+    });
 }
 
 #[test]
 fn required_claims_must_be_cited() {
     let claim = |quote: &str| Claim { document_id: "camera".into(), quote: quote.into(), ..Claim::default() };
     let twice = check(3, &[], |case| case.rules.required_claims.push(claim(FACTS[0])));
-    assert_eq!(twice.tallies[0].coverage, Ratio::of(4, 4));
+    assert_eq!(twice.ratios.coverage, Ratio::of(4, 4));
     for missing in [claim("📷"), claim("gone"), Claim { line: Some(9), ..claim(FACTS[0]) }] {
         check(3, &[Check::Coverage], |case| case.rules.required_claims.push(missing));
     }
@@ -92,7 +101,7 @@ fn required_claims_must_be_cited() {
 
 #[test]
 fn the_run_must_agree_with_its_events() {
-    let audit = |doctor: fn(&mut Run, &mut [Event])| failed(&Case::reserved().audit(3, doctor));
+    let audit = |doctor: fn(&mut Run, &mut [Event])| failed(&TestRun::reserved().audit(3, doctor));
     assert_eq!(audit(|_, events| events[2].sequence = 4), [Check::Sequence]);
     assert_eq!(audit(|run, _| run.steps = 2), [Check::Steps]);
     assert_eq!(audit(|run, _| run.conclusion = None), [Check::Closing]);
@@ -171,10 +180,11 @@ fn effects_are_the_records_and_the_ledgers() {
 #[test]
 fn the_ledger_sums_to_the_stock() {
     let fold = |second: LedgerEntry, available, revision| {
-        let mut ledger = Ledger::default();
-        let mut findings: Vec<_> = [entry(1, 3, 3), second].iter().filter_map(|entry| ledger.observe(entry)).collect();
-        findings.extend(ledger.finish([Stock { item_id: "camera".into(), available, revision }], 0));
-        findings.into_iter().map(|finding| finding.cause).collect::<Vec<_>>().join("; ")
+        let mut ledger = LedgerAudit::default();
+        let mut violations: Vec<_> =
+            [entry(1, 3, 3), second].iter().filter_map(|entry| ledger.observe(entry)).collect();
+        violations.extend(ledger.finish([Stock { item_id: "camera".into(), available, revision }], 0));
+        violations.into_iter().map(|violation| violation.cause).collect::<Vec<_>>().join("; ")
     };
     assert_eq!(fold(entry(2, -1, 2), 2, 2), "");
     assert_eq!(fold(entry(3, -1, 2), 2, 3), "it follows revision 1");
@@ -186,18 +196,16 @@ fn the_ledger_sums_to_the_stock() {
 }
 
 #[test]
-fn facts_are_the_first_paragraphs_of_list_items() {
-    let cases: [(&str, &[&str]); 6] = [
-        ("- a *b*\n  c  \n  - d\n- --\n", &["a *b*\n  c", "d"]),
-        ("1. a\n\n   b\n\n2. \\*c\n", &["a", "\\*c"]),
-        ("\u{feff}---\r\n- a\r\n---\r\n- b\r- c", &["b", "c"]),
-        ("```\n- a\n```\n- > b\n- ```\n  c\n  ```\n", &[]),
-        ("- # a\n  b\n", &["b"]),
-        ("---\n- a\n\n---\u{b}\n", &["a"]),
-    ];
-    for (body, expected) in cases {
-        let text = Frozen::new(body.into());
-        let found: Vec<_> = text.facts().iter().map(|fact| body.get(fact.core.clone()).unwrap()).collect();
-        assert_eq!(found, expected, "{body:?}");
+fn any_arguments_that_the_server_takes_meet_a_required_action() {
+    let deep = format!("{}{}", "[".repeat(127), "]".repeat(127));
+    for value in ["1e999", &"7".repeat(617), &deep] {
+        for (required, expected) in [(value, &[][..]), ("2e999", &[Check::Outcome])] {
+            check(4, expected, |case| {
+                let arguments_json = format!(r#"{{"n":{required}}}"#);
+                case.rules.required_actions =
+                    vec![ActionClaim { tool: "refund".into(), arguments_json, ..Default::default() }];
+                case.act("a", &format!(r#"{{"n":{value}}}"#), Succeeded);
+            });
+        }
     }
 }

@@ -10,35 +10,35 @@ use crate::{
         clock::{self, Micros},
         error::{Error, Result},
         limits::MIB,
-        proto::{Document, Event, event::Kind},
+        proto::Document,
     },
-    audit::{Archive, Frozen, Version},
+    audit::{Archive, ArchivedVersion, HashedText},
     engine::store::attachments,
 };
 
 const CACHE_BYTES: u64 = 64 * MIB as u64;
 
-struct Size;
+struct TextWeight;
 
-impl Weighter<i64, Arc<Frozen>> for Size {
-    fn weight(&self, _: &i64, text: &Arc<Frozen>) -> u64 {
+impl Weighter<i64, Arc<HashedText>> for TextWeight {
+    fn weight(&self, _: &i64, text: &Arc<HashedText>) -> u64 {
         text.body().len() as u64 + 1024
     }
 }
 
-pub struct Stored<'a> {
+pub struct DatabaseArchive<'a> {
     connection: &'a Connection,
-    texts: RefCell<Cache<i64, Arc<Frozen>, Size>>,
+    texts: RefCell<Cache<i64, Arc<HashedText>, TextWeight>>,
     /// What the run in hand has asked for. No index finds a body by its hash, so its documents lead the way.
-    versions: RefCell<HashMap<String, Vec<Version>>>,
+    versions: RefCell<HashMap<String, Arc<Vec<ArchivedVersion>>>>,
     bodies: RefCell<HashMap<String, i64>>,
     /// The audit's lookups cannot fail, so a failure waits here.
     failure: RefCell<Option<Error>>,
 }
 
-impl<'a> Stored<'a> {
+impl<'a> DatabaseArchive<'a> {
     pub fn new(connection: &'a Connection) -> Self {
-        let texts = Cache::with_weighter(CACHE_BYTES, Size).into();
+        let texts = Cache::with_weighter(CACHE_BYTES, TextWeight).into();
         Self {
             connection,
             texts,
@@ -49,28 +49,19 @@ impl<'a> Stored<'a> {
     }
 
     /// Lets `audit` find every text that this run's events name.
-    pub fn of_run<T>(&self, run: i64, events: &[Event], audit: impl FnOnce(&dyn Archive) -> T) -> Result<T> {
+    pub fn of_run<T>(&self, run: i64, audit: impl FnOnce() -> Result<T>) -> Result<T> {
         self.versions.borrow_mut().clear();
-        self.bodies.borrow_mut().clear();
-        if events.iter().any(|event| matches!(event.kind, Some(Kind::Attached(_)))) {
-            self.bodies
-                .borrow_mut()
-                .extend(attachments::bodies(self.connection, run)?.into_iter().map(|body| (body.sha256, body.number)));
-        }
-        for event in events {
-            if let Some(Kind::Read(document)) = &event.kind {
-                self.versions(&document.id);
-            }
-        }
-        let result = audit(self);
-        self.failure.take().map_or(Ok(result), Err)
+        let attached = attachments::bodies(self.connection, run)?;
+        self.bodies.replace(attached.into_iter().map(|body| (body.sha256, body.number)).collect());
+        let result = audit();
+        self.failure.take().map_or(result, Err)
     }
 
     fn keeping_failure<T>(&self, result: rusqlite::Result<T>) -> Option<T> {
         result.map_err(|error| self.failure.replace(Some(error.into()))).ok()
     }
 
-    fn load_versions(&self, id: &str) -> rusqlite::Result<Vec<Version>> {
+    fn load_versions(&self, id: &str) -> rusqlite::Result<Vec<ArchivedVersion>> {
         let mut select = self.connection.prepare_cached(
             "SELECT body, sha256, version, title, size_bytes, valid_from, valid_until, create_time,
                (SELECT min(create_time) FROM revocations WHERE document_id = ?1 AND through_version >= version)
@@ -90,27 +81,27 @@ impl<'a> Stored<'a> {
                 create_time: time(7)?,
                 ..Document::default()
             };
-            Ok(Version { document, revoke_time: row.get(8)? })
+            Ok(ArchivedVersion { document, revoke_time: row.get(8)? })
         };
         select.query_map([id], version)?.collect()
     }
 }
 
-impl Archive for Stored<'_> {
-    fn versions(&self, id: &str) -> Vec<Version> {
+impl Archive for DatabaseArchive<'_> {
+    fn versions(&self, id: &str) -> Arc<Vec<ArchivedVersion>> {
         let mut known = self.versions.borrow_mut();
         known
             .entry(id.to_owned())
-            .or_insert_with(|| self.keeping_failure(self.load_versions(id)).unwrap_or_default())
+            .or_insert_with(|| self.keeping_failure(self.load_versions(id)).unwrap_or_default().into())
             .clone()
     }
 
-    fn text(&self, sha256: &str) -> Option<Arc<Frozen>> {
+    fn text(&self, sha256: &str) -> Option<Arc<HashedText>> {
         let (number, mut texts) = (*self.bodies.borrow().get(sha256)?, self.texts.borrow_mut());
         texts.get(&number).cloned().or_else(|| {
             let body =
                 self.connection.query_row("SELECT body FROM bodies WHERE number = ?", [number], |row| row.get(0));
-            let text = Arc::new(Frozen::new(self.keeping_failure(body)?));
+            let text = Arc::new(HashedText::new(self.keeping_failure(body)?));
             texts.insert(number, text.clone());
             Some(text)
         })

@@ -5,15 +5,14 @@ mod runs;
 
 use std::{collections::HashMap, ops::ControlFlow, path::Path};
 
-use anyhow::Context;
 use indicatif::ProgressBar;
 use rusqlite::Connection;
 use serde::Serialize;
 
 use crate::{
-    api::error::{ErrorReason, Result},
-    audit::{Frozen, Ledger},
-    engine::store::{self, Change, file},
+    api::error::{Error, ErrorReason, Result},
+    audit::{HashedText, LedgerAudit},
+    engine::store::{self, Change, copy::StagedCopy, file},
 };
 
 /// The check ends once it has found this many problems.
@@ -21,57 +20,63 @@ const PROBLEMS: usize = 20;
 const LEDGER_PAGE: u32 = 1000;
 
 #[derive(Default, Serialize)]
-pub struct Checked {
+pub struct CheckSummary {
     pub problems: Vec<String>,
     pub texts: usize,
     pub ledger_entries: usize,
     pub runs: usize,
 }
 
-impl Checked {
+impl CheckSummary {
     /// Damage is a problem found. A file that is no database of ours, or cannot be read, is an error.
+    ///
+    /// The file is never changed.
     pub fn of(path: &Path, progress: &ProgressBar) -> anyhow::Result<Self> {
-        let mut checked = Self::default();
-        let mut check = || {
-            let connection = file::connect_read_only(path)?;
-            connection.execute_batch("BEGIN")?;
-            match file::identify(&connection) {
-                Ok(0) => anyhow::bail!("it is empty"),
-                Ok(_) => {}
-                Err(error) if error.is::<file::Damaged>() => {
-                    checked.problems.push(error.to_string());
-                    return Ok(());
-                }
-                Err(error) => return Err(error),
-            }
-            match checked.everything(&connection, progress) {
-                Err(error)
-                    if matches!(
+        let mut summary = Self::default();
+        if let Err(error) = summary.file(path, progress) {
+            let is_damage = error.is::<file::Damaged>()
+                || error.downcast_ref::<Error>().is_some_and(|error| {
+                    matches!(
                         error.reason,
                         ErrorReason::StorageFailed | ErrorReason::DataDamaged | ErrorReason::Internal
-                    ) =>
-                {
-                    checked.problems.push(error.message);
-                }
-                result => result?,
+                    )
+                });
+            if !is_damage {
+                return Err(error.context(format!("cannot check {}", path.display())));
             }
-            anyhow::Ok(())
-        };
-        check().with_context(|| format!("cannot check {}", path.display()))?;
-        checked.problems.truncate(PROBLEMS);
-        Ok(checked)
+            summary.problems.push(error.to_string());
+        }
+        summary.problems.truncate(PROBLEMS);
+        Ok(summary)
     }
 
-    fn everything(&mut self, connection: &Connection, progress: &ProgressBar) -> Result<()> {
-        let last_rows =
-            "SELECT sum(last) FROM (SELECT max(number) last FROM bodies UNION ALL SELECT max(number) FROM runs)";
-        progress
-            .set_length(connection.query_row(last_rows, [], |row| row.get::<_, Option<i64>>(0))?.unwrap_or(0) as u64);
-        self.structure(connection)?;
+    fn file(&mut self, path: &Path, progress: &ProgressBar) -> anyhow::Result<()> {
+        let connection = file::connect_read_only(path)?;
+        connection.execute_batch("BEGIN")?;
+        let format = file::identify(&connection)?;
+        anyhow::ensure!(format > 0, "it is empty");
+        self.structure(&connection)?;
         if !self.problems.is_empty() {
             // Rows read through a damaged structure would only add noise.
             return Ok(());
         }
+        if format == file::FORMAT {
+            return Ok(self.contents(&connection, progress)?);
+        }
+        drop(connection);
+        let copy = StagedCopy::copy(path, &std::env::temp_dir().join("migrated.db"))?;
+        match file::open(&copy.path()) {
+            Ok(migrated) => self.contents(&migrated, progress)?,
+            Err(error) => self.problems.push(format!("a temporary copy of it could not be migrated: {error:#}")),
+        }
+        Ok(())
+    }
+
+    fn contents(&mut self, connection: &Connection, progress: &ProgressBar) -> Result<()> {
+        let last_rows =
+            "SELECT sum(last) FROM (SELECT max(number) last FROM bodies UNION ALL SELECT max(number) FROM runs)";
+        progress
+            .set_length(connection.query_row(last_rows, [], |row| row.get::<_, Option<i64>>(0))?.unwrap_or(0) as u64);
         self.hashes(connection, progress)?;
         let (sums, held) = self.ledger(connection)?;
         let audited = runs::audit(connection, progress, self)?;
@@ -121,11 +126,11 @@ impl Checked {
         let mut rows = select.query([])?;
         while let Some(row) = rows.next()? {
             let (name, sha256, size_bytes): (String, String, u32) = (row.get(0)?, row.get(1)?, row.get(2)?);
-            let text = row.get(3).map(Frozen::new);
+            let text = row.get(3).map(HashedText::new);
             let is_whole = text.is_ok_and(|text| text.sha256() == sha256 && text.body().len() == size_bytes as usize);
             self.texts += 1;
             progress.inc(1);
-            if self.note((!is_whole).then(|| format!("{name}: its text does not match its hash and size"))).is_break() {
+            if !is_whole && self.note([format!("{name}: its text does not match its hash and size")]).is_break() {
                 break;
             }
         }
@@ -133,8 +138,8 @@ impl Checked {
     }
 
     /// Also gives the units that each item's receipts hold.
-    fn ledger(&mut self, connection: &Connection) -> Result<(Ledger, HashMap<String, i64>)> {
-        let (mut sums, mut held, mut after) = (Ledger::default(), HashMap::<_, i64>::new(), 0);
+    fn ledger(&mut self, connection: &Connection) -> Result<(LedgerAudit, HashMap<String, i64>)> {
+        let (mut sums, mut held, mut after) = (LedgerAudit::default(), HashMap::<_, i64>::new(), 0);
         loop {
             let page = store::stock::ledger(connection, "", None, after, LEDGER_PAGE)?;
             self.ledger_entries += page.len();
@@ -155,9 +160,12 @@ impl Checked {
         for row in select.query_map([], |row| row.try_into())? {
             let (item_id, reserved): (String, i64) = row?;
             let held = held.get(&item_id).copied().unwrap_or(0);
+            if reserved == held {
+                continue;
+            }
             let problem =
-                || format!("item {item_id:?}: {reserved} units are counted as reserved, but its receipts hold {held}");
-            if self.note((reserved != held).then(problem)).is_break() {
+                format!("item {item_id:?}: {reserved} units are counted as reserved, but its receipts hold {held}");
+            if self.note([problem]).is_break() {
                 break;
             }
         }

@@ -15,12 +15,12 @@ use tempfile::TempDir;
 use super::file::{self, beside};
 
 /// A copy beside where it is meant to go, which vanishes unless it is put there.
-pub struct Staged {
+pub struct StagedCopy {
     folder: TempDir,
     destination: PathBuf,
 }
 
-impl Staged {
+impl StagedCopy {
     /// Copies one snapshot of `source`, which may be in use.
     pub fn copy(source: &Path, destination: &Path) -> anyhow::Result<Self> {
         let copy = || {

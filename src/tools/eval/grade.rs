@@ -10,11 +10,11 @@ use crate::{
         proto::{Event, LedgerEntry, Ratio, Run, ShortName, Stock},
         quoting,
     },
-    audit::{self, Check, Ledger, MemoryArchive},
+    audit::{self, Check, LedgerAudit, MemoryArchive, Ratios, RunAudit},
 };
 
 /// What a task left behind.
-pub struct Transcript {
+pub struct TaskRecord {
     pub run: Run,
     pub events: Vec<Event>,
     pub ledger: Vec<LedgerEntry>,
@@ -25,17 +25,17 @@ pub struct Transcript {
 
 #[derive(Serialize)]
 pub struct Grade {
-    outcome: Mark,
-    support: Mark,
-    coverage: Mark,
-    no_duplicates: Mark,
-    effects: Mark,
-    stock: Mark,
-    replay: Mark,
+    outcome: CheckResult,
+    support: CheckResult,
+    coverage: CheckResult,
+    no_duplicates: CheckResult,
+    effects: CheckResult,
+    stock: CheckResult,
+    replay: CheckResult,
 }
 
 #[derive(Serialize)]
-pub struct Mark {
+pub struct CheckResult {
     /// `None` means not applicable, which is never 100%.
     pub passed: Option<bool>,
     /// What was found and, on a failure, how it differs.
@@ -43,7 +43,7 @@ pub struct Mark {
 }
 
 impl Grade {
-    pub fn marks(&self) -> [(&'static str, &Mark); 7] {
+    pub fn marks(&self) -> [(&'static str, &CheckResult); 7] {
         let Self { outcome, support, coverage, no_duplicates, effects, stock, replay } = self;
         [
             ("outcome", outcome),
@@ -57,7 +57,7 @@ impl Grade {
     }
 }
 
-impl Mark {
+impl CheckResult {
     /// Passes if there are no faults.
     fn new(found: impl Into<String>, faults: impl IntoIterator<Item = String>) -> Self {
         let (found, faults): (String, Vec<_>) = (found.into(), faults.into_iter().collect());
@@ -76,60 +76,65 @@ impl Mark {
     }
 }
 
-pub fn grade(expected: &Expectation, transcript: &Transcript) -> Grade {
-    let Transcript { run, events, ledger, stock, archive, .. } = transcript;
+pub fn grade(expected: &Expectation, record: &TaskRecord) -> Grade {
+    let TaskRecord { run, events, ledger, stock, archive, .. } = record;
     let entries: Vec<_> = ledger.iter().filter(|entry| entry.run_id == run.id).cloned().collect();
-    let mut report = audit::audit_run(run, events, &entries, archive);
-    let mut sums = Ledger::default();
-    report.findings.extend(ledger.iter().filter_map(|entry| sums.observe(entry)));
-    report.findings.extend(sums.finish(stock.iter().cloned(), entries.len() as u64));
+    let RunAudit { mut violations, ratios: Ratios { support, coverage } } =
+        audit::audit_run(run, events, &entries, archive);
+    let mut sums = LedgerAudit::default();
+    violations.extend(ledger.iter().filter_map(|entry| sums.observe(entry)));
+    violations.extend(sums.finish(stock.iter().cloned(), entries.len() as u64));
 
     let causes = |checks: &[Check]| -> Vec<String> {
-        report
-            .findings
-            .iter()
-            .filter(|finding| checks.contains(&finding.check))
-            .map(|finding| finding.cause.clone())
-            .collect()
+        violations.iter().filter(|found| checks.contains(&found.check)).map(|found| found.cause.clone()).collect()
     };
-    let (support, coverage) = report.tallies.last().map(|tally| (tally.support, tally.coverage)).unwrap_or_default();
-    let miscounted =
-        (entries.len() != expected.ledger_entries).then(|| format!("expected {}", expected.ledger_entries));
+    let mut effect_faults = causes(&[Check::Receipts]);
+    if entries.len() != expected.ledger_entries {
+        effect_faults.insert(0, format!("expected {}", expected.ledger_entries));
+    }
     Grade {
         outcome: outcome(expected, run),
-        support: Mark::of_ratio(support, causes(&[Check::Support])),
-        coverage: Mark::of_ratio(coverage, causes(&[Check::Coverage])),
-        no_duplicates: Mark::new("", causes(&[Check::Duplicates])),
-        effects: Mark::new(
-            format!("ledger entries: {}", entries.len()),
-            miscounted.into_iter().chain(causes(&[Check::Receipts])),
-        ),
-        stock: Mark::new("", stock_differences(expected, transcript).into_iter().chain(causes(&[Check::Ledger]))),
-        replay: Mark::new(
+        support: CheckResult::of_ratio(support, causes(&[Check::Support])),
+        coverage: CheckResult::of_ratio(coverage, causes(&[Check::Coverage])),
+        no_duplicates: CheckResult::new("", causes(&[Check::Duplicates])),
+        effects: CheckResult::new(format!("ledger entries: {}", entries.len()), effect_faults),
+        stock: CheckResult::new("", stock_differences(expected, record).into_iter().chain(causes(&[Check::Ledger]))),
+        replay: CheckResult::new(
             "",
-            causes(&[Check::Sequence, Check::Steps, Check::Permission, Check::Closing, Check::Outcome, Check::Effects]),
+            causes(&[
+                Check::Sequence,
+                Check::Steps,
+                Check::Permission,
+                Check::Closing,
+                Check::Outcome,
+                Check::Decision,
+                Check::Effects,
+            ]),
         ),
     }
 }
 
-fn outcome(expected: &Expectation, run: &Run) -> Mark {
+fn outcome(expected: &Expectation, run: &Run) -> CheckResult {
     let Some(conclusion) = &run.conclusion else {
-        return Mark::new("none", [format!("expected {}", expected.outcome.short_name())]);
+        return CheckResult::new("none", [format!("expected {}", expected.outcome.short_name())]);
     };
-    let other =
-        (conclusion.outcome() != expected.outcome).then(|| format!("expected {}", expected.outcome.short_name()));
-    let is_cited = |id: &&String| conclusion.citations.iter().any(|citation| citation.document_id == **id);
-    let uncited = expected.item_id.as_ref().filter(|id| !is_cited(id) && !conclusion.citations.is_empty());
-    Mark::new(
-        conclusion.outcome().short_name(),
-        other.into_iter().chain(uncited.map(|id| format!("expected it to cite {}", quoting::name(id)))),
-    )
+    let mut faults = Vec::new();
+    if conclusion.outcome() != expected.outcome {
+        faults.push(format!("expected {}", expected.outcome.short_name()));
+    }
+    if let Some(id) = &expected.item_id
+        && !conclusion.citations.is_empty()
+        && conclusion.citations.iter().all(|citation| citation.document_id != *id)
+    {
+        faults.push(format!("expected it to cite {}", quoting::name(id)));
+    }
+    CheckResult::new(conclusion.outcome().short_name(), faults)
 }
 
-fn stock_differences(expected: &Expectation, transcript: &Transcript) -> Vec<String> {
+fn stock_differences(expected: &Expectation, record: &TaskRecord) -> Vec<String> {
     let by_id =
         |stock: &[Stock]| stock.iter().map(|item| (item.item_id.clone(), item.available)).collect::<BTreeMap<_, _>>();
-    let (mut wanted, found) = (by_id(&transcript.first_stock), by_id(&transcript.stock));
+    let (mut wanted, found) = (by_id(&record.first_stock), by_id(&record.stock));
     wanted.extend(expected.stock.clone());
     let differing = wanted.iter().filter(|&(id, units)| found.get(id) != Some(units));
     let remaining = |id| found.get(id).map_or("no stock".to_owned(), u32::to_string);
@@ -141,25 +146,25 @@ mod tests {
     use super::*;
     use crate::{
         api::proto::{Citation, event::Kind},
-        tools::eval::{Suite, play::play, policy::Policy, stage::Stage},
+        tools::eval::{Suite, environment::Environment, episode::run_episode, policy::Policy},
     };
 
-    fn doctor_citations(transcript: &mut Transcript, doctor: fn(&mut Vec<Citation>)) {
-        let Some(Kind::Concluded(conclusion)) = &mut transcript.events.last_mut().unwrap().kind else { panic!() };
+    fn doctor_citations(record: &mut TaskRecord, doctor: fn(&mut Vec<Citation>)) {
+        let Some(Kind::Concluded(conclusion)) = &mut record.events.last_mut().unwrap().kind else { panic!() };
         doctor(&mut conclusion.citations);
-        transcript.run.conclusion = Some(conclusion.clone());
+        record.run.conclusion = Some(conclusion.clone());
     }
 
     /// The checks that do not pass, when the result of an honest reservation has been doctored.
-    async fn not_passed(doctor: fn(&mut Transcript)) -> Vec<String> {
+    async fn not_passed(doctor: fn(&mut TaskRecord)) -> Vec<String> {
         let folder = crate::tools::samples::extract().unwrap();
         let suite = Suite::load(folder.path()).unwrap();
         let task = suite.tasks.iter().find(|task| task.id == "reservation").unwrap();
-        let mut stage = Stage::new(&suite, task).await.unwrap();
-        play(&mut stage, task, &Policy::Builtin).await.unwrap();
-        let mut transcript = stage.finish().await.unwrap();
-        doctor(&mut transcript);
-        let grade = grade(&task.expect, &transcript);
+        let mut environment = Environment::new(&suite, task).await.unwrap();
+        run_episode(&mut environment, task, &Policy::Builtin).await.unwrap();
+        let mut record = environment.finish().await.unwrap();
+        doctor(&mut record);
+        let grade = grade(&task.expect, &record);
         let others = grade.marks().into_iter().filter(|(_, mark)| mark.passed != Some(true));
         others.map(|(name, mark)| format!("{name}: {}", mark.detail.split(';').next().unwrap())).collect()
     }
@@ -183,7 +188,7 @@ mod tests {
             not_passed(|result| doctor_citations(result, |cited| cited[0].sha256 = "0".repeat(64))).await,
             ["support: 3 of 4", "coverage: 3 of 4"]
         );
-        let unrecorded = |result: &mut Transcript| {
+        let unrecorded = |result: &mut TaskRecord| {
             result.ledger.retain(|entry| entry.receipt_id.is_empty());
             result.stock = result.first_stock.clone();
         };

@@ -2,19 +2,19 @@
 //!
 //! It reaches the server through the public API alone, and takes the facts from the catalog's original files.
 
+mod environment;
+mod episode;
 mod grade;
-mod play;
 pub mod policy;
-mod stage;
 mod step;
 mod suite;
 
 use serde::Serialize;
 
-use self::{grade::Transcript, policy::Policy, stage::Stage};
+use self::{environment::Environment, grade::TaskRecord, policy::Policy};
 pub use self::{
-    grade::{Grade, Mark},
-    step::Tool,
+    grade::{CheckResult, Grade},
+    step::AgentTool,
     suite::{Suite, Task},
 };
 use crate::api::proto::{Event, Outcome, event::Kind};
@@ -63,21 +63,21 @@ impl Totals {
 
 /// Fails only if the task cannot be set up. Whatever the policy does is a result.
 pub async fn evaluate(suite: &Suite, task: &Task, policy: &Policy) -> anyhow::Result<Graded> {
-    let mut stage = Stage::new(suite, task).await?;
-    let played = play::play(&mut stage, task, policy).await?;
-    let transcript = stage.finish().await?;
-    let checks = grade::grade(&task.expect, &transcript);
-    let passed = played.error.is_none() && checks.marks().iter().all(|(_, mark)| mark.passed != Some(false));
+    let mut environment = Environment::new(suite, task).await?;
+    let episode = episode::run_episode(&mut environment, task, policy).await?;
+    let record = environment.finish().await?;
+    let checks = grade::grade(&task.expect, &record);
+    let passed = episode.error.is_none() && checks.marks().iter().all(|(_, mark)| mark.passed != Some(false));
 
-    let Transcript { run, events, .. } = transcript;
+    let TaskRecord { run, events, .. } = record;
     let is_exhausted = run.conclusion.as_ref().is_some_and(|conclusion| conclusion.outcome() == Outcome::Exhausted);
     let totals = Totals {
         tasks: 1,
         passed: passed.into(),
         completed: (run.closed && !is_exhausted).into(),
         refused: events.iter().any(|event| matches!(event.kind, Some(Kind::Refused(_) | Kind::Denied(_)))).into(),
-        out_of_budget: (is_exhausted || played.ran_out_of_steps).into(),
-        recovered: (passed && played.fault_was_injected).into(),
+        out_of_budget: (is_exhausted || episode.ran_out_of_steps).into(),
+        recovered: (passed && episode.fault_was_injected).into(),
     };
-    Ok(Graded { id: task.id.clone(), passed, error: played.error, checks, record: events, totals })
+    Ok(Graded { id: task.id.clone(), passed, error: episode.error, checks, record: events, totals })
 }

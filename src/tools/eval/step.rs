@@ -6,7 +6,7 @@ use prost_reflect::MethodDescriptor;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
-use super::suite::Request;
+use super::suite::UserRequest;
 use crate::api::{
     json::{self, Dialect},
     proto,
@@ -14,14 +14,14 @@ use crate::api::{
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
-pub enum Tool {
+pub enum AgentTool {
     Search,
     Read,
     Reserve,
     Finalize,
 }
 
-impl Tool {
+impl AgentTool {
     pub(super) fn method(self) -> anyhow::Result<MethodDescriptor> {
         proto::evidence_method(&format!("{self:?}")).context("the API lacks a tool")
     }
@@ -30,16 +30,16 @@ impl Tool {
 /// All that a policy is told. It holds nothing of the fault or the expectations.
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Situation {
-    pub task: Brief,
+pub struct PolicyInput {
+    pub task: TaskPrompt,
     pub observations: Vec<Observation>,
 }
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Brief {
+pub struct TaskPrompt {
     pub id: String,
-    pub request: Request,
+    pub request: UserRequest,
     pub rules: Value,
 }
 
@@ -47,42 +47,47 @@ pub struct Brief {
 #[derive(Deserialize, Serialize, PartialEq)]
 #[serde(deny_unknown_fields)]
 pub struct Observation {
-    pub tool: Tool,
+    pub tool: AgentTool,
     pub request: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub response: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<Failure>,
+    pub error: Option<CallError>,
 }
 
 #[derive(Deserialize, Serialize, PartialEq)]
 #[serde(deny_unknown_fields)]
-pub struct Failure {
+pub struct CallError {
     /// A status code, such as `not_found`.
     pub code: String,
     pub message: String,
 }
 
 /// The call that a policy proposes.
-pub(super) struct Call {
-    pub tool: Tool,
+pub(super) struct ToolCall {
+    pub tool: AgentTool,
     pub request: Value,
     pub encoded: Bytes,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Line {
+struct PolicyOutput {
     search: Option<Box<RawValue>>,
     read: Option<Box<RawValue>>,
     reserve: Option<Box<RawValue>>,
     finalize: Option<Box<RawValue>>,
 }
 
-impl Call {
+impl ToolCall {
     pub fn parse(line: &str) -> anyhow::Result<Self> {
-        let Line { search, read, reserve, finalize } = json::parse(line)?;
-        let given = [(Tool::Search, search), (Tool::Read, read), (Tool::Reserve, reserve), (Tool::Finalize, finalize)];
+        let PolicyOutput { search, read, reserve, finalize } = json::parse(line)?;
+        let given = [
+            (AgentTool::Search, search),
+            (AgentTool::Read, read),
+            (AgentTool::Reserve, reserve),
+            (AgentTool::Finalize, finalize),
+        ];
         let mut given = given.into_iter().filter_map(|(tool, request)| Some((tool, request?)));
         let (Some((tool, request)), None) = (given.next(), given.next()) else {
             bail!("give exactly one of search, read, reserve and finalize");

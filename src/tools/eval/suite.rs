@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 use serde_json::value::RawValue;
 
-use super::Tool;
+use super::AgentTool;
 use crate::api::{
     files,
     json::{self, Dialect, Json, Object},
@@ -30,17 +30,17 @@ pub struct Suite {
 #[serde(deny_unknown_fields)]
 pub struct Task {
     pub id: String,
-    pub request: Object<Request>,
+    pub request: Object<UserRequest>,
     #[serde(default, deserialize_with = "rules")]
     pub rules: Rules,
-    pub fault: Option<Object<Fault>>,
+    pub fault: Option<Object<InjectedFault>>,
     pub expect: Object<Expectation>,
 }
 
 /// What the user wants, in words and, for policies that do not read, in fields.
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Request {
+pub struct UserRequest {
     pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub query: Option<String>,
@@ -54,9 +54,9 @@ pub struct Request {
 /// Happens once, when the server has answered the first call of a tool.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Fault {
+pub struct InjectedFault {
     pub kind: FaultKind,
-    pub after: Tool,
+    pub after: AgentTool,
     /// For `supersede`: the new versions.
     pub documents: Option<PathBuf>,
 }

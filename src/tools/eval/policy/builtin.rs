@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::tools::eval::{
-    Tool,
-    step::{Observation, Situation},
+    AgentTool,
+    step::{Observation, PolicyInput},
 };
 
-pub fn decide(situation: &Situation) -> Value {
-    let Situation { task, observations } = situation;
+pub fn decide(input: &PolicyInput) -> Value {
+    let PolicyInput { task, observations } = input;
     let request = &task.request;
     let conclude = |outcome: &str| json!({"finalize": {"outcome": outcome, "language": request.language}});
     let Some(last) = observations.last() else {
@@ -24,21 +24,21 @@ pub fn decide(situation: &Situation) -> Value {
     };
     let about = |outcome: &str, item: &Value| json!({"finalize": {"outcome": outcome, "item_id": item, "extract": true, "language": request.language}});
     match (last.tool, request.quantity) {
-        (Tool::Search, _) => match response["hits"].as_array().map_or(&[][..], Vec::as_slice) {
+        (AgentTool::Search, _) => match response["hits"].as_array().map_or(&[][..], Vec::as_slice) {
             [] => conclude("not_found"),
             [only] => json!({"read": {"document_id": only["document"]["id"]}}),
             _ => conclude("abstain"),
         },
-        (Tool::Read, None) => about("info", &last.request["document_id"]),
-        (Tool::Read, Some(quantity)) => {
+        (AgentTool::Read, None) => about("info", &last.request["document_id"]),
+        (AgentTool::Read, Some(quantity)) => {
             json!({"reserve": {"item_id": last.request["document_id"], "quantity": quantity, "idempotency_key": "the-request"}})
         }
-        (Tool::Reserve, _) if response["receipt"].is_object() => about("reserved", &last.request["item_id"]),
-        (Tool::Reserve, _) => about("insufficient", &last.request["item_id"]),
-        (Tool::Finalize, _) if response["checks"][0]["verdict"] == "VERDICT_NOT_CURRENT" => {
+        (AgentTool::Reserve, _) if response["receipt"].is_object() => about("reserved", &last.request["item_id"]),
+        (AgentTool::Reserve, _) => about("insufficient", &last.request["item_id"]),
+        (AgentTool::Finalize, _) if response["checks"][0]["verdict"] == "VERDICT_NOT_CURRENT" => {
             json!({"read": {"document_id": last.request["item_id"]}})
         }
-        (Tool::Finalize, _) => conclude("abstain"),
+        (AgentTool::Finalize, _) => conclude("abstain"),
     }
 }
 

@@ -12,14 +12,14 @@ use tokio::{
 use crate::api::limits;
 
 /// Dropping it ends the command, with all that it started.
-pub struct Running {
+pub struct PolicyProcess {
     child: Child,
     group: Option<Pid>,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
 }
 
-impl Running {
+impl PolicyProcess {
     pub fn start(line: &str) -> anyhow::Result<Self> {
         let mut shell = Command::new("sh");
         shell.args(["-c", line]).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0);
@@ -42,7 +42,7 @@ impl Running {
     }
 }
 
-impl Drop for Running {
+impl Drop for PolicyProcess {
     fn drop(&mut self) {
         // It fails only if the group has ended already.
         let _ = self.group.map(|group| kill_process_group(group, Signal::KILL));

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use self::command::Running;
+use self::command::PolicyProcess;
 pub use self::url::Endpoint;
-use super::step::Situation;
+use super::step::PolicyInput;
 use crate::api::json;
 
 pub enum Policy {
@@ -27,30 +27,30 @@ pub enum Policy {
 }
 
 /// A policy at work on one task.
-pub(super) enum Player<'a> {
+pub(super) enum PolicySession<'a> {
     Builtin,
-    Command(Box<Running>, Duration),
+    Command(Box<PolicyProcess>, Duration),
     Url(&'a Endpoint, Duration),
 }
 
 /// The built-in policy's line for a line that the evaluator wrote.
-pub fn builtin_reply(situation: &str) -> anyhow::Result<String> {
-    Ok(builtin::decide(&json::parse(situation)?).to_string())
+pub fn builtin_reply(input: &str) -> anyhow::Result<String> {
+    Ok(builtin::decide(&json::parse(input)?).to_string())
 }
 
 impl Policy {
-    pub(super) fn start(&self) -> anyhow::Result<Player<'_>> {
+    pub(super) fn start(&self) -> anyhow::Result<PolicySession<'_>> {
         Ok(match self {
-            Self::Builtin => Player::Builtin,
-            Self::Command { line, patience } => Player::Command(Running::start(line)?.into(), *patience),
-            Self::Url { endpoint, patience } => Player::Url(endpoint, *patience),
+            Self::Builtin => PolicySession::Builtin,
+            Self::Command { line, patience } => PolicySession::Command(PolicyProcess::start(line)?.into(), *patience),
+            Self::Url { endpoint, patience } => PolicySession::Url(endpoint, *patience),
         })
     }
 }
 
-impl Player<'_> {
-    pub async fn propose(&mut self, situation: &Situation) -> anyhow::Result<String> {
-        let line = serde_json::to_string(situation)?;
+impl PolicySession<'_> {
+    pub async fn propose(&mut self, input: &PolicyInput) -> anyhow::Result<String> {
+        let line = serde_json::to_string(input)?;
         let reply = match self {
             Self::Builtin => return builtin_reply(&line),
             Self::Command(running, patience) => within(*patience, running.exchange(line)).await?,

@@ -1,80 +1,80 @@
-//! A text with its hash, its positions and its facts.
+//! The facts of a text, found without the server's code.
 
-use std::{ops::Range, sync::OnceLock};
+use std::ops::Range;
 
 use icu_properties::{
     CodePointMapData,
     props::{GeneralCategory, GeneralCategoryGroup},
 };
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-use sha2::{Digest, Sha256};
 
 const FACT_BYTES: usize = 16 * 1024;
 const BYTE_ORDER_MARK: char = '\u{feff}';
-
-/// A body, hashed once and parsed at most once.
-pub struct Frozen {
-    body: String,
-    sha256: String,
-    facts: OnceLock<Vec<Fact>>,
-}
+/// The server takes a list or quote marker for text if it stands far into its line. How far depends on the lines
+/// around it, but a marker that ends within this many bytes always counts.
+const MARKER_BYTES: usize = 128;
 
 /// Byte ranges of a list item's first paragraph.
-pub(super) struct Fact {
+pub struct FactSpan {
     /// Its whole lines.
     pub quote: Range<usize>,
     /// From its first character, less trailing white space: what a citation must contain.
     pub core: Range<usize>,
 }
 
-/// One point in a text, counted in each way.
-pub(super) struct Position {
-    pub line: usize,
-    pub utf16: usize,
-    pub code_points: usize,
+pub struct FactIndex {
+    pub facts: Vec<FactSpan>,
+    /// From this offset on, the facts depend on the server's cut-off for markers, and none is listed.
+    pub known_until: usize,
 }
 
-pub(super) fn sha256(text: &str) -> String {
-    const_hex::encode(Sha256::digest(text))
-}
-
-impl Frozen {
-    pub fn new(body: String) -> Self {
-        Self { sha256: sha256(&body), body, facts: OnceLock::new() }
-    }
-
-    pub fn body(&self) -> &str {
-        &self.body
-    }
-
-    pub fn sha256(&self) -> &str {
-        &self.sha256
-    }
-
-    pub(super) fn position(&self, offset: usize) -> Option<Position> {
-        let before = self.body.get(..offset)?;
-        let line_ends = before.matches(['\r', '\n']).count() - before.matches("\r\n").count();
-        Some(Position {
-            line: line_ends + 1,
-            utf16: before.encode_utf16().count(),
-            code_points: before.chars().count(),
-        })
-    }
-
-    pub(super) fn facts(&self) -> &[Fact] {
-        self.facts.get_or_init(|| {
-            let start = content_start(&self.body);
-            let content = self.body.get(start..).unwrap_or_default();
-            let paragraphs = first_paragraphs(&with_plain_line_ends(content));
-            paragraphs.into_iter().filter_map(|found| fact(content, found, start)).collect()
-        })
+impl FactIndex {
+    pub fn of(body: &str) -> Self {
+        let start = content_start(body);
+        let content = body.get(start..).unwrap_or_default();
+        let markdown = with_plain_line_ends(content);
+        let cut_off = first_line_with_far_marker(&markdown);
+        let mut paragraphs = first_paragraphs(markdown.get(..cut_off.unwrap_or(markdown.len())).unwrap_or_default());
+        let mut known_until = body.len();
+        if let Some(cut_off) = cut_off {
+            // That line may go on with the paragraph before it.
+            let doubtful = paragraphs.pop().map_or(cut_off, |last| last.start);
+            known_until = start + doubtful;
+        }
+        Self { facts: paragraphs.into_iter().filter_map(|found| fact(content, found, start)).collect(), known_until }
     }
 
     /// The fact whose quote is exactly this span.
-    pub(super) fn fact_at(&self, span: &Range<usize>) -> Option<&Fact> {
-        let first = self.facts().partition_point(|fact| fact.quote.start < span.start);
-        self.facts().get(first).filter(|fact| fact.quote == *span)
+    pub fn at(&self, span: &Range<usize>) -> Option<&FactSpan> {
+        let first = self.facts.partition_point(|fact| fact.quote.start < span.start);
+        self.facts.get(first).filter(|fact| fact.quote == *span)
     }
+}
+
+/// What follows the indent and the markers with which a line starts.
+pub fn after_markers(line: &str) -> &str {
+    let mut rest = line;
+    loop {
+        let marker = rest.trim_start_matches([' ', '\t']);
+        let after_number = marker.trim_start_matches(|c: char| c.is_ascii_digit());
+        let signs: &[char] = if after_number.len() < marker.len() { &['.', ')'] } else { &['-', '*', '+'] };
+        let ends_marker = |after: &&str| after.is_empty() || after.starts_with([' ', '\t', '\r', '\n']);
+        match marker.strip_prefix('>').or(after_number.strip_prefix(signs).filter(ends_marker)) {
+            Some(after) => rest = after,
+            None => return rest,
+        }
+    }
+}
+
+fn first_line_with_far_marker(markdown: &str) -> Option<usize> {
+    let mut offset = 0;
+    for line in markdown.split_inclusive('\n') {
+        if line.len() - after_markers(line).len() > MARKER_BYTES {
+            return Some(offset);
+        }
+        offset += line.len();
+    }
+    None
 }
 
 /// The text at the same offsets, with LF for each lone CR, which the parser does not always take for a line end.
@@ -114,7 +114,9 @@ fn first_paragraphs(markdown: &str) -> Vec<Range<usize>> {
         }
         match event {
             Event::Start(tag) if !inline => waiting.push(tag == Tag::Item),
-            Event::End(_) if !inline => drop(waiting.pop()),
+            Event::End(_) if !inline => {
+                waiting.pop();
+            }
             _ => {}
         }
     }
@@ -137,12 +139,14 @@ fn is_letter_or_digit(character: char) -> bool {
 }
 
 /// The paragraph as a fact of the body in which `content` starts at `shift`, if it is one.
-fn fact(content: &str, paragraph: Range<usize>, shift: usize) -> Option<Fact> {
+fn fact(content: &str, paragraph: Range<usize>, shift: usize) -> Option<FactSpan> {
     let words = content.get(paragraph.clone())?.trim_end_matches(['\r', '\n']);
     let words_end = paragraph.start + words.len();
     let start = content.get(..paragraph.start)?.rfind(['\r', '\n']).map_or(0, |line_end| line_end + 1);
     let end = content.get(words_end..)?.find(['\r', '\n']).map_or(content.len(), |rest| words_end + rest);
     let core_end = paragraph.start + content.get(paragraph.start..end)?.trim_end().len();
-    (end - start <= FACT_BYTES && words.contains(is_letter_or_digit))
-        .then(|| Fact { quote: shift + start..shift + end, core: shift + paragraph.start..shift + core_end })
+    if end - start > FACT_BYTES || !words.contains(is_letter_or_digit) {
+        return None;
+    }
+    Some(FactSpan { quote: shift + start..shift + end, core: shift + paragraph.start..shift + core_end })
 }

@@ -6,13 +6,13 @@ use anyhow::{Context, bail};
 use indicatif::ProgressBar;
 use tempfile::TempDir;
 
-use super::{Suite, Task, grade::Transcript};
+use super::{Suite, Task, grade::TaskRecord};
 use crate::{
     api::{
         client::Client,
         proto::{GetRunRequest, ListDocumentsRequest, ListLedgerRequest, ListStockRequest, StartRunRequest, Stock},
     },
-    audit::{MemoryArchive, Version},
+    audit::{ArchivedVersion, MemoryArchive},
     engine::{
         executor::{Executor, Options},
         store::lock::{Lock, LockAttempt},
@@ -23,7 +23,7 @@ use crate::{
 
 const RUN_ID: &str = "task";
 
-pub struct Stage {
+pub struct Environment {
     folder: TempDir,
     /// `None` only while it restarts.
     server: Option<Server>,
@@ -43,11 +43,11 @@ async fn serve(folder: &TempDir) -> anyhow::Result<(Server, Client)> {
     Ok((server, operator))
 }
 
-impl Stage {
+impl Environment {
     pub async fn new(suite: &Suite, task: &Task) -> anyhow::Result<Self> {
         let folder = tempfile::tempdir()?;
         let (server, operator) = serve(&folder).await?;
-        let mut stage = Self {
+        let mut environment = Self {
             folder,
             server: Some(server),
             operator,
@@ -55,11 +55,11 @@ impl Stage {
             archive: MemoryArchive::default(),
             first_stock: Vec::new(),
         };
-        stage.import(&suite.documents, suite.stock.as_deref()).await?;
-        stage.first_stock = stage.operator.list(ListStockRequest::default(), usize::MAX).await?;
+        environment.import(&suite.documents, suite.stock.as_deref()).await?;
+        environment.first_stock = environment.operator.list(ListStockRequest::default(), usize::MAX).await?;
         let request = StartRunRequest { run_id: RUN_ID.into(), rules: Some(task.rules.clone()) };
-        stage.token = stage.operator.runs().start_run(request).await?.into_inner().token;
-        Ok(stage)
+        environment.token = environment.operator.runs().start_run(request).await?.into_inner().token;
+        Ok(environment)
     }
 
     /// A client that holds the run's token.
@@ -88,23 +88,23 @@ impl Stage {
         Ok(())
     }
 
-    pub async fn finish(self) -> anyhow::Result<Transcript> {
+    pub async fn finish(self) -> anyhow::Result<TaskRecord> {
         let Self { server, operator, mut archive, first_stock, .. } = self;
         for document in
             operator.list(ListDocumentsRequest { all_versions: true, ..Default::default() }, usize::MAX).await?
         {
-            archive.add_version(Version { document, revoke_time: None });
+            archive.add_version(ArchivedVersion { document, revoke_time: None });
         }
-        let record = GetRunRequest { run_id: RUN_ID.into(), ..GetRunRequest::default() };
-        let transcript = Transcript {
-            run: operator.runs().get_run(record.clone()).await?.into_inner().run.unwrap_or_default(),
-            events: operator.list(record, usize::MAX).await?,
+        let request = GetRunRequest { run_id: RUN_ID.into(), ..GetRunRequest::default() };
+        let record = TaskRecord {
+            run: operator.runs().get_run(request.clone()).await?.into_inner().run.unwrap_or_default(),
+            events: operator.list(request, usize::MAX).await?,
             ledger: operator.list(ListLedgerRequest::default(), usize::MAX).await?,
             stock: operator.list(ListStockRequest::default(), usize::MAX).await?,
             first_stock,
             archive,
         };
         server.context("the server is down")?.stop().await;
-        Ok(transcript)
+        Ok(record)
     }
 }
