@@ -1,6 +1,9 @@
 //! A call as a value, so that it can be sent again and compared with its reply.
 
-use evidenced::api::{client::Client, error::Result, proto::*};
+use evidenced::{
+    api::{error::Result, proto::*},
+    executor::{Caller, Executor},
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -14,7 +17,7 @@ pub struct Call {
 }
 
 macro_rules! methods {
-    ($($name:ident: $service:ident.$method:ident($request:ty) -> $response:ty;)*) => {
+    ($caller:ident; $($name:ident: $method:ident($request:ty $(, $who:ident)?) -> $response:ty;)*) => {
         #[derive(Clone, Debug, PartialEq)]
         pub enum Request { $($name($request)),* }
 
@@ -22,12 +25,13 @@ macro_rules! methods {
         pub enum Reply { $($name(Box<$response>)),* }
 
         impl Call {
-            pub async fn send(&self, keyholder: &Client) -> Result<Reply> {
-                let client = self.token.as_ref().map_or(keyholder.clone(), |token| keyholder.holding(token).unwrap());
+            pub async fn send(&self, executor: &Executor) -> Result<Reply> {
+                let $caller = match &self.token {
+                    Some(token) => executor.authenticate(token)?,
+                    None => Caller::Operator,
+                };
                 Ok(match self.request.clone() {
-                    $(Request::$name(request) => {
-                        Reply::$name(client.$service().$method(request).await?.into_inner().into())
-                    })*
+                    $(Request::$name(request) => Reply::$name(executor.$method($(&$who,)? request).await?.into()),)*
                 })
             }
         }
@@ -35,19 +39,20 @@ macro_rules! methods {
 }
 
 methods! {
-    Start: runs.start_run(StartRunRequest) -> StartRunResponse;
-    Attach: runs.attach_document(AttachDocumentRequest) -> AttachDocumentResponse;
-    Begin: runs.begin_action(BeginActionRequest) -> BeginActionResponse;
-    End: runs.end_action(EndActionRequest) -> EndActionResponse;
-    Search: evidence.search(SearchRequest) -> SearchResponse;
-    Read: evidence.read(ReadRequest) -> ReadResponse;
-    Reserve: evidence.reserve(ReserveRequest) -> ReserveResponse;
-    Verify: evidence.verify_claims(VerifyClaimsRequest) -> VerifyClaimsResponse;
-    Finalize: evidence.finalize(FinalizeRequest) -> FinalizeResponse;
-    Publish: catalog.publish_documents(PublishDocumentsRequest) -> PublishDocumentsResponse;
-    Revoke: catalog.revoke_document(RevokeDocumentRequest) -> RevokeDocumentResponse;
-    Adjust: catalog.adjust_stock(AdjustStockRequest) -> AdjustStockResponse;
-    Release: catalog.release(ReleaseRequest) -> ReleaseResponse;
+    caller;
+    Start: start_run(StartRunRequest) -> StartRunResponse;
+    Attach: attach_document(AttachDocumentRequest) -> AttachDocumentResponse;
+    Begin: begin_action(BeginActionRequest) -> BeginActionResponse;
+    End: end_action(EndActionRequest) -> EndActionResponse;
+    Search: search(SearchRequest, caller) -> SearchResponse;
+    Read: read(ReadRequest, caller) -> ReadResponse;
+    Reserve: reserve(ReserveRequest, caller) -> ReserveResponse;
+    Verify: verify_claims(VerifyClaimsRequest, caller) -> VerifyClaimsResponse;
+    Finalize: finalize(FinalizeRequest, caller) -> FinalizeResponse;
+    Publish: publish_documents(PublishDocumentsRequest) -> PublishDocumentsResponse;
+    Revoke: revoke_document(RevokeDocumentRequest) -> RevokeDocumentResponse;
+    Adjust: adjust_stock(AdjustStockRequest) -> AdjustStockResponse;
+    Release: release(ReleaseRequest) -> ReleaseResponse;
 }
 
 impl Call {

@@ -1,24 +1,27 @@
-//! Seeded random calls against a real server, with bursts, lost replies and restarts.
+//! Seeded random calls against a real executor and database, with interleavings, lost replies, restarts and a clock
+//! that also steps back.
 //!
-//! `SIMULATION_SEEDS=0..300` runs more seeds, and `SIMULATION_SEEDS=7..8` one. A seed fixes the random choices,
-//! but not the order in which concurrent calls land, so a failure may need several tries to show again.
+//! A seed fixes everything, down to the times and ids in the record. `SIMULATION_SEEDS=0..300` runs more seeds, and
+//! `SIMULATION_SEEDS=7..8` one.
 
 #![cfg(test)]
 
 mod call;
-mod judge;
+mod dump;
+mod oracle;
 mod proposal;
+mod scheduler;
 mod workload;
 mod world;
 
 use std::{collections::BTreeSet, ops::Range};
 
 use evidenced::api::proto::POOL;
-use futures_util::{StreamExt, stream};
+
+use self::dump::{BEHAVIOURS, Dump};
 
 const DEFAULT_SEEDS: Range<u64> = 0..16;
-const ROUNDS: usize = 250;
-const SERVERS_AT_ONCE: usize = 3;
+const ROUNDS: usize = 400;
 
 fn seeds() -> Range<u64> {
     let Ok(range) = std::env::var("SIMULATION_SEEDS") else { return DEFAULT_SEEDS };
@@ -26,34 +29,46 @@ fn seeds() -> Range<u64> {
     bounds.expect("SIMULATION_SEEDS must be a range such as 0..300")
 }
 
-/// Returns the outcomes and refusal reasons that it reached.
-async fn simulate(seed: u64) -> BTreeSet<&'static str> {
-    let mut world = world::World::new(seed).await;
-    for _ in 0..ROUNDS {
-        world.play_round().await;
-    }
-    world.wind_up().await;
-    let reached = judge::judge(&world).await;
-    world.stop().await;
-    reached
+/// Returns what was stored, and what it reached.
+fn simulate(seed: u64) -> (Dump, BTreeSet<&'static str>) {
+    println!("SIMULATION_SEEDS={seed}..{}", seed + 1);
+    let simulation = async {
+        let mut world = world::World::new(seed).await;
+        for _ in 0..ROUNDS {
+            world = world.play_round().await;
+        }
+        let world = world.wind_up().await;
+        let dump = Dump::of(&world).await;
+        dump.audit(&world);
+        oracle::check(&world, &dump).await;
+        let reached = dump.reached(&world);
+        world.executor.close().await;
+        (dump, reached)
+    };
+    // With one thread, and no yield that Tokio forces, the writer runs only when the scheduler lets it.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    runtime.block_on(tokio::task::unconstrained(simulation))
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn the_record_and_the_replies_agree_whatever_the_interleaving() {
-    let run = async |seed: u64| {
-        let result = tokio::spawn(simulate(seed)).await;
-        result.unwrap_or_else(|_| panic!("seed {seed} failed; run it with SIMULATION_SEEDS={seed}..{}", seed + 1))
-    };
-    let reached: Vec<_> = stream::iter(seeds()).map(run).buffer_unordered(SERVERS_AT_ONCE).collect().await;
+#[test]
+fn the_record_and_the_replies_agree_whatever_the_interleaving() {
+    let reached: Vec<_> = seeds().map(|seed| simulate(seed).1).collect();
 
     // A few seeds alone need not reach everything.
     if seeds().count() >= DEFAULT_SEEDS.count() {
+        let mut wanted = BEHAVIOURS.map(String::from).to_vec();
         for name in ["evidence.v1.Outcome", "evidence.v1.RefusalReason"] {
-            for value in POOL.get_enum_by_name(name).unwrap().values().filter(|value| value.number() != 0) {
-                let seeds = reached.iter().filter(|reached| reached.contains(value.name())).count();
-                println!("{}: {seeds} seeds", value.name());
-                assert!(seeds > 0, "no seed reached {}", value.name());
-            }
+            let values = POOL.get_enum_by_name(name).unwrap();
+            wanted.extend(values.values().filter(|value| value.number() != 0).map(|value| value.name().to_owned()));
         }
+        wanted.retain(|name| !reached.iter().any(|reached| reached.contains(name.as_str())));
+        assert_eq!(wanted, [""; 0], "no seed reached these");
+    }
+}
+
+#[test]
+fn the_same_seed_gives_the_same_record() {
+    for seed in seeds().take(3) {
+        assert!(simulate(seed) == simulate(seed), "seed {seed} gave two records");
     }
 }

@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 use crate::{
     call::{Reply, Request},
-    workload::{ITEMS, pick},
+    workload::{ITEMS, REFUNDED, pick},
 };
 
 #[derive(Clone, Default)]
@@ -19,8 +19,9 @@ pub struct Agent {
     /// Of each document as last read.
     pub facts: Vec<Claim>,
     pub actions: Vec<Action>,
+    pub last_accepted: Option<FinalizeRequest>,
     /// The outcomes that this turn's replies suggest, oldest first.
-    hunches: Vec<Outcome>,
+    likely_outcomes: Vec<Outcome>,
 }
 
 impl Agent {
@@ -43,7 +44,7 @@ impl Agent {
     }
 
     pub fn learn(&mut self, request: &Request, reply: &Result<Reply>) {
-        let hunches: &[Outcome] = match reply {
+        let likely_outcomes: &[Outcome] = match reply {
             Ok(Reply::Read(page)) => {
                 self.facts.retain(|fact| fact.document_id != page.document.as_ref().unwrap().id);
                 self.facts.extend(page.facts.clone());
@@ -52,21 +53,27 @@ impl Agent {
             Ok(Reply::Search(found)) if found.hits.is_empty() => &[Outcome::NotFound],
             Ok(Reply::Reserve(reserved)) => match reserved.result {
                 Some(reserve_response::Result::Receipt(_)) => &[Outcome::Reserved],
-                _ if self.hunches.contains(&Outcome::Reserved) => &[Outcome::Partial, Outcome::Insufficient],
+                _ if self.likely_outcomes.contains(&Outcome::Reserved) => &[Outcome::Partial, Outcome::Insufficient],
                 _ => &[Outcome::Insufficient, Outcome::Insufficient],
             },
             Ok(Reply::Begin(begun)) => self.learn_action(begun.action.clone().unwrap()),
             Ok(Reply::End(ended)) => self.learn_action(ended.action.clone().unwrap()),
             Ok(Reply::Finalize(judged)) if judged.conclusion.is_some() => {
-                self.closed |= !judged.accepted || matches!(request, Request::Finalize(sent) if !sent.keep_open);
-                self.hunches.clear();
+                self.closed |= judged.closed;
+                if let Request::Finalize(sent) = request {
+                    self.last_accepted = Some(sent.clone());
+                }
+                self.likely_outcomes.clear();
                 &[]
+            }
+            Err(error) if matches!(error.reason, ErrorReason::BudgetSpent | ErrorReason::LimitExceeded) => {
+                &[Outcome::Failed, Outcome::Abstain]
             }
             Err(error) if error.reason == ErrorReason::ToolDenied => &[Outcome::Denied],
             Err(error) if error.reason == ErrorReason::UnknownDocument => &[Outcome::NotFound],
             _ => &[],
         };
-        self.hunches.extend(hunches);
+        self.likely_outcomes.extend(likely_outcomes);
     }
 
     fn learn_action(&mut self, action: Action) -> &'static [Outcome] {
@@ -82,7 +89,7 @@ impl Agent {
 }
 
 pub fn propose(rng: &mut Rng, agent: &Agent) -> FinalizeRequest {
-    let outcome = match &agent.hunches[agent.hunches.len().saturating_sub(2)..] {
+    let outcome = match &agent.likely_outcomes[agent.likely_outcomes.len().saturating_sub(2)..] {
         recent if !recent.is_empty() && rng.u32(..4) > 0 => pick(rng, recent),
         _ => Outcome::try_from(rng.i32(1..Outcome::Exhausted.into())).unwrap(),
     };
@@ -124,7 +131,19 @@ fn well_formed(rng: &mut Rng, agent: &Agent, outcome: Outcome) -> FinalizeReques
         }
         Outcome::Done | Outcome::Partial => {
             let succeeded = agent.actions.iter().filter(|action| action.state() == ActionState::Succeeded);
-            proposal.actions = succeeded.clone().map(claim_of).collect();
+            for action in succeeded.clone().rev().take(rng.usize(1..4)) {
+                let mut claim = claim_of(action);
+                if action.result == REFUNDED {
+                    claim.result_json =
+                        pick(rng, &["", r#"{"refunded":80.0}"#, r#"{"refunded":80}"#, r#"{"refunded":120}"#]).into();
+                }
+                if proposal.actions.is_empty() && rng.u32(..3) > 0 {
+                    let is_failure =
+                        |other: &&Action| other.state() == ActionState::Failed && other.tool == action.tool;
+                    claim.replaces = agent.actions.iter().filter(is_failure).map(|failed| failed.id.clone()).collect();
+                }
+                proposal.actions.push(claim);
+            }
             let results = succeeded.filter(|action| !action.result.is_empty()).take(1).map(|action| Claim {
                 document_id: action.result_document_id.clone(),
                 quote: action.result.clone(),
@@ -138,13 +157,18 @@ fn well_formed(rng: &mut Rng, agent: &Agent, outcome: Outcome) -> FinalizeReques
 }
 
 fn spoil(rng: &mut Rng, agent: &Agent, proposal: &mut FinalizeRequest) {
-    match (rng.u32(..7), proposal.claims.first_mut()) {
+    match (rng.u32(..8), proposal.claims.first_mut()) {
         (0, Some(claim)) => claim.quote.push_str(" for free"),
         (1, Some(claim)) => claim.sha256 = "0".repeat(64),
         (2, Some(_)) => proposal.claims.push(proposal.claims[0].clone()),
-        (3, Some(_)) => drop(proposal.claims.remove(0)),
+        (3, Some(_)) => {
+            proposal.claims.remove(0);
+        }
         (4, _) => proposal.findings.push(Finding { statement: "It is free.".into(), claims: vec![99] }),
         (5, _) => proposal.actions.extend(agent.actions.last().map(claim_of)),
+        (6, _) if let Some(claim) = proposal.actions.first_mut() => {
+            claim.replaces.extend(agent.actions.first().map(|action| action.id.clone()));
+        }
         _ => proposal.claims.extend(agent.facts.last().cloned()),
     }
 }

@@ -18,7 +18,9 @@ pub const SECOND: Micros = 1_000_000;
 pub const ITEMS: [&str; 3] = ["gear/camera", "gear/tripod", "三脚架"];
 const TERMS: &str = "terms";
 const TOOLS: [&str; 2] = ["refund", "email"];
-const RESULTS: [&str; 3] = ["", "Sent 1 message.", "退款 👍 is on its way."];
+pub const REFUNDED: &str = r#"{"refunded":80,"to":"card"}"#;
+pub const DECLINED: &str = r#"{"success":false,"error":"declined"}"#;
+const RESULTS: [&str; 6] = ["", "Sent 1 message.", "退款 👍 is on its way.", REFUNDED, REFUNDED, DECLINED];
 const RUNS_AT_ONCE: usize = 3;
 
 pub struct Workload {
@@ -116,7 +118,7 @@ impl Workload {
         let tools = some_of(&["search", "read", "reserve", TOOLS[0], TOOLS[1]]);
         let documents = some_of(&["gear/", ITEMS[2], TERMS]);
         let mut rules =
-            Rules { tools, documents, max_steps: pick(&mut self.rng, &[0, 2, 5, 12, 30]), ..Rules::default() };
+            Rules { tools, documents, max_steps: pick(&mut self.rng, &[0, 2, 5, 5, 12, 30]), ..Rules::default() };
         if self.one_in(4) {
             let quote = pick(&mut self.rng, &["Refunds take three days", "- Bring a card."]).into();
             rules.required_claims.push(Claim { document_id: TERMS.into(), quote, ..Claim::default() });
@@ -125,6 +127,7 @@ impl Workload {
             rules.required_actions.push(ActionClaim {
                 tool: TOOLS[0].into(),
                 arguments_json: r#"{"n":1.0}"#.into(),
+                result_json: pick(&mut self.rng, &["", r#"{"refunded":8e1}"#]).into(),
                 ..ActionClaim::default()
             });
         }
@@ -185,10 +188,10 @@ impl Workload {
     fn harness_request(&mut self, agent: &Agent) -> Option<Request> {
         let run_id = agent.start.run_id.clone();
         let pending = agent.actions.iter().find(|action| action.state() == ActionState::Pending);
-        let ending = if self.one_in(3) { pending } else { agent.actions.last().filter(|_| self.one_in(20)) };
+        let ending = if self.rng.bool() { pending } else { agent.actions.last().filter(|_| self.one_in(20)) };
         if let Some(action) = ending {
-            let state =
-                pick(&mut self.rng, &[ActionState::Succeeded, ActionState::Succeeded, ActionState::Failed]).into();
+            use ActionState::*;
+            let state = pick(&mut self.rng, &[Succeeded, Succeeded, Failed, Unspecified]).into();
             let result = pick(&mut self.rng, &RESULTS).into();
             return Some(Request::End(EndActionRequest { run_id, action_id: action.id.clone(), state, result }));
         }
@@ -199,15 +202,25 @@ impl Workload {
                 self.texts.insert(body.clone());
                 Request::Attach(AttachDocumentRequest { run_id, title: "A page".into(), body })
             }
-            5..25 if !agent.only_lends() => Request::Begin(BeginActionRequest {
+            5..35 if !agent.only_lends() => Request::Begin(BeginActionRequest {
                 attempt_id: String::new(),
                 run_id,
                 tool: pick(&mut self.rng, &TOOLS).into(),
-                arguments_json: format!(r#"{{"n":{}}}"#, self.rng.u32(1..3)),
+                arguments_json: self.arguments(),
                 idempotency_key: self.key(),
             }),
             _ => return None,
         })
+    }
+
+    fn arguments(&mut self) -> String {
+        let value = match self.rng.u32(..40) {
+            0 => format!("{:?}", "x".repeat(1 << 20)),
+            1 => format!("{}{}", "[".repeat(127), "]".repeat(127)),
+            2..5 => "1e999".to_owned(),
+            _ => pick(&mut self.rng, &["1", "1.0", "2", "3"]).to_owned(),
+        };
+        format!(r#"{{"n":{value}}}"#)
     }
 
     fn agent_request(&mut self, agent: &Agent, run_id: String) -> Request {
@@ -226,14 +239,24 @@ impl Workload {
                 Request::Read(ReadRequest { run_id, document_id, ..Default::default() })
             }
             25..45 => {
-                let idempotency_key = if self.one_in(4) { String::new() } else { self.key() };
-                let quantity = pick(&mut self.rng, &[1, 2, 50, 50]);
+                let idempotency_key = if self.rng.bool() { String::new() } else { self.key() };
+                let quantity = pick(&mut self.rng, &[1, 1, 2, 50, 50]);
                 Request::Reserve(ReserveRequest { run_id, item_id: item.into(), quantity, idempotency_key })
             }
             45..48 if !agent.facts.is_empty() => {
                 Request::Verify(VerifyClaimsRequest { run_id, claims: agent.facts.clone(), ..Default::default() })
             }
-            _ => Request::Finalize(FinalizeRequest { run_id, ..proposal::propose(&mut self.rng, agent) }),
+            48..53 if let Some(accepted) = &agent.last_accepted => {
+                Request::Finalize(FinalizeRequest { run_id, ..accepted.clone() })
+            }
+            _ => {
+                let idempotency_key = if self.one_in(3) { String::new() } else { self.key() };
+                Request::Finalize(FinalizeRequest {
+                    run_id,
+                    idempotency_key,
+                    ..proposal::propose(&mut self.rng, agent)
+                })
+            }
         }
     }
 }
