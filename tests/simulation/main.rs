@@ -10,6 +10,7 @@ mod call;
 mod dump;
 mod oracle;
 mod proposal;
+mod samples;
 mod scheduler;
 mod workload;
 mod world;

@@ -8,7 +8,8 @@ use fastrand::Rng;
 
 use crate::{
     call::{Reply, Request},
-    workload::{ITEMS, REFUNDED, pick},
+    samples::{ITEMS, REFUNDED},
+    workload::pick,
 };
 
 #[derive(Clone, Default)]

@@ -15,7 +15,7 @@ use evidenced::{
 use fastrand::Rng;
 
 use crate::call::{Call, Reply};
-use crate::workload::ITEMS;
+use crate::samples::ITEMS;
 
 /// More time slices than any of the calls needs, however busy the machine is.
 const POLLS: usize = 100;

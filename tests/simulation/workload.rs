@@ -12,15 +12,10 @@ use fastrand::Rng;
 use crate::{
     call::{Call, Reply, Request},
     proposal::{self, Agent},
+    samples::{ITEMS, RESULTS, TERMS, TOOLS, body},
 };
 
 pub const SECOND: Micros = 1_000_000;
-pub const ITEMS: [&str; 3] = ["gear/camera", "gear/tripod", "三脚架"];
-const TERMS: &str = "terms";
-const TOOLS: [&str; 2] = ["refund", "email"];
-pub const REFUNDED: &str = r#"{"refunded":80,"to":"card"}"#;
-pub const DECLINED: &str = r#"{"success":false,"error":"declined"}"#;
-const RESULTS: [&str; 6] = ["", "Sent 1 message.", "退款 👍 is on its way.", REFUNDED, REFUNDED, DECLINED];
 const RUNS_AT_ONCE: usize = 3;
 
 pub struct Workload {
@@ -35,19 +30,6 @@ pub struct Workload {
 
 pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())].clone()
-}
-
-/// Editions differ in their line ends, their kinds of list and their numbers.
-fn body(id: &str, edition: u32) -> String {
-    let lines = match (id, edition) {
-        (TERMS, 3) => "# Terms\nNo refunds.\n- Bring a card.\n".to_owned(),
-        (TERMS, _) => format!("# Terms 📜 {edition}\nRefunds take three days.\n\n- Bring a card.\n"),
-        (_, 0 | 1) => format!("# {id} 📷\n- name: {id}\n- deposit: {edition}00  \n  - 请在三天内归还\n"),
-        _ => format!(
-            "\u{feff}---\ntags:\n- none\n---\n1. **{id}** is\n   lent {edition} days\n\n2. \\*free\n\n```\n- code\n```"
-        ),
-    };
-    lines.replace('\n', ["\n", "\r\n", "\n", "\r"][edition as usize])
 }
 
 impl Workload {
