@@ -18,7 +18,7 @@ use crate::{
     tools::{
         eval::{
             self, Graded, Suite, Totals,
-            policy::{Endpoint, Policy},
+            policy::{Policy, PolicyEndpoint},
         },
         samples,
     },
@@ -66,7 +66,7 @@ impl Args {
         let patience = Duration::from_secs(self.timeout.into());
         let policy = match (self.policy_command.clone(), self.policy_url.clone()) {
             (Some(line), _) => Policy::Command { line, patience },
-            (_, Some(url)) => Policy::Url { endpoint: Endpoint::new(url)?.into(), patience },
+            (_, Some(url)) => Policy::Url { endpoint: PolicyEndpoint::new(url)?.into(), patience },
             _ => Policy::Builtin,
         };
         let mut results = Vec::new();

@@ -3,14 +3,14 @@
 use super::Executor;
 use crate::{
     api::error::{ErrorReason, Result},
-    checks::run::{Entry, State, decide},
+    checks::run::{Entry, State, Turn, decide},
     engine::store::{Transaction, damaged, runs, turns},
 };
 
 const RUNS_PER_COMMIT: u32 = 10_000;
 
 impl Executor {
-    /// Returns how many it closed. A damaged run is passed over: it can take no step, and `check` names it.
+    /// Returns how many it closed. A run whose own row is damaged is passed over: it can take no step.
     pub async fn close_restored_runs(&self) -> Result<usize> {
         let (mut after, mut closed) = (0, 0);
         while let (Some(last), count) = self.writer.write(move |transaction| close_some(transaction, after)).await? {
@@ -38,6 +38,12 @@ fn close_some(transaction: &mut Transaction<'_>, after: i64) -> Result<(Option<i
 
 fn closing(transaction: &Transaction<'_>, number: i64) -> Result<(State, Vec<Entry>)> {
     let run = runs::after(transaction, number - 1)?.ok_or_else(|| damaged("a run is gone"))?;
-    let step = decide::close_restored(&run, turns::current(transaction, &run)?.0);
+    let turn = match turns::current(transaction, &run) {
+        Ok((turn, _)) => turn,
+        // It must not stay open, though its conclusion can then list nothing. `check` names the damage.
+        Err(error) if error.reason == ErrorReason::DataDamaged => Turn::default(),
+        Err(error) => return Err(error),
+    };
+    let step = decide::close_restored(&run, turn);
     step.reply.map(|()| (run, step.entries))
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use self::command::PolicyProcess;
-pub use self::url::Endpoint;
+pub use self::url::PolicyEndpoint;
 use super::step::PolicyInput;
 use crate::api::json;
 
@@ -21,7 +21,7 @@ pub enum Policy {
         patience: Duration,
     },
     Url {
-        endpoint: Box<Endpoint>,
+        endpoint: Box<PolicyEndpoint>,
         patience: Duration,
     },
 }
@@ -30,7 +30,7 @@ pub enum Policy {
 pub(super) enum PolicySession<'a> {
     Builtin,
     Command(Box<PolicyProcess>, Duration),
-    Url(&'a Endpoint, Duration),
+    Url(&'a PolicyEndpoint, Duration),
 }
 
 /// The built-in policy's line for a line that the evaluator wrote.

@@ -13,12 +13,12 @@ use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
 use crate::api::{limits, tls};
 
-pub struct Endpoint {
+pub struct PolicyEndpoint {
     url: Uri,
     client: Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
 }
 
-impl Endpoint {
+impl PolicyEndpoint {
     pub fn new(url: Uri) -> anyhow::Result<Self> {
         let connector = match url.scheme_str() {
             Some("https") => HttpsConnectorBuilder::new().with_provider_and_native_roots(tls::provider())?,
