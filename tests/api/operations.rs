@@ -70,7 +70,12 @@ fn a_problem_costs_no_backup_and_only_an_unreadable_file_stops_a_restore() {
     folder.write("cut.db", &copy[..copy.len() / 2]);
     folder.refuses("restore cut.db --force", 2, &["cut.db", "damaged or truncated"]);
 
-    let run = &folder.serve("").call("GetRun", json!({"run_id": whole.id}))["run"];
+    let server = folder.serve("");
+    assert_eq!(
+        server.reason("Reserve", json!({"run_id": damaged.id, "item_id": "camera", "quantity": 1})),
+        Reason::RunClosed
+    );
+    let run = &server.call("GetRun", json!({"run_id": whole.id}))["run"];
     assert_eq!(run["conclusion"]["outcome"], "OUTCOME_UNCONFIRMED");
 }
 

@@ -116,7 +116,8 @@ impl Task {
             Self::Borrow => {
                 call("AdjustStock", json!({"item_id": ITEM, "delta": 3, "idempotency_key": name}))?;
                 call("Reserve", in_run(json!({"item_id": ITEM, "quantity": 2})))?;
-                let spare = call("Reserve", in_run(json!({"item_id": ITEM, "quantity": 1})))?;
+                let spare =
+                    call("Reserve", in_run(json!({"item_id": ITEM, "quantity": 1, "idempotency_key": "spare"})))?;
                 call("Release", json!({"receipt_id": spare["receipt"]["id"]}))?;
             }
             Self::Act => {

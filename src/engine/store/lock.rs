@@ -63,6 +63,15 @@ impl Lock {
     }
 }
 
+impl Drop for Lock {
+    /// Closing alone would leave it locked while a process that another thread is starting shares the file.
+    fn drop(&mut self) {
+        if let Err(error) = self.file.unlock() {
+            tracing::warn!(%error, "could not unlock the database");
+        }
+    }
+}
+
 /// Two names of one file must share one lock.
 fn real_path(database: &Path) -> io::Result<PathBuf> {
     match fs::canonicalize(database) {
