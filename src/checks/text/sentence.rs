@@ -1,7 +1,7 @@
 //! The rest of the sentence on either side of a quote.
 //!
 //! Unicode's sentence breaks end a sentence at every line end and at `Dr.`, and so would hide the `not` that a
-//! reader must see. In doubt, these rules let the sentence go on.
+//! reader must see. In doubt, these rules let the sentence go on, but never into another value.
 
 use std::ops::Range;
 
@@ -9,6 +9,8 @@ use icu_properties::{CodePointSetData, props::SentenceTerminal};
 
 use super::{BYTE_ORDER_MARK, chars, first_chars, markdown::after_list_marker, slice, split};
 
+/// Parts two values in a reading.
+pub const BREAK: char = '\u{1F}';
 const REACH_CHARS: usize = 200;
 /// How far to look on either side of a possible end, which bounds the work whatever the text.
 const SIGHT_BYTES: usize = 256;
@@ -16,10 +18,17 @@ const SIGHT_BYTES: usize = 256;
 const ABBREVIATIONS: [&str; 12] = ["Dr", "Fig", "Jr", "Mr", "Mrs", "Ms", "Mt", "No", "Prof", "St", "approx", "vs"];
 
 pub fn before<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
-    let first = range.end - slice(text, range.clone()).trim_start().len();
+    let words = slice(text, range.clone()).trim_start();
+    if words.starts_with(BREAK) {
+        return "";
+    }
+    let first = range.end - words.len();
     let head = slice(text, 0..first);
     let mut start = first;
     for (offset, c) in head.char_indices().rev().take(REACH_CHARS + (first - range.start)) {
+        if c == BREAK {
+            break;
+        }
         if may_end(c)
             && let Some(end) = end_at(text, offset, c).filter(|&end| end <= first)
         {
@@ -42,6 +51,9 @@ pub fn after<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
     let mut end = range.end;
     let mut reach = REACH_CHARS;
     for (offset, c) in split(text, last).1.char_indices().map(|(index, c)| (last + index, c)) {
+        if c == BREAK {
+            break;
+        }
         if may_end(c)
             && let Some(found) = end_at(text, offset, c)
         {
@@ -56,6 +68,12 @@ pub fn after<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
         }
     }
     first_chars(slice(text, range.end..end), REACH_CHARS).trim_end()
+}
+
+/// Whether the white space at `gap` holds the end of a block, and not just of a wrapped line.
+pub fn ends_block_within(text: &str, gap: Range<usize>) -> bool {
+    let mut line_ends = slice(text, gap.clone()).char_indices().filter(|&(_, c)| chars::is_line_end(c));
+    line_ends.any(|(index, c)| end_at(text, gap.start + index, c).is_some())
 }
 
 #[inline]
@@ -83,7 +101,7 @@ fn end_at(text: &str, offset: usize, c: char) -> Option<usize> {
         return (!is_half_of_crlf && ends_block(before, after)).then_some(offset);
     }
     let rest = after.trim_start_matches(|c| is_closer(c) || (may_end(c) && !chars::is_line_end(c)));
-    let is_spaced = rest.chars().next().is_none_or(char::is_whitespace);
+    let is_spaced = rest.chars().next().is_none_or(|c| c.is_whitespace() || c == BREAK);
     let ends = match c {
         '.' | '．' => is_spaced && !rest.trim_start().starts_with(char::is_lowercase) && !is_abbreviation(before),
         '!' | '?' => is_spaced || rest.starts_with(chars::is_cjk),
@@ -98,7 +116,9 @@ fn is_abbreviation(before: &str) -> bool {
     let mut letters = word.chars();
     match (letters.next(), letters.next()) {
         (Some(letter), None) if letter.is_alphabetic() => letter.is_uppercase() || head.ends_with('.'),
-        (Some('0'..='9'), _) => head.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(chars::is_line_end),
+        (Some('0'..='9'), _) => {
+            head.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| chars::is_line_end(c) || c == BREAK)
+        }
         _ => ABBREVIATIONS.contains(&word),
     }
 }
@@ -107,7 +127,7 @@ fn is_abbreviation(before: &str) -> bool {
 /// or the start of a Markdown block.
 fn ends_block(before: &str, after: &str) -> bool {
     let before = before.strip_suffix('\r').unwrap_or(before);
-    let line = before.rsplit(chars::is_line_end).next().unwrap_or_default();
+    let line = before.rsplit(|c| chars::is_line_end(c) || c == BREAK).next().unwrap_or_default();
     let line = line.trim_start_matches(BYTE_ORDER_MARK).trim_start();
     let next = after.trim_start_matches([' ', '\t']);
     // In a block quote, the marker that repeats on every line starts nothing.
@@ -115,7 +135,7 @@ fn ends_block(before: &str, after: &str) -> bool {
     stands_alone(line)
         || stands_alone(next)
         || after_list_marker(next).is_some_and(|rest| !rest.is_empty())
-        || next.chars().next().is_none_or(|c| c == '>' || chars::is_line_end(c))
+        || next.chars().next().is_none_or(|c| c == '>' || c == BREAK || chars::is_line_end(c))
 }
 
 fn stands_alone(line: &str) -> bool {
