@@ -35,6 +35,13 @@ impl Ratio {
     }
 }
 
+impl Citation {
+    /// The quote as it reads.
+    pub fn passage(&self) -> &str {
+        if self.reading.is_empty() { &self.quote } else { &self.reading }
+    }
+}
+
 impl Document {
     /// What the id of an attachment, and of no stored document, starts with.
     pub const ATTACHMENT_PREFIX: char = '@';

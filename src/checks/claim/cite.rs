@@ -76,5 +76,6 @@ fn cite(id: &str, text: &Text, range: Range<usize>) -> Citation {
         text: text.fact_at(&range).map(|fact| text.slice(fact.text()).to_owned()).unwrap_or_default(),
         before: before.to_owned(),
         after: after.to_owned(),
+        reading: String::new(),
     }
 }

@@ -5,6 +5,7 @@
 mod answer;
 mod batch;
 mod cite;
+mod context;
 mod message;
 mod needle;
 mod search;
@@ -21,6 +22,7 @@ pub use self::{
     answer::quoted_passages,
     batch::Batch,
     cite::{cite_whole, of_fact},
+    context::in_context,
     validate::validate,
 };
 use self::{

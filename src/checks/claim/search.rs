@@ -49,11 +49,17 @@ pub struct Search<'a> {
     needle: Needle,
     /// Most quotes are exact and never need this.
     pattern: OnceCell<Pattern>,
+    /// What an answer has before and after the quote.
+    surroundings: (&'a str, &'a str),
 }
 
 impl<'a> Search<'a> {
     pub fn new(claim: &'a Claim) -> Self {
-        Self { claim, needle: Needle::new(claim.quote.as_bytes()), pattern: OnceCell::new() }
+        Self { claim, needle: Needle::new(claim.quote.as_bytes()), pattern: OnceCell::new(), surroundings: ("", "") }
+    }
+
+    pub fn between(self, before: &'a str, after: &'a str) -> Self {
+        Self { surroundings: (before, after), ..self }
     }
 
     pub fn pattern(&self) -> &Pattern {

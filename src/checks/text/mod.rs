@@ -10,6 +10,7 @@ pub mod markdown;
 pub mod marks;
 pub mod plain;
 mod position;
+pub mod reading;
 mod sentence;
 mod title;
 pub mod words;
@@ -25,6 +26,7 @@ pub use self::{
     facts::Fact,
     fold::{Terms, fold, unfolded_offset},
     position::Position,
+    reading::Reading,
     title::default_title,
 };
 use self::{plain::Plain, position::Checkpoints};
@@ -68,7 +70,8 @@ pub fn first_chars(text: &str, count: usize) -> &str {
 /// A body that never changes. Whatever is derived from it is computed on first use and kept.
 #[derive(Debug, Default)]
 pub struct Text {
-    body: String,
+    /// Holds the body.
+    reading: Reading<'static>,
     sha256: OnceLock<String>,
     /// `None` when folding changes nothing.
     folded: OnceLock<Option<Box<str>>>,
@@ -79,52 +82,56 @@ pub struct Text {
 
 impl Text {
     pub fn new(body: String) -> Self {
-        Self { body, ..Self::default() }
+        Self { reading: Reading::of(body), ..Self::default() }
     }
 
     pub fn body(&self) -> &str {
-        &self.body
+        self.reading.source()
+    }
+
+    pub fn reading(&self) -> &Reading<'static> {
+        &self.reading
     }
 
     pub fn sha256(&self) -> &str {
-        self.sha256.get_or_init(|| sha256_hex(self.body.as_bytes()))
+        self.sha256.get_or_init(|| sha256_hex(self.body().as_bytes()))
     }
 
     /// The body after [`fold`].
     pub fn folded(&self) -> &str {
-        let changed = self.folded.get_or_init(|| match fold(&self.body) {
+        let changed = self.folded.get_or_init(|| match fold(self.body()) {
             Cow::Borrowed(_) => None,
             Cow::Owned(folded) => Some(folded.into()),
         });
-        changed.as_deref().unwrap_or(&self.body)
+        changed.as_deref().unwrap_or(self.body())
     }
 
     /// The body without its typography.
     pub fn plain(&self) -> &Plain {
-        self.plain.get_or_init(|| Plain::of(&self.body))
+        self.plain.get_or_init(|| Plain::of(self.body()))
     }
 
     /// That part of the body. Panics as [`slice()`] does.
     #[track_caller]
     pub fn slice(&self, range: Range<usize>) -> &str {
-        slice(&self.body, range)
+        slice(self.body(), range)
     }
 
     /// How many line ends, UTF-16 code units and code points precede `offset`.
     pub fn position(&self, offset: usize) -> Position {
-        self.checkpoints().position(self.body.as_bytes(), offset)
+        self.checkpoints().position(self.body().as_bytes(), offset)
     }
 
     /// The byte offset that lies `count` units into the body, if a character starts there.
     pub fn offset(&self, count: u32, unit: OffsetUnit) -> Option<usize> {
-        let bytes = self.body.as_bytes();
+        let bytes = self.body().as_bytes();
         let offset = match unit {
             OffsetUnit::Unspecified => None,
             OffsetUnit::Utf8 => Some(count as usize),
             OffsetUnit::Utf16 => self.checkpoints().seek(bytes, count, |position| position.utf16),
             OffsetUnit::CodePoint => self.checkpoints().seek(bytes, count, |position| position.code_points),
         };
-        offset.filter(|&offset| self.body.is_char_boundary(offset))
+        offset.filter(|&offset| self.body().is_char_boundary(offset))
     }
 
     /// The line that holds `offset`, from 1.
@@ -137,7 +144,7 @@ impl Text {
     pub fn line_start(&self, line: u32) -> Option<usize> {
         match line.checked_sub(1)? {
             0 => Some(0),
-            line_ends => self.checkpoints().seek(self.body.as_bytes(), line_ends, |position| position.line_ends),
+            line_ends => self.checkpoints().seek(self.body().as_bytes(), line_ends, |position| position.line_ends),
         }
     }
 
@@ -149,7 +156,7 @@ impl Text {
     /// The fact whose quote is exactly `range`.
     pub fn fact_at(&self, range: &Range<usize>) -> Option<&Fact> {
         // Only whole lines are worth parsing the body for.
-        let (before, after) = (split(&self.body, range.start).0, split(&self.body, range.end).1);
+        let (before, after) = (split(self.body(), range.start).0, split(self.body(), range.end).1);
         let starts_line = before.is_empty() || before == BYTE_ORDER_MARK || before.ends_with(chars::is_line_end);
         let ends_line = after.is_empty() || after.starts_with(chars::is_line_end);
         if !starts_line || !ends_line || range.len() > limits::FACT_BYTES {
@@ -167,20 +174,20 @@ impl Text {
     /// Whether either end of `range` falls inside a word or a number. A fact stands alone, whatever the line
     /// before it ends in.
     pub fn cuts_word(&self, range: &Range<usize>) -> bool {
-        (words::is_inside(&self.body, range.start) || words::is_inside(&self.body, range.end))
+        (words::is_inside(self.body(), range.start) || words::is_inside(self.body(), range.end))
             && self.fact_at(range).is_none()
     }
 
     /// What `range` leaves out of its first and of its last sentence.
     pub fn rest_of_sentences(&self, range: &Range<usize>) -> (&str, &str) {
-        (sentence::before(&self.body, range), sentence::after(&self.body, range))
+        (sentence::before(self.body(), range), sentence::after(self.body(), range))
     }
 
     /// The memory that it takes, with the larger of the forms that it has derived so far.
     pub fn heap_bytes(&self) -> usize {
         let folded = self.folded.get().and_then(|folded| folded.as_deref()).map_or(0, str::len);
         let facts = self.facts.get().map_or(0, |facts| size_of_val(&**facts));
-        self.body.len() + folded + facts + self.plain.get().map_or(0, Plain::heap_bytes)
+        self.body().len() + folded + facts + self.plain.get().map_or(0, Plain::heap_bytes)
     }
 
     /// Derives its lines, offsets and facts, after which citing a place no longer takes a pass over the body.
@@ -194,6 +201,6 @@ impl Text {
     }
 
     fn checkpoints(&self) -> &Checkpoints {
-        self.checkpoints.get_or_init(|| Checkpoints::of(self.body.as_bytes()))
+        self.checkpoints.get_or_init(|| Checkpoints::of(self.body().as_bytes()))
     }
 }

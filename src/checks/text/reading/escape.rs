@@ -1,0 +1,35 @@
+//! The backslash escapes of JSON, Python and YAML.
+
+/// The character that the escape at the start of `text` stands for, and the escape's length.
+pub fn decode(text: &[u8]) -> Option<(char, usize)> {
+    let plain = match text.strip_prefix(b"\\")?.first()? {
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        b'f' => '\x0C',
+        b'b' => '\x08',
+        b'_' => '\u{A0}',
+        &itself @ (b'"' | b'\'' | b'\\' | b'/' | b' ') => itself.into(),
+        b'x' => return Some((char::from_u32(hex(text, 2)?)?, 4)),
+        b'U' => return Some((char::from_u32(hex(text, 8)?)?, 10)),
+        _ => return decode_utf16(text),
+    };
+    Some((plain, 2))
+}
+
+/// Decodes `\u00e9`, or two such escapes that are a surrogate pair.
+pub fn decode_utf16(text: &[u8]) -> Option<(char, usize)> {
+    const LENGTH: usize = 6;
+    let unit = |text: &[u8]| hex(text, 4).filter(|_| text.starts_with(b"\\u"));
+    let first = unit(text)?;
+    if let Some(c) = char::from_u32(first) {
+        return Some((c, LENGTH));
+    }
+    let pair = [first as u16, unit(&text[LENGTH..])? as u16];
+    Some((char::decode_utf16(pair).next()?.ok()?, 2 * LENGTH))
+}
+
+/// The number that follows a backslash and a letter.
+fn hex(escape: &[u8], digits: usize) -> Option<u32> {
+    escape.get(2..2 + digits)?.iter().try_fold(0, |number, &digit| Some(number << 4 | char::from(digit).to_digit(16)?))
+}
