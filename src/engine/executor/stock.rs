@@ -87,6 +87,6 @@ fn adjust(
         );
         return Err(Error::new(ErrorReason::StockOutOfRange, message));
     }
-    let (stock, _) = stock::change(transaction, item_id, level, delta, Cause::Adjustment { key })?;
-    Ok(AdjustStockResponse { stock: Some(stock), replayed: false })
+    let (level, _) = stock::change(transaction, item_id, level, delta, Cause::Adjustment { key })?;
+    Ok(AdjustStockResponse { stock: Some(level.of_item(item_id)), replayed: false })
 }

@@ -4,6 +4,7 @@
 //! they write, so the rare one that fails afterwards is dropped, and the batch runs again without it.
 
 use std::{
+    collections::BTreeMap,
     ops::Deref,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
@@ -13,7 +14,7 @@ use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 use super::{
-    Timeline,
+    Timeline, stock,
     versions::{Revocation, Version},
 };
 use crate::api::{
@@ -29,10 +30,19 @@ pub enum Change {
     Stocked(Stock),
 }
 
+/// What the requests of one batch share. A batch that runs again starts without it.
+#[derive(Default)]
+pub(super) struct Shared {
+    changes: Vec<Change>,
+    pub stock: BTreeMap<String, stock::Unsaved>,
+    /// The number of the last run that the batch has opened.
+    pub last_run: Option<i64>,
+}
+
 /// One request's part of a batch.
 pub struct Transaction<'a> {
     connection: &'a Connection,
-    changes: &'a mut Vec<Change>,
+    pub(super) shared: &'a mut Shared,
     /// How many rows the connection had changed when the request last had nothing to undo.
     kept_rows: u64,
     pub now: Micros,
@@ -46,7 +56,7 @@ impl Transaction<'_> {
     }
 
     pub(super) fn announce(&mut self, change: Change) {
-        self.changes.push(change);
+        self.shared.changes.push(change);
     }
 }
 
@@ -119,7 +129,7 @@ fn attempt(
     timeline: &Timeline,
 ) -> Result<Option<Committed>> {
     let rows_before = connection.total_changes();
-    let (mut changes, mut covered) = (Vec::new(), 0);
+    let (mut shared, mut covered) = (Shared::default(), 0);
     connection.prepare_cached("BEGIN IMMEDIATE")?.execute([])?;
     for (job, dropped) in jobs.iter_mut().zip(dropped) {
         covered += 1;
@@ -127,7 +137,7 @@ fn attempt(
             continue;
         }
         let kept_rows = connection.total_changes();
-        let mut transaction = Transaction { connection, changes: &mut changes, kept_rows, now: timeline.next() };
+        let mut transaction = Transaction { connection, shared: &mut shared, kept_rows, now: timeline.next() };
         match job.run(&mut transaction) {
             // A full disk can end the whole transaction. Going on would commit later jobs one by one.
             Err(error) if error.reason == ErrorReason::StorageFailed => return Err(error),
@@ -143,10 +153,16 @@ fn attempt(
             _ => {}
         }
         // Jobs read versions from memory, which follows only after the commit.
-        if matches!(changes.last(), Some(Change::Published(_) | Change::Revoked(_))) {
+        if matches!(shared.changes.last(), Some(Change::Published(_) | Change::Revoked(_))) {
             break;
         }
     }
+    let mut changes = shared
+        .stock
+        .iter()
+        .map(|(item_id, unsaved)| stock::save(connection, item_id, *unsaved))
+        .collect::<Result<Vec<_>>>()?;
+    changes.append(&mut shared.changes);
     let wrote = connection.total_changes() != rows_before;
     if wrote {
         timeline.save(connection)?;

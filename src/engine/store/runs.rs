@@ -36,9 +36,11 @@ pub fn open_after(connection: &Connection, number: i64, limit: u32) -> Result<Ve
 }
 
 /// The number that the next new run gets.
-pub fn next_number(connection: &Connection) -> Result<i64> {
-    let last: Option<i64> =
-        connection.prepare_cached("SELECT max(number) FROM runs")?.query_row([], |row| row.get(0))?;
+pub fn next_number(transaction: &Transaction<'_>) -> Result<i64> {
+    let last = match transaction.shared.last_run {
+        Some(last) => Some(last),
+        None => transaction.prepare_cached("SELECT max(number) FROM runs")?.query_row([], |row| row.get(0))?,
+    };
     Ok(last.unwrap_or(0) + 1)
 }
 
@@ -90,8 +92,10 @@ fn write(connection: &Connection, statement: &str, run: &State, rules: &[u8]) ->
     Ok(())
 }
 
-pub fn insert(connection: &Connection, run: &State) -> Result<()> {
-    insert_with_rules(connection, run, &run.rules.encode_to_vec())
+pub fn insert(transaction: &mut Transaction<'_>, run: &State) -> Result<()> {
+    insert_with_rules(transaction, run, &run.rules.encode_to_vec())?;
+    transaction.shared.last_run = Some(run.number);
+    Ok(())
 }
 
 pub(super) fn insert_with_rules(connection: &Connection, run: &State, rules: &[u8]) -> Result<()> {

@@ -35,41 +35,65 @@ pub enum Cause<'a> {
     },
 }
 
-pub fn level(connection: &Connection, item_id: &str) -> Result<Option<Level>> {
-    let mut select = connection.prepare_cached("SELECT available, revision FROM stock WHERE item_id = ?")?;
+/// The changes that a batch has made to one item. Its row is written once, when the batch commits.
+#[derive(Clone, Copy)]
+pub(super) struct Unsaved {
+    level: Level,
+    newly_reserved: i64,
+}
+
+pub fn level(transaction: &Transaction<'_>, item_id: &str) -> Result<Option<Level>> {
+    if let Some(unsaved) = transaction.shared.stock.get(item_id) {
+        return Ok(Some(unsaved.level));
+    }
+    let mut select = transaction.prepare_cached("SELECT available, revision FROM stock WHERE item_id = ?")?;
     let read = |row: &Row<'_>| Ok(Level { available: row.get(0)?, revision: row.get(1)? });
     Ok(select.query_row([item_id], read).optional()?)
 }
 
 /// The units that a release may yet bring back.
-pub fn reserved(connection: &Connection, item_id: &str) -> Result<i64> {
-    let mut select = connection.prepare_cached("SELECT reserved FROM stock WHERE item_id = ?")?;
-    Ok(select.query_row([item_id], |row| row.get(0)).optional()?.unwrap_or(0))
+pub fn reserved(transaction: &Transaction<'_>, item_id: &str) -> Result<i64> {
+    let mut select = transaction.prepare_cached("SELECT reserved FROM stock WHERE item_id = ?")?;
+    let saved: i64 = select.query_row([item_id], |row| row.get(0)).optional()?.unwrap_or(0);
+    Ok(saved + transaction.shared.stock.get(item_id).map_or(0, |unsaved| unsaved.newly_reserved))
 }
 
-/// Changes the stock and appends the ledger entry. Returns the new stock and the entry's number.
+/// Changes the stock and appends the ledger entry. Returns the new level and the entry's number.
 pub fn change(
     transaction: &mut Transaction<'_>,
     item_id: &str,
     before: Level,
     delta: i64,
     cause: Cause<'_>,
-) -> Result<(Stock, i64)> {
+) -> Result<(Level, i64)> {
     let (key, receipt_id, run, newly_reserved) = match cause {
         Cause::Adjustment { key } => (Some(key), None, None, 0),
         Cause::Receipt { id, run } => (None, Some(id), Some(run), -delta),
     };
-    let (available, revision) = (before.available + delta, before.revision + 1);
-    let save = match before.revision {
-        0 => "INSERT INTO stock VALUES (?1, ?2, ?3, ?4)",
-        _ => "UPDATE stock SET available = ?2, reserved = reserved + ?3, revision = ?4 WHERE item_id = ?1",
-    };
-    transaction.prepare_cached(save)?.execute(params![item_id, available, newly_reserved, revision])?;
-    let entry = params![item_id, revision, delta, available, key, receipt_id, run, transaction.now];
+    let level = Level { available: before.available + delta, revision: before.revision + 1 };
+    if before.revision == 0 {
+        transaction.prepare_cached("INSERT INTO stock VALUES (?, 0, 0, 0)")?.execute([item_id])?;
+    }
+    let entry = params![item_id, level.revision, delta, level.available, key, receipt_id, run, transaction.now];
     transaction.prepare_cached("INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(entry)?;
-    let stock = Level { available, revision }.of_item(item_id);
-    transaction.announce(Change::Stocked(stock.clone()));
-    Ok((stock, transaction.last_insert_rowid()))
+    if let Some(unsaved) = transaction.shared.stock.get_mut(item_id) {
+        *unsaved = Unsaved { level, newly_reserved: unsaved.newly_reserved + newly_reserved };
+    } else {
+        transaction.shared.stock.insert(item_id.to_owned(), Unsaved { level, newly_reserved });
+    }
+    Ok((level, transaction.last_insert_rowid()))
+}
+
+/// Writes an item's row, and gives the change that memory must follow.
+pub(super) fn save(
+    connection: &Connection,
+    item_id: &str,
+    Unsaved { level, newly_reserved }: Unsaved,
+) -> Result<Change> {
+    let mut update = connection
+        .prepare_cached("UPDATE stock SET available = ?, reserved = reserved + ?, revision = ? WHERE item_id = ?")?;
+    update.execute(params![level.available, newly_reserved, level.revision, item_id])?;
+    Ok(Change::Stocked(level.of_item(item_id)))
 }
 
 /// From a row that starts with `item_id, available, revision`.
