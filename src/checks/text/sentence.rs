@@ -7,10 +7,8 @@ use std::ops::Range;
 
 use icu_properties::{CodePointSetData, props::SentenceTerminal};
 
-use super::{BYTE_ORDER_MARK, chars, first_chars, markdown::after_list_marker, slice, split};
+use super::{BYTE_ORDER_MARK, chars, first_chars, markdown::after_list_marker, reading::BREAK, slice, split};
 
-/// Parts two values in a reading.
-pub const BREAK: char = '\u{1F}';
 const REACH_CHARS: usize = 200;
 /// How far to look on either side of a possible end, which bounds the work whatever the text.
 const SIGHT_BYTES: usize = 256;

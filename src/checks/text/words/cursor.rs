@@ -88,10 +88,10 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn skip_gap(&mut self) {
         let mut ahead = *self;
-        ahead.skip(char::is_whitespace);
+        ahead.eat(|c| c == ' ');
+        let is_at_most_a_space = ahead.skip(char::is_whitespace) == 0;
         let gap = self.offset.min(ahead.offset)..self.offset.max(ahead.offset);
-        let is_one_space = self.text.as_bytes().get(gap.clone()) == Some(b" ");
-        if gap.is_empty() || is_one_space || !sentence::ends_block_within(self.text, gap) {
+        if is_at_most_a_space || !sentence::ends_block_within(self.text, gap) {
             *self = ahead;
         }
     }
@@ -130,7 +130,7 @@ fn is_seen(c: char) -> bool {
 /// A digit of any script, or a Han numeral.
 #[inline]
 pub fn is_numeral(c: char) -> bool {
-    if c.is_ascii() { c.is_ascii_digit() } else { chars::is_han_numeral(c) || chars::is_digit(c) }
+    if matches!(c, '一'..='鿿') { chars::is_han_numeral(c) } else { chars::is_digit(c) }
 }
 
 /// White space within a line, other than the tab that parts columns.

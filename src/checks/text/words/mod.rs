@@ -65,13 +65,16 @@ pub fn is_inside(reading: &str, offset: usize) -> bool {
 /// One cut that `range` makes, and a wider range that takes in some of what it left out.
 fn first_cut(reading: &str, range: Range<usize>, before: &str, after: &str) -> Option<(Cut, Range<usize>)> {
     let Range { start, end } = range;
-    if let Some(cut) = cut_at(reading, start) {
+    let is_plain_start = is_plain(reading, start);
+    if !is_plain_start && let Some(cut) = cut_at(reading, start) {
         return Some((cut, reading.floor_char_boundary(start - 1)..end));
     }
-    if let Some(cut) = cut_at(reading, end) {
+    if !is_plain(reading, end)
+        && let Some(cut) = cut_at(reading, end)
+    {
         return Some((cut, start..reading.ceil_char_boundary(end + 1)));
     }
-    if let Some(start) = qualifier::before(reading, start) {
+    if !is_plain_start && let Some(start) = qualifier::before(reading, start) {
         return Some((Cut::Qualifier, start..end));
     }
     if let Some(end) = qualifier::after(reading, end) {
@@ -95,4 +98,20 @@ fn cut_at(reading: &str, offset: usize) -> Option<Cut> {
     } else {
         None
     }
+}
+
+/// Whether `offset` lies between ASCII words with no digit or joining mark in reach, as most edges in English do.
+/// Only a word beside it can then make it a cut.
+fn is_plain(reading: &str, offset: usize) -> bool {
+    const REACH: usize = number::LINK_CHARS + 1;
+    let bytes = reading.as_bytes();
+    let Some(near) = bytes.get(offset.wrapping_sub(REACH)..offset + REACH) else { return false };
+    // Without an early exit, this compiles to a few vector instructions.
+    let is_prose = near.iter().fold(true, |all, &byte| {
+        all & (byte.is_ascii_alphabetic() | matches!(byte, b' ' | b'.' | b',' | b'\n' | b'"'))
+    });
+    let is_letter = |index: usize| near[index].is_ascii_alphabetic();
+    // A longer gap might follow the hyphen of a word.
+    let is_near_word = !near[REACH - 3..REACH].iter().all(u8::is_ascii_whitespace);
+    is_prose && is_near_word && !(is_letter(REACH - 1) && is_letter(REACH))
 }

@@ -30,7 +30,8 @@ pub fn before(text: &str, range: &Range<usize>) -> Option<usize> {
         left.skip_gap();
         left.skip(is_markup);
         if let Some(start) = NEGATIONS.find(left).or_else(|| LEADING_NEGATIONS.find(left)) {
-            return negates(text, start.offset..left.offset).then_some(start.offset);
+            let word = start.offset..left.offset;
+            return (negates(text, word) && !ends_chinese_phrase(start, first)).then_some(start.offset);
         }
         left = AFTER_NEGATION.find(left)?;
     }
@@ -75,6 +76,13 @@ pub fn starts(context: &str) -> bool {
 #[inline]
 fn is_margin(c: char) -> bool {
     !c.is_ascii_alphanumeric() && (c.is_whitespace() || is_markup(c) || is_quote_mark(c))
+}
+
+/// Whether a space parts the Han characters from `start` on from those at `passage`. Chinese puts one only between
+/// phrases, and a single character such as `不` is no phrase.
+fn ends_chinese_phrase(start: Cursor, passage: Cursor) -> bool {
+    let words = start.text_to(passage).split_once(is_space).map_or("", |(words, _)| words);
+    passage.sees(chars::is_cjk) && words.chars().nth(1).is_some_and(chars::is_cjk)
 }
 
 /// Whether the word of negation at `word` negates its neighbours here.

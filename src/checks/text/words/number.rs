@@ -2,7 +2,7 @@
 
 use super::{
     cursor::{Cursor, is_numeral, is_space},
-    vocabulary::{NUMERAL_LINKS, RANGE_WORDS},
+    vocabulary::{BEFORE_ORIGIN, NUMERAL_LINKS, RANGE_WORDS},
 };
 use crate::checks::text::chars::{self, is_currency, is_digit, is_line_end, is_spaced_letter};
 
@@ -158,11 +158,14 @@ fn is_fraction(mut next: Cursor) -> bool {
 }
 
 /// Whether `link` makes a range or a date. Only a bare dash does so whatever the numbers: in `1938 – 12 May` and
-/// in `fell from 9 to 4`, the second is not the upper bound of the first.
+/// in `won 9 to 4`, the second is not the upper bound of the first.
 fn is_range(last: Cursor, link: &str, next: Cursor) -> bool {
     let is_dash = |c| chars::narrow(c) == '-' || matches!(c, '~' | '～' | '〜');
-    let at_dash = link.split_once(is_dash).filter(|(unit, _)| !unit.contains(is_line_end));
-    let Some((unit, lead)) = at_dash.or_else(|| RANGE_WORDS.iter().find_map(|word| link.split_once(word))) else {
+    // A dash that starts a line is a bullet, and one with a space only before it is a sign.
+    let at_dash =
+        link.split_once(is_dash).filter(|&(unit, lead)| !unit.contains(is_line_end) && (unit, lead) != (" ", ""));
+    let at_word = || RANGE_WORDS.iter().find_map(|word| link.split_once(word)).filter(|_| !is_origin(last));
+    let Some((unit, lead)) = at_dash.or_else(at_word) else {
         return false;
     };
     if at_dash == Some(("", "")) && link != "—" {
@@ -174,6 +177,13 @@ fn is_range(last: Cursor, link: &str, next: Cursor) -> bool {
         && lead.trim().chars().all(|c| is_currency(c) || is_dash(c) || c == '.')
         && link.matches('\n').count() <= 1
         && value(last).zip(value(next)).is_none_or(|(low, high)| low < high)
+}
+
+/// Whether `last` faces the first number of `from 3 to 10`, in which each is a fact of its own.
+fn is_origin(mut last: Cursor) -> bool {
+    last.skip(|c| is_numeral(c) || is_currency(c) || matches!(c, '.' | ','));
+    last.skip_gap();
+    BEFORE_ORIGIN.find(last).is_some()
 }
 
 /// The size of the number or the time of day that `from` faces, if it is in ASCII digits.

@@ -3,11 +3,11 @@
 use super::{
     cursor::{Cursor, is_numeral, is_space},
     number::{LINK_CHARS, Lead, is_percent_sign},
-    vocabulary::{AFTER_NUMBER, BEFORE_CURRENCY, BEFORE_NUMBER, NUMBER_WORDS},
+    vocabulary::{AFTER_NUMBER, BEFORE_CURRENCY, BEFORE_NUMBER, NUMBER_SUFFIXES, NUMBER_WORDS},
 };
 use crate::checks::text::{
     chars::{self, Class, is_currency, is_line_end},
-    sentence::BREAK,
+    reading::BREAK,
 };
 
 /// The longest unit before a slash. Anything longer is taken for a word or a path.
@@ -40,7 +40,7 @@ pub fn after(text: &str, end: usize) -> Option<usize> {
             right.skip_gap();
         }
         if !right.eat(is_percent_sign) {
-            right = AFTER_NUMBER.find(right)?;
+            right = AFTER_NUMBER.find(right).or_else(|| NUMBER_SUFFIXES.find(Cursor::rightward(text, left.offset)))?;
         }
     }
     let follows_number = left.sees(is_numeral) || NUMBER_WORDS.find(left).is_some();
@@ -52,13 +52,18 @@ pub fn is_in_compound_unit(text: &str, offset: usize) -> bool {
     let (mut left, mut right) = (Cursor::leftward(text, offset), Cursor::rightward(text, offset));
     let (is_dot, is_slash) = (|c| matches!(c, '·' | '⋅'), |c| matches!(c, '/' | '／' | '∕'));
     if !left.eat(is_dot) && !right.eat(is_dot) {
-        left.eat(is_space);
-        right.eat(is_space);
-        if !left.eat(is_slash) && !right.eat(is_slash) {
+        let mut spaces = [left.eat(is_space), right.eat(is_space)];
+        if left.eat(is_slash) {
+            spaces = [left.eat(is_space), spaces.contains(&true)];
+        } else if right.eat(is_slash) {
+            spaces = [spaces.contains(&true), right.eat(is_space)];
+        } else {
             return false;
         }
-        left.eat(is_space);
-        right.eat(is_space);
+        // A slash with a space only before it starts a path or an option.
+        if spaces == [true, false] {
+            return false;
+        }
     }
     let unit_end = left;
     left.skip(|c| {

@@ -2,9 +2,8 @@ use proptest::{prelude::*, sample::Index};
 
 use super::*;
 use crate::checks::text::{
-    sentence,
-    sentence::BREAK,
-    slice, split,
+    reading::BREAK,
+    sentence, slice, split,
     tests::{made_of, seeded},
 };
 
@@ -176,6 +175,9 @@ fn a_passage_without_its_negation_is_a_cut() {
             "押金[不{可退还}]。",
             "押金[不可以{退还}]。",
             "[没有{发现问题}]",
+            "[没有\n{发现问题}]",
+            "[不 {可退还}]",
+            "[没有 {5个}]",
             "[尚未{付款}]",
             "[无法{退款}]",
             "他[不{同意}]",
@@ -204,7 +206,12 @@ fn what_only_looks_like_a_cut_is_none() {
         "10\t{200}",
         "12␟{500}",
         "{born 1938} – 12 May 2005",
-        "fell from 9 to {4 boats}",
+        "won 9 to {4}",
+        "rose from $4 to {$9}",
+        "{5} -10",
+        "{5 files} /tmp",
+        "{第12} 多的",
+        "库存没有 {明天发货}",
         "{berths: 12}\n- 15 boats",
         "{room 1} 3/4/2024",
         "on 5 May {2024}",
@@ -316,6 +323,18 @@ proptest! {
         prop_assert_eq!(whole == range, cuts(&text, range.clone()).is_none());
         prop_assert_eq!(widen(&text, whole.clone(), whole.len()), Some(whole.clone()));
         prop_assert!(whole.is_empty() || widen(&text, range, whole.len() - 1).is_none());
+    }
+
+    #[test]
+    fn a_plain_edge_needs_none_of_the_rules_that_it_skips(
+        before in made_of(PIECES, 4),
+        prose in "[a .\n]{6,20}",
+        after in made_of(PIECES, 4),
+    ) {
+        let text = format!("{before}{prose}{after}");
+        for (offset, _) in text.char_indices().filter(|&(offset, _)| is_plain(&text, offset)) {
+            prop_assert_eq!((cut_at(&text, offset), qualifier::before(&text, offset)), (None, None));
+        }
     }
 
     #[test]

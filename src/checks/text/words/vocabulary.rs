@@ -51,8 +51,11 @@ pub static BEFORE_CURRENCY: Phrases = Phrases::new(&["us", "hk", "nz", "nt", "au
 pub static AFTER_NUMBER: Phrases = Phrases::new(&[
     "hundred", "thousand", "million", "millions", "billion", "billions", "trillion", "quadrillion", "milliard", "lakh",
     "lakhs", "crore", "crores", "dozen", "bn", "mn", "mln", "mio", "mrd", "percent", "per cent", "per mille",
-    "百", "千", "万", "萬", "亿", "億", "兆", "多", "余", "餘", "以上", "以下",
+    "百", "千", "万", "萬", "亿", "億", "兆", "以上", "以下",
 ]);
+
+/// The same, but only with no space between.
+pub static NUMBER_SUFFIXES: Phrases = Phrases::new(&["多", "余", "餘"]);
 
 /// Numbers that a magnitude may follow, besides numerals.
 #[rustfmt::skip]
@@ -64,6 +67,9 @@ pub static NUMBER_WORDS: Phrases = Phrases::new(&[
 
 /// What makes a range of two numbers.
 pub const RANGE_WORDS: [&str; 3] = [" to", "至", "到"];
+
+/// Words after which two numbers are a start and an end, and no range.
+pub static BEFORE_ORIGIN: Phrases = Phrases::new(&["from", "从", "從", "由"]);
 
 /// What makes one number of two numerals, as in `三点五` and `三分之一`.
 pub const NUMERAL_LINKS: [&str; 4] = ["点", "點", "分之", "又"];
