@@ -10,7 +10,6 @@ use std::{
     fs,
     hint::black_box,
     process::Command,
-    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -20,12 +19,10 @@ use evidenced::{
         limits,
         proto::{Claim, ClaimCheck, OffsetUnit, Verdict},
     },
-    checks::{
-        claim::{self, Quotable},
-        text::{self, Text},
-    },
+    checks::{claim, text},
 };
 use serde::Deserialize;
+use support::Source;
 
 /// Each side reports its fastest round, as the one least disturbed.
 const ROUNDS: usize = 20;
@@ -34,27 +31,6 @@ const ROUNDS: usize = 20;
 struct Row {
     quotes: Vec<String>,
     sources: Vec<String>,
-}
-
-struct Source {
-    id: String,
-    text: Arc<Text>,
-}
-
-impl Source {
-    fn new(id: usize, body: &str) -> Self {
-        Self { id: id.to_string(), text: Arc::new(Text::new(body.to_owned())) }
-    }
-}
-
-impl Quotable for Source {
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn text(&self) -> evidenced::api::error::Result<Arc<Text>> {
-        Ok(Arc::clone(&self.text))
-    }
 }
 
 fn main() -> Result<()> {

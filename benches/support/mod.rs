@@ -6,6 +6,7 @@ use std::{
     env, fs,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -15,6 +16,7 @@ use evidenced::{
         client::Client,
         proto::{AdjustStockRequest, Draft, ListStockRequest, PublishDocumentsRequest},
     },
+    checks::{claim::Quotable, text::Text},
     engine::store::{file::beside, lock::Holder},
 };
 use futures_util::future::try_join_all;
@@ -90,6 +92,28 @@ pub fn timed_check(database: &Path) -> Result<String> {
     let start = Instant::now();
     let checked = output(Command::new(BINARY).args(["check", "--db"]).arg(database))?;
     Ok(format!("evidenced check: {:.1?} for {}", start.elapsed(), checked.trim()))
+}
+
+/// A text to quote from, in process.
+pub struct Source {
+    id: String,
+    pub text: Arc<Text>,
+}
+
+impl Source {
+    pub fn new(id: usize, body: &str) -> Self {
+        Self { id: id.to_string(), text: Arc::new(Text::new(body.to_owned())) }
+    }
+}
+
+impl Quotable for Source {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn text(&self) -> evidenced::api::error::Result<Arc<Text>> {
+        Ok(Arc::clone(&self.text))
+    }
 }
 
 /// Ends its process when dropped.
