@@ -19,7 +19,7 @@ mod tests;
 use std::{ops::Range, sync::Arc};
 
 pub use self::{
-    answer::quoted_passages,
+    answer::{Quotation, QuotationKind, quotations, quoted_passages},
     batch::Batch,
     cite::{cite_whole, of_fact},
     context::in_context,

@@ -1,0 +1,127 @@
+//! Takes the quoted passages out of an answer in prose.
+//!
+//! Where the marks allow two readings, the longer passage is taken: a true quote that is refused gets a second
+//! look, and a false one that is skipped does not.
+
+mod attribution;
+mod block;
+mod inline;
+mod marks;
+
+use std::{borrow::Cow, ops::Range};
+
+use self::inline::Pairing;
+use crate::{
+    api::{limits, proto::Claim},
+    checks::text::{
+        chars::is_letter_or_digit,
+        lines,
+        markdown::{self, Part},
+        slice,
+    },
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum QuotationKind {
+    /// In quote marks.
+    Inline,
+    /// A paragraph of a block quote.
+    Block,
+}
+
+/// A passage that an answer quotes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Quotation {
+    /// Its bytes in the answer, without the marks around it and without its attribution.
+    pub range: Range<usize>,
+    pub kind: QuotationKind,
+}
+
+impl Quotation {
+    /// Its words, less the `>` that starts each line of a block quote.
+    pub fn text<'a>(&self, answer: &'a str) -> Cow<'a, str> {
+        let passage = slice(answer, self.range.clone());
+        if self.kind == QuotationKind::Inline || !passage.contains('>') {
+            return passage.into();
+        }
+        let mut text = String::with_capacity(passage.len());
+        for (offset, line) in lines::of(passage) {
+            if offset == 0 {
+                text.push_str(line);
+            } else {
+                text.extend(["\n", block::quoted(line).unwrap_or(line)]);
+            }
+        }
+        text.into()
+    }
+}
+
+/// A claim for each quotation, up to one more than a request may have, so that the caller can tell.
+pub fn quoted_passages(answer: &str) -> impl Iterator<Item = Claim> + '_ {
+    quotations(answer).into_iter().take(limits::LIST_ITEMS + 1).map(|quotation| Claim {
+        quote: quotation.text(answer).into(),
+        occurrence: Some(1),
+        ..Claim::default()
+    })
+}
+
+/// Each passage in quote marks and each paragraph of a block quote, in order. A quotation inside another is part
+/// of that one, and marks in code are not quote marks.
+pub fn quotations(answer: &str) -> Vec<Quotation> {
+    if !answer.contains('>') && marks::find(answer, 0..answer.len()).next().is_none() {
+        return Vec::new();
+    }
+    let mut code = code_ranges(answer).peekable();
+    let mut is_code = |offset: usize| {
+        while code.next_if(|range| range.end <= offset).is_some() {}
+        code.peek().is_some_and(|range| range.start <= offset)
+    };
+    let inline = |range| Quotation { range, kind: QuotationKind::Inline };
+    let mut found = Vec::new();
+    let mut pairing = Pairing::new(answer);
+    let mut start = lines::start(answer, 0);
+    while start < answer.len() {
+        let line = slice(answer, start..lines::end(answer, start));
+        if block::opens(line) && !is_code(start + line.trim_end().len() - line.trim().len()) {
+            found.extend(pairing.finish().map(inline));
+            let (passages, end) = block::read(answer, start);
+            found.extend(passages.into_iter().map(|range| Quotation { range, kind: QuotationKind::Block }));
+            start = end;
+        } else {
+            let end = paragraph_end(answer, start);
+            pairing.scan(start..end, &mut is_code);
+            start = lines::next_start(answer, end);
+        }
+    }
+    found.extend(pairing.finish().map(inline));
+    found.retain(|quotation| slice(answer, quotation.range.clone()).contains(is_letter_or_digit));
+    found
+}
+
+/// Most answers have no code, and are spared the parser.
+fn code_ranges(answer: &str) -> impl Iterator<Item = Range<usize>> {
+    let parsed = if answer.contains('`') || answer.contains("~~~") { answer } else { "" };
+    markdown::parts(parsed, 0).filter(|(part, _)| *part == Part::Code).map(|(_, range)| range)
+}
+
+/// Where the paragraph, list item or heading ends that starts on the line at `start`.
+fn paragraph_end(answer: &str, start: usize) -> usize {
+    let mut end = lines::end(answer, start);
+    if block::stands_alone(slice(answer, start..end)) {
+        return end;
+    }
+    for (offset, line) in lines::of(slice(answer, start..answer.len())).skip(1) {
+        if block::interrupts(line) {
+            break;
+        }
+        end = start + offset + line.len();
+    }
+    end
+}
+
+/// `range` without the characters at its ends that are `unwanted`.
+fn trimmed(text: &str, range: Range<usize>, unwanted: impl Fn(char) -> bool) -> Range<usize> {
+    let rest = slice(text, range.clone()).trim_start_matches(&unwanted);
+    let start = range.end - rest.len();
+    start..start + rest.trim_end_matches(&unwanted).len()
+}
