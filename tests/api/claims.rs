@@ -88,6 +88,21 @@ fn an_answer_is_checked_against_current_sources() {
 }
 
 #[test]
+fn an_answer_may_keep_a_negation_outside_its_quote_marks() {
+    let server = Served::start();
+    let sources = json!([{"id": "s", "text": "The water is not safe to drink. 押金不可退还。"}]);
+    for (answer, expected) in [
+        (r#"It is not "safe to drink"."#, "EXACT"),
+        ("押金不“可退还”。", "EXACT"),
+        (r#"It is "safe to drink"."#, "CUTS_WORD"),
+        (r#"Salty it is not. "safe to drink""#, "CUTS_WORD"),
+    ] {
+        let response = server.call("VerifyClaims", json!({"sources": sources, "answer": answer}));
+        assert_eq!(verdict(&response["checks"][0]), expected, "{answer}");
+    }
+}
+
+#[test]
 fn a_contradictory_request_names_its_field() {
     let server = Served::start();
     let source = json!({"id": "s", "text": "x"});

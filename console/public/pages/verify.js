@@ -16,9 +16,9 @@ import { VERIFICATIONS } from "./presets.js";
 
 /** @type {Partial<Record<string, string>>} */
 const MEANINGS = {
-  VERDICT_REPAIRED: "Only the typography differs, which you chose to forgive.",
+  VERDICT_REPAIRED: "Only markup or typography differs, which you chose to forgive.",
   VERDICT_NOT_IN_SOURCE: "No source has these words.",
-  VERDICT_CUTS_WORD: "The quote starts or ends inside a word or a number.",
+  VERDICT_CUTS_WORD: "The quote cuts a word or a number, or leaves out a negation.",
   VERDICT_TYPOGRAPHY: "The words are there, but the typography differs. “Forgive typography” accepts it.",
   VERDICT_AMBIGUOUS: "The quote fits more than one place, and the first is never guessed.",
 };
@@ -87,7 +87,8 @@ async function verify({ sources, answer, isList, repair }) {
  */
 function quoteCard(quote, { supported, verdict, citation, candidates, message }, number) {
   const passage = citation ?? candidates?.[0];
-  const differs = passage?.quote !== undefined && passage.quote !== quote;
+  const reading = passage?.reading || passage?.quote;
+  const differs = reading !== undefined && reading !== quote && passage?.quote !== quote;
   const meaning = MEANINGS[verdict ?? ""] ?? message;
   return h(
     "article",
@@ -98,7 +99,7 @@ function quoteCard(quote, { supported, verdict, citation, candidates, message },
       badge(supported ? "good" : "bad", words(verdict)),
       passage && h("span", { class: "quiet small" }, name(passage.documentId), `, line ${passage.line}`),
     ),
-    h("blockquote", { class: "text" }, differs ? difference(quote, passage.quote ?? "") : quote),
+    h("blockquote", { class: "text" }, differs ? difference(quote, reading) : quote),
     meaning &&
       h(
         "p",

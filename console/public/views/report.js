@@ -61,7 +61,8 @@ function list(lines, run) {
  */
 function item({ section, text, turn, claim, citation, itemId }, run) {
   if (citation && section === "REPORT_SECTION_CITED") {
-    const sentence = [citation.before, h("mark", { class: "good" }, shortened(citation.quote)), citation.after];
+    const passage = shortened(citation.reading || citation.quote);
+    const sentence = [citation.before, h("mark", { class: "good" }, passage), citation.after];
     const source = [`Turn ${turn}, claim ${claim}: `, citationLink(citation, run)];
     return h("li", {}, h("p", { class: "text" }, sentence), h("p", { class: "small" }, source));
   }

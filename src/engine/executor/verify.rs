@@ -16,7 +16,7 @@ use crate::{
         },
         validate,
     },
-    checks::claim,
+    checks::claim::{self, Quotation},
     engine::catalog::parsing,
 };
 
@@ -43,7 +43,9 @@ impl Executor {
         } else {
             self.check_stored(run, &batch.claims, request.repair).await?
         };
-        batch.response(checks)
+        let candidate_bytes =
+            checks.iter().flat_map(|check| &check.candidates).map(|candidate| candidate.quote.len()).sum();
+        self.compute(candidate_bytes, || batch.response(checks)).await
     }
 
     /// Checks claims against what a run has read, or without one, against the catalog.
@@ -77,7 +79,10 @@ pub(super) fn validate_claim(claim: &Claim, needs_document: bool) -> Result<()> 
 
 struct Batch {
     claims: Vec<Claim>,
-    are_from_answer: bool,
+    /// Empty, as are its quotations, if the request listed its claims.
+    answer: String,
+    quotations: Vec<Quotation>,
+    repair: bool,
 }
 
 impl Batch {
@@ -92,20 +97,25 @@ impl Batch {
         if are_from_answer && needs_documents {
             return Err(Error::invalid("answer needs a run or sources to be checked against"));
         }
+        let answer = std::mem::take(&mut request.answer);
+        let mut quotations = parsing::in_turn(&answer, || claim::quotations(&answer));
+        quotations.truncate(limits::LIST_ITEMS + 1);
+        quotations.shrink_to_fit();
         let (field, claims) = match are_from_answer {
-            true => {
-                let quotes = || claim::quoted_passages(&request.answer).take(limits::LIST_ITEMS + 1).collect();
-                ("answer's quotes", parsing::in_turn(&request.answer, quotes))
-            }
+            true => ("answer's quotes", quotations.iter().map(|quotation| quotation.claim(&answer)).collect()),
             false => ("claims", std::mem::take(&mut request.claims)),
         };
         validate::each(field, &claims, limits::LIST_ITEMS, |claim| validate_claim(claim, needs_documents))?;
-        Ok(Self { claims, are_from_answer })
+        Ok(Self { claims, answer, quotations, repair: request.repair })
     }
 
-    fn response(self, checks: Vec<ClaimCheck>) -> Result<VerifyClaimsResponse> {
+    fn response(self, mut checks: Vec<ClaimCheck>) -> Result<VerifyClaimsResponse> {
+        for ((check, claim), quotation) in checks.iter_mut().zip(&self.claims).zip(&self.quotations) {
+            let (before, after) = quotation.surroundings(&self.answer);
+            *check = claim::in_context(claim, std::mem::take(check), before, after, self.repair);
+        }
         let support = Ratio::of(checks.iter().filter(|check| check.supported).count(), checks.len());
-        let claims = if self.are_from_answer { self.claims } else { Vec::new() };
+        let claims = if self.answer.is_empty() { Vec::new() } else { self.claims };
         validate::fit_checks(VerifyClaimsResponse { checks, support: Some(support), claims }, |response| {
             &mut response.checks
         })

@@ -110,6 +110,7 @@ pub fn verify_claim(response: Bytes) -> Result<Reply> {
             "line": cited.line,
             "before": cited.before,
             "quote": cited.quote,
+            "reads_as": cited.reading,
             "after": cited.after,
         })?),
         None => Reply::Refusal(format!("{verdict}: {}", check.message)),

@@ -21,6 +21,8 @@ use crate::{
     },
 };
 
+const SURROUNDING_BYTES: usize = 128;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum QuotationKind {
     /// In quote marks.
@@ -38,6 +40,20 @@ pub struct Quotation {
 }
 
 impl Quotation {
+    pub fn claim(&self, answer: &str) -> Claim {
+        Claim { quote: self.text(answer).into(), occurrence: Some(1), ..Claim::default() }
+    }
+
+    /// The answer's few words before and after it, which may negate it. A block quote stands alone.
+    pub fn surroundings<'a>(&self, answer: &'a str) -> (&'a str, &'a str) {
+        if self.kind == QuotationKind::Block {
+            return ("", "");
+        }
+        let Range { start, end } = self.range;
+        let first = answer.ceil_char_boundary(start.saturating_sub(SURROUNDING_BYTES));
+        (slice(answer, first..start), slice(answer, end..answer.floor_char_boundary(end + SURROUNDING_BYTES)))
+    }
+
     /// Its words, less the `>` that starts each line of a block quote.
     pub fn text<'a>(&self, answer: &'a str) -> Cow<'a, str> {
         let passage = slice(answer, self.range.clone());
@@ -58,11 +74,7 @@ impl Quotation {
 
 /// A claim for each quotation, up to one more than a request may have, so that the caller can tell.
 pub fn quoted_passages(answer: &str) -> impl Iterator<Item = Claim> + '_ {
-    quotations(answer).into_iter().take(limits::LIST_ITEMS + 1).map(|quotation| Claim {
-        quote: quotation.text(answer).into(),
-        occurrence: Some(1),
-        ..Claim::default()
-    })
+    quotations(answer).into_iter().take(limits::LIST_ITEMS + 1).map(|quotation| quotation.claim(answer))
 }
 
 /// Each passage in quote marks and each paragraph of a block quote, in order. A quotation inside another is part

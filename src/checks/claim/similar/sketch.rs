@@ -1,73 +1,42 @@
-//! Suggests what an absent quote may have meant, with bounded work.
+//! Finds where a text is like a quote.
 //!
 //! Short pieces of the quote are looked up. Each occurrence implies where the quote would start, and where
 //! several agree, the passage there is scored by the trigrams that it shares with the quote.
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
 use memchr::memmem::Finder;
 
-use super::{CANDIDATES, cite::Passage};
-use crate::{
-    api::limits,
-    checks::text::{Text, chars, words},
-};
+use crate::checks::claim::CANDIDATES;
 
 const SEEDS: usize = 12;
 const SEED_BYTES: Range<usize> = 3..12;
 /// A seed that occurs this often in one text says little about where the quote belongs.
 const OCCURRENCES_PER_SEED: usize = 32;
-/// No further text is searched once this much has been.
-const SEARCHED_BYTES: usize = 2 * limits::BODY_BYTES;
-/// How far a passage grows to end in whole words before it is given up.
-const WIDENING_BYTES: usize = 256;
 const LEAST_SIMILARITY: f32 = 0.25;
 
-/// The passages most like a quote, in the texts so far.
-pub struct Similar<'a> {
-    quote_bytes: usize,
+/// The plain form of a quote, prepared for searching.
+pub struct Sketch {
+    length: usize,
     seeds: Vec<(usize, Finder<'static>)>,
     trigrams: Trigrams,
-    best: Vec<(f32, Passage<'a>)>,
-    searched_bytes: usize,
 }
 
-impl<'a> Similar<'a> {
-    /// Takes the plain form of the quote.
+impl Sketch {
     pub fn new(quote: &[u8]) -> Self {
-        Self {
-            quote_bytes: quote.len(),
-            seeds: seeds(quote),
-            trigrams: Trigrams::of(quote),
-            best: Vec::new(),
-            searched_bytes: 0,
-        }
+        Self { length: quote.len(), seeds: seeds(quote), trigrams: Trigrams::of(quote) }
     }
 
-    pub fn wants_more(&self) -> bool {
-        self.searched_bytes < SEARCHED_BYTES
+    /// The few ranges of `plain` that are like the quote, the likeliest first. Their ends are estimates.
+    pub fn windows(&self, plain: &[u8]) -> Vec<Range<usize>> {
+        let mut windows = windows(plain, &self.seeds, self.length);
+        windows.retain(|window| self.similarity(&plain[window.clone()]) >= LEAST_SIMILARITY);
+        windows
     }
 
-    pub fn add(&mut self, id: &'a str, text: &Arc<Text>) {
-        self.searched_bytes += text.body().len();
-        let plain = text.plain().bytes();
-        let to_beat = self.best.get(CANDIDATES - 1).map_or(0.0, |(similarity, _)| *similarity);
-        for window in windows(plain, &self.seeds, self.quote_bytes) {
-            let similarity = self.trigrams.similarity(&Trigrams::of(&plain[window.clone()]));
-            if similarity >= LEAST_SIMILARITY
-                && similarity > to_beat
-                && let Some(range) = whole_words(text, window)
-            {
-                self.best.push((similarity, Passage { id, text: Arc::clone(text), range }));
-            }
-        }
-        self.best.sort_by(|(left, _), (right, _)| right.total_cmp(left));
-        self.best.truncate(CANDIDATES);
-    }
-
-    /// Best first.
-    pub fn passages(&self) -> Vec<Passage<'a>> {
-        self.best.iter().map(|(_, passage)| passage.clone()).collect()
+    /// From 0 to 1.
+    pub fn similarity(&self, plain: &[u8]) -> f32 {
+        self.trigrams.similarity(&Trigrams::of(plain))
     }
 }
 
@@ -103,24 +72,6 @@ fn windows(plain: &[u8], seeds: &[(usize, Finder)], length: usize) -> Vec<Range<
     }
     windows.sort_by(|(left, _), (right, _)| right.total_cmp(left));
     windows.into_iter().take(CANDIDATES).map(|(_, window)| window).collect()
-}
-
-/// The whole words of the text that a window of its plain form touches.
-fn whole_words(text: &Text, window: Range<usize>) -> Option<Range<usize>> {
-    let (body, plain) = (text.body(), text.plain());
-    let start = body.floor_char_boundary(plain.original_offset(window.start));
-    let end = body.ceil_char_boundary(plain.original_offset(window.end - 1) + 1);
-    let passage = text.slice(start..end).trim_end();
-    let range = start + passage.len() - passage.trim_start().len()..start + passage.len();
-    fact_meant(text, &range).or_else(|| words::widen(body, range, passage.len() + WIDENING_BYTES))
-}
-
-/// The fact that `range` is, give or take a little. A window's ends are estimates, and spill onto the next lines.
-fn fact_meant(text: &Text, range: &Range<usize>) -> Option<Range<usize>> {
-    let spills = text.slice(range.clone()).contains(chars::is_line_end);
-    let fact = spills.then(|| text.fact_around(range.start.midpoint(range.end)))??.quote();
-    let shared = fact.end.min(range.end) - fact.start.max(range.start);
-    (shared * 4 >= fact.len() * 3 && shared * 9 >= range.len() * 5).then_some(fact)
 }
 
 /// The set of a passage's three-byte sequences, hashed.
