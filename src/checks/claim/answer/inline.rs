@@ -44,6 +44,9 @@ impl<'a> Pairing<'a> {
     pub fn scan(&mut self, paragraph: Range<usize>, is_code: &mut impl FnMut(usize) -> bool) {
         for mark in marks::find(self.text, paragraph.clone()).filter(|mark| !is_code(mark.range.start)) {
             match self.open.iter().rposition(|open| open.mark.family == mark.family) {
+                // An elision, as in `’80s`.
+                Some(depth)
+                    if !self.open[depth].is_doubtful && mark.lean() == Direction::Opening && mark.is_doubtful() => {}
                 Some(depth) if closes(&self.open[depth].mark, &mark) => self.close(depth, &mark),
                 None if mark.shape != Direction::Opening && mark.lean() == Direction::Closing => self.extend(&mark),
                 None if mark.shape != Direction::Opening && mark.lean() == Direction::Either => {
