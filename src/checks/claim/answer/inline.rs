@@ -139,6 +139,8 @@ fn closes(opening: &Mark, mark: &Mark) -> bool {
     match (opening.shape, mark.shape) {
         _ if mark.is_low => false,
         (Opening, Closing) => true,
+        // As in `Home » Docs » Fees`.
+        (Closing, _) if opening.precedes_gap() => mark.lean() == Closing,
         (Opening, Opening) if opening.is_low => true,
         (Opening | Either, Opening) => mark.lean() == Closing && matches!(mark.family, Family::Double | Family::Single),
         _ => mark.lean() != Opening,

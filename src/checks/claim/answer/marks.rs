@@ -160,7 +160,7 @@ impl<'a> Mark<'a> {
         }
     }
 
-    fn precedes_gap(&self) -> bool {
+    pub fn precedes_gap(&self) -> bool {
         let mut following = self.after.chars();
         match following.next().map(chars::narrow) {
             // Not an ellipsis, a decimal point or a sign.
