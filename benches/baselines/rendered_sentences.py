@@ -85,7 +85,9 @@ def altered(sentence: str, page: str, chance: random.Random) -> Iterator[tuple[s
         if matches := list(re.finditer(pattern, sentence)):
             match = chance.choice(matches)
             quote = " ".join((sentence[: match.start()] + replacement + sentence[match.end() :]).split())
-            if quote != sentence and squeezed(quote) not in elsewhere:
+            # Without one of two equal words at its end, a sentence is merely shorter.
+            is_shortened = kind == "word dropped" and quote[:-1] in sentence
+            if quote != sentence and not is_shortened and squeezed(quote) not in elsewhere:
                 yield kind, quote
 
 

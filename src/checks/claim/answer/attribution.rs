@@ -11,11 +11,14 @@ use crate::checks::text::{
 const LONGEST_BYTES: usize = 256;
 const MOST_WORDS: usize = 16;
 const DASHES: [&str; 5] = ["—", "–", "―", "--", "~ "];
-const LABELS: [&str; 7] = ["source", "sources", "from", "reference", "来源", "出处", "來源"];
+const LABELS: [&str; 6] = ["source", "sources", "reference", "来源", "出处", "來源"];
 const VERBS: [&str; 16] = [
     "is", "are", "was", "were", "has", "have", "does", "do", "can", "cannot", "must", "shall", "will", "should",
     "would", "not",
 ];
+
+/// Words after which `[1, 90]` is a value.
+const BEFORE_VALUES: [&str; 9] = ["=", "are", "be", "in", "interval", "is", "of", "range", "to"];
 
 /// Whether `line`, the last of its paragraph, names the source of the `passage` before it.
 pub fn is_line(passage: &str, line: &str) -> bool {
@@ -72,7 +75,9 @@ fn is_name(text: &str) -> bool {
     let ends_in_word = words.last().is_some_and(|word| word.starts_with(char::is_lowercase));
     let is_sentence = (words.len() > 2 && ends_in_word && text.ends_with(['.', '!', '?'])) || text.ends_with('。');
     let has_verb = words.iter().any(|word| VERBS.contains(word));
-    (1..=MOST_WORDS).contains(&words.len()) && !is_sentence && !has_verb
+    let has_amount = text.contains(|c| c == '%' || chars::is_currency(c)) && !text.contains("://")
+        || words.windows(2).any(|pair| pair[0].parse::<u8>().is_ok() && pair[1].starts_with(char::is_lowercase));
+    (1..=MOST_WORDS).contains(&words.len()) && !is_sentence && !has_verb && !has_amount
 }
 
 fn without_markers(text: &str) -> &str {
@@ -97,5 +102,6 @@ fn before_marker(text: &str) -> Option<&str> {
     let is_number = |part: &str| part.trim_matches([' ', ']']).parse::<u8>().is_ok();
     let is_note = label.starts_with(['^', '!']) && !label.contains(' ');
     let is_marker = is_note || label.contains('†') || numbers.split([',', '-', '–']).all(is_number);
-    is_marker.then(|| slice(text, 0..start + head.len()))
+    let previous = head.split_whitespace().next_back().unwrap_or_default();
+    (is_marker && !is_among(previous, &BEFORE_VALUES)).then(|| slice(text, 0..start + head.len()))
 }

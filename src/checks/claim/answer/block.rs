@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{attribution, inline::Pairing, marks, trimmed};
+use super::{Quotation, QuotationKind, attribution, inline::Pairing, marks, trimmed};
 use crate::checks::text::{chars, lines, slice};
 
 /// What a line of a block quote says.
@@ -41,9 +41,11 @@ pub fn interrupts(line: &str) -> bool {
 }
 
 /// The passages of the block quote that opens on the line at `start`, and where the line after it starts.
-pub fn read(answer: &str, start: usize) -> (Vec<Range<usize>>, usize) {
+pub fn read(answer: &str, start: usize) -> (Vec<Quotation>, usize) {
     let mut passages = Vec::new();
+    let mut in_attributions = Pairing::new(answer);
     let mut paragraph: Option<Range<usize>> = None;
+    let mut inline = Vec::new();
     let mut next = start;
     let mut lines = lines::of(slice(answer, start..answer.len())).peekable();
     while let Some((offset, line)) = lines.next() {
@@ -61,16 +63,21 @@ pub fn read(answer: &str, start: usize) -> (Vec<Range<usize>>, usize) {
         let is_attribution = is_last && attributed.is_some_and(|passage| attribution::is_line(passage, said));
         if is_attribution || attribution::is_only_markers(said) {
             passages.extend(paragraph.take());
+            in_attributions.scan(end - said.len()..end, &mut |_| false);
+            inline.extend(in_attributions.finish());
         } else {
             paragraph.get_or_insert(end - said.len()..end).end = end;
         }
     }
     passages.extend(paragraph);
-    for passage in &mut passages {
-        passage.end = passage.start + attribution::strip(slice(answer, passage.clone())).len();
-        *passage = without_enclosing_marks(answer, passage.clone());
+    let mut found: Vec<_> = inline.into_iter().map(Quotation::inline).collect();
+    for passage in passages {
+        let end = passage.start + attribution::strip(slice(answer, passage.clone())).len();
+        found
+            .push(Quotation { range: without_enclosing_marks(answer, passage.start..end), kind: QuotationKind::Block });
     }
-    (passages, next)
+    found.sort_by_key(|quotation| quotation.range.start);
+    (found, next)
 }
 
 fn is_in_marks(paragraph: &str) -> bool {

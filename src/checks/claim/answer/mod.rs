@@ -40,6 +40,10 @@ pub struct Quotation {
 }
 
 impl Quotation {
+    fn inline(range: Range<usize>) -> Self {
+        Self { range, kind: QuotationKind::Inline }
+    }
+
     pub fn claim(&self, answer: &str) -> Claim {
         Claim { quote: self.text(answer).into(), occurrence: Some(1), ..Claim::default() }
     }
@@ -88,16 +92,15 @@ pub fn quotations(answer: &str) -> Vec<Quotation> {
         while code.next_if(|range| range.end <= offset).is_some() {}
         code.peek().is_some_and(|range| range.start <= offset)
     };
-    let inline = |range| Quotation { range, kind: QuotationKind::Inline };
     let mut found = Vec::new();
     let mut pairing = Pairing::new(answer);
     let mut start = lines::start(answer, 0);
     while start < answer.len() {
         let line = slice(answer, start..lines::end(answer, start));
         if block::opens(line) && !is_code(start + line.trim_end().len() - line.trim().len()) {
-            found.extend(pairing.finish().map(inline));
+            found.extend(pairing.finish().map(Quotation::inline));
             let (passages, end) = block::read(answer, start);
-            found.extend(passages.into_iter().map(|range| Quotation { range, kind: QuotationKind::Block }));
+            found.extend(passages);
             start = end;
         } else {
             let end = paragraph_end(answer, start);
@@ -105,7 +108,7 @@ pub fn quotations(answer: &str) -> Vec<Quotation> {
             start = lines::next_start(answer, end);
         }
     }
-    found.extend(pairing.finish().map(inline));
+    found.extend(pairing.finish().map(Quotation::inline));
     found.retain(|quotation| slice(answer, quotation.range.clone()).contains(is_letter_or_digit));
     found
 }

@@ -94,6 +94,9 @@ fn a_block_quote_ends_before_its_attribution() {
     assert_passages(&[
         ("> It is refunded\n> — within 90 days", &["It is refunded\n— within 90 days"]),
         ("> Fee is 5.\n> — Refunds take 90 days.", &["Fee is 5.\n— Refunds take 90 days."]),
+        ("> Fee is 5.\n> — Refunds take 90 days", &["Fee is 5.\n— Refunds take 90 days"]),
+        ("> Fee is 5.\n> — Lease: “no pets”", &["Fee is 5.", "no pets"]),
+        ("> The range is [1, 90]", &["The range is [1, 90]"]),
         ("> — Ninety", &["— Ninety"]),
         ("> Bring:\n> - Oars", &["Bring:\n- Oars"]),
         ("> Fee is 5 [not refunded]", &["Fee is 5 [not refunded]"]),
