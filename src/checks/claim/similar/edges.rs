@@ -30,8 +30,9 @@ pub fn settle(text: &Text, window: Range<usize>, sketch: &Sketch) -> (f32, Range
     }
 
     let (start, end) = (best.1.start, best.1.end);
-    let offsets = slice(reading, start..end).char_indices().skip(1).map(|(index, _)| start + index);
-    let boundaries: Vec<usize> = offsets.filter(|&offset| is_boundary(reading, offset)).collect();
+    let may_end = |c| matches!(c, '.' | '!' | '?' | '。' | '！' | '？' | '\n' | '\r');
+    let offsets = slice(reading, start..end).match_indices(may_end).map(|(index, mark)| start + index + mark.len());
+    let boundaries: Vec<usize> = offsets.filter(|&offset| offset < end && is_boundary(reading, offset)).collect();
     for &boundary in boundaries.iter().take(STEPS) {
         let next = scored(boundary..end);
         if next.0 >= best.0 {
