@@ -126,6 +126,10 @@ impl<'a> Pending<'a> {
             // A search that was cut short may have missed a second place.
             Pass::Tier(tier, found) if found.count > 0 => match acceptance(*tier, self.repair) {
                 Some(verdict) if self.search.is_complete() => Some(choose(self.claim, verdict, found)),
+                None if *tier == Tier::Cut => {
+                    let flaw = found.first.first().and_then(|place| place.text.flaw(&place.range, ("", "")));
+                    Some(refuse(self.claim, flaw.map_or(Fault::Question, Fault::Flaw), &found.first))
+                }
                 _ => Some(refuse(self.claim, Fault::Mismatch(*tier), &found.first)),
             },
             &Pass::Tier(ended, _) => {

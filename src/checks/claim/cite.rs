@@ -7,7 +7,7 @@ use crate::{
         limits,
         proto::{Citation, Claim, Span},
     },
-    checks::text::{Fact, Text, chars, sha256_hex, words},
+    checks::text::{Fact, Text, chars, sha256_hex},
 };
 
 /// A range of one source.
@@ -45,11 +45,7 @@ pub fn of_fact(id: &str, text: &Text, fact: &Fact) -> Claim {
 pub fn candidates(passages: &[Passage]) -> Vec<Citation> {
     let mut citations: Vec<Citation> = Vec::with_capacity(passages.len());
     for Passage { id, text, range } in passages {
-        let widened = if text.cuts_word(range) {
-            words::widen(text.body(), range.clone(), limits::QUOTE_BYTES)
-        } else {
-            Some(range.clone()).filter(|range| range.len() <= limits::QUOTE_BYTES)
-        };
+        let widened = text.widen(range.clone(), limits::QUOTE_BYTES);
         if let Some(range) = widened.filter(|range| text.slice(range.clone()).contains(chars::is_letter_or_digit)) {
             let citation = cite(id, text, range);
             if !citations.contains(&citation) {
@@ -63,7 +59,7 @@ pub fn candidates(passages: &[Passage]) -> Vec<Citation> {
 fn cite(id: &str, text: &Text, range: Range<usize>) -> Citation {
     let quote = text.slice(range.clone());
     let (start, end) = (text.position(range.start), text.position(range.end));
-    let (before, after) = text.rest_of_sentences(&range);
+    let (before, reading, after) = text.in_sentences(&range);
     Citation {
         document_id: id.to_owned(),
         sha256: text.sha256().to_owned(),
@@ -76,6 +72,6 @@ fn cite(id: &str, text: &Text, range: Range<usize>) -> Citation {
         text: text.fact_at(&range).map(|fact| text.slice(fact.text()).to_owned()).unwrap_or_default(),
         before: before.to_owned(),
         after: after.to_owned(),
-        reading: String::new(),
+        reading: if reading == quote { String::new() } else { reading.into_owned() },
     }
 }

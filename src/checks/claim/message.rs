@@ -3,7 +3,7 @@
 use super::search::Tier;
 use crate::{
     api::proto::{Citation, Claim, OffsetUnit, Verdict},
-    checks::text::first_chars,
+    checks::text::{Flaw, first_chars, words::Cut},
 };
 
 /// The most of a source that one message repeats. The candidates have the rest.
@@ -16,6 +16,9 @@ pub enum Fault {
     Document(Verdict),
     /// The quote has places in this tier, and they are not accepted.
     Mismatch(Tier),
+    Flaw(Flaw),
+    /// The quote states what the source asks.
+    Question,
     Ambiguous,
     /// There are only this many places, fewer than `occurrence`.
     TooFew(usize),
@@ -29,7 +32,7 @@ impl Fault {
             Self::Empty => Verdict::EmptyQuote,
             Self::Document(verdict) => verdict,
             Self::Mismatch(Tier::Retyped) => Verdict::Typography,
-            Self::Mismatch(Tier::Cut) => Verdict::CutsWord,
+            Self::Flaw(_) | Self::Question => Verdict::CutsWord,
             Self::Mismatch(_) | Self::TooFew(_) => Verdict::WrongPosition,
             Self::Ambiguous => Verdict::Ambiguous,
             Self::Text => Verdict::TextMismatch,
@@ -45,10 +48,13 @@ impl Fault {
                 "The words are in the source, but spacing, punctuation or case differ. Copy them exactly: {}.",
                 passage(best)
             ),
-            (Self::Mismatch(Tier::Cut), best) => format!(
-                "The quote starts or ends inside a word or number. Quote whole words{}.",
-                best.map(|best| format!(": {}", passage(best))).unwrap_or_default()
-            ),
+            (Self::Flaw(Flaw::Withdrawn), _) => "The source has these words only in struck-out text, a script or a \
+                                                 style. Quote what it does say, or drop the claim."
+                .into(),
+            (Self::Flaw(flaw), best) => format!("{}{}.", about_cut(flaw), whole(best)),
+            (Self::Question, best) => {
+                format!("The source asks this and does not state it. Quote the question{}.", whole(best))
+            }
             (Self::Mismatch(Tier::Moved), Some(best)) => {
                 format!("The quote does not start where the claim says. {}", resend(claim, best))
             }
@@ -76,6 +82,19 @@ impl Fault {
                 .into(),
         }
     }
+}
+
+fn about_cut(flaw: Flaw) -> &'static str {
+    match flaw {
+        Flaw::Cut(Cut::Qualifier) => "The quote leaves out what qualifies its number. Quote the whole amount",
+        Flaw::Cut(Cut::NegationBefore) => "The quote leaves out the negation before it. Include that",
+        Flaw::Cut(Cut::NegationAfter) => "The quote leaves out the negation after it. Include that",
+        _ => "The quote starts or ends inside a word or number. Quote whole words",
+    }
+}
+
+fn whole(candidate: Option<&Citation>) -> String {
+    candidate.map(|candidate| format!(": {}", passage(candidate))).unwrap_or_default()
 }
 
 fn about_document(verdict: Verdict, claim: &Claim) -> String {

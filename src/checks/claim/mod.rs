@@ -6,6 +6,7 @@ mod answer;
 mod batch;
 mod cite;
 mod context;
+mod habits;
 mod message;
 mod needle;
 mod search;

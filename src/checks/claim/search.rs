@@ -5,7 +5,7 @@ use std::{cell::OnceCell, ops::Range};
 use super::{needle::Needle, typography::Pattern};
 use crate::{
     api::proto::Claim,
-    checks::text::{Text, chars, lines, split},
+    checks::text::{Text, chars, lines, sentence, slice, split},
 };
 
 /// The ways in which a quote can occur, best first. The first tier that has any place decides the verdict.
@@ -16,7 +16,7 @@ pub enum Tier {
     Exact,
     /// But for typography, fitting, in whole words.
     Retyped,
-    /// Byte for byte, fitting, cutting a word.
+    /// Either way, fitting, but cutting a word or its meaning.
     Cut,
     /// Either way, in whole words, with only `line` or `start` wrong.
     Moved,
@@ -27,8 +27,35 @@ pub enum Tier {
 /// An occurrence of the quote.
 pub struct Occurrence {
     pub range: Range<usize>,
-    /// The offset of its first letter or digit, which is the same however the occurrence was found.
-    pub identity: usize,
+    /// Where the reading has its first letter or digit, which is the same however the occurrence was found.
+    identity: usize,
+    /// The punctuation mark with which the quote ends and the occurrence does not.
+    stop: Option<char>,
+}
+
+impl Occurrence {
+    pub fn new(text: &Text, range: Range<usize>, stop: Option<char>) -> Self {
+        let read = text.reading().range_of(range.clone());
+        let lead = slice(text.reading().as_str(), read.clone()).find(chars::is_letter_or_digit);
+        Self { range, identity: read.start + lead.unwrap_or(0), stop }
+    }
+
+    /// The occurrence up to the end of its sentence, if that asks what the quote states.
+    fn question(&self, text: &Text) -> Option<Range<usize>> {
+        let (stop, reading) = (self.stop?, text.reading());
+        let read = reading.range_of(self.range.clone());
+        let rest = sentence::after(reading.as_str(), &read);
+        let (words, _) = rest.split_once(['?', '？', '؟'])?;
+        // A comma or an ellipsis leaves open how the sentence goes on.
+        if words.contains(chars::is_letter_or_digit) && (stop != '.' || !ends_in_question(rest)) {
+            return None;
+        }
+        Some(self.range.start..self.range.end.max(reading.source_range(read.start..read.end + rest.len()).end))
+    }
+}
+
+fn ends_in_question(sentence: &str) -> bool {
+    sentence.trim_end_matches('!').ends_with(['?', '？', '؟'])
 }
 
 pub type Occurrences<'a> = Box<dyn Iterator<Item = Occurrence> + 'a>;
@@ -88,26 +115,40 @@ impl<'a> Search<'a> {
             Tier::Moved | Tier::Elsewhere => Some(0..text.body().len()),
         };
         let Some(starts) = starts.filter(|starts| !starts.is_empty()) else { return };
-        let (prefix, suffix) = (self.claim.prefix.trim_end(), self.claim.suffix.trim_start());
-        let in_context = |range: &Range<usize>| {
-            (prefix.is_empty() || split(text.body(), range.start).0.trim_end().ends_with(prefix))
-                && (suffix.is_empty() || split(text.body(), range.end).1.trim_start().starts_with(suffix))
-        };
-        let is_whole = |range: &Range<usize>| !text.cuts_word(range);
-        let is_sound = |range: &Range<usize>| in_context(range) && is_whole(range);
+        let fits = |range: &Range<usize>| self.has_context(text, range);
+        let is_whole = |range: &Range<usize>| text.flaw(range, self.surroundings).is_none();
+        let stands = |place: &Occurrence| is_whole(&place.range) && place.question(text).is_none();
+        let is_sound = |place: &Occurrence| fits(&place.range) && stands(place);
+        let is_fitting = |place: &Occurrence| fits(&place.range);
         let exact = self
             .needle
             .occurrences(text.body().as_bytes(), starts.clone())
             .map(|start| start..start + self.claim.quote.len());
+        let place = |range| Occurrence::new(text, range, None);
         let places = match tier {
-            Tier::Exact => return exact.filter(is_sound).take(limit).for_each(visitor),
-            // A fitting place that cut no word would have been in the first tier.
-            Tier::Cut => return exact.filter(in_context).take(limit).for_each(visitor),
+            Tier::Exact => return exact.filter(|range| fits(range) && is_whole(range)).take(limit).for_each(visitor),
             Tier::Retyped => self.pattern().places(text, starts, &is_sound),
-            Tier::Moved => merge(self.identify(exact.filter(is_sound)), self.pattern().places(text, starts, &is_sound)),
-            Tier::Elsewhere => merge(self.identify(exact), self.pattern().places(text, starts, &is_whole)),
+            // A fitting place that cut nothing would have been in an earlier tier.
+            Tier::Cut => {
+                merge(Box::new(exact.filter(fits).map(place)), self.pattern().places(text, starts, &is_fitting))
+            }
+            Tier::Moved => {
+                merge(Box::new(exact.map(place).filter(is_sound)), self.pattern().places(text, starts, &is_sound))
+            }
+            Tier::Elsewhere => merge(Box::new(exact.map(place)), self.pattern().places(text, starts, &stands)),
         };
-        places.take(limit).for_each(|place| visitor(place.range));
+        places.take(limit).for_each(|place| visitor(place.question(text).unwrap_or(place.range)));
+    }
+
+    /// Whether the claim's `prefix` and `suffix` stand around `range`, as they are written or as they read.
+    fn has_context(&self, text: &Text, range: &Range<usize>) -> bool {
+        let (prefix, suffix) = (self.claim.prefix.trim_end(), self.claim.suffix.trim_start());
+        let surround = |text: &str, range: Range<usize>| {
+            (prefix.is_empty() || split(text, range.start).0.trim_end().ends_with(prefix))
+                && (suffix.is_empty() || split(text, range.end).1.trim_start().starts_with(suffix))
+        };
+        surround(text.body(), range.clone())
+            || surround(text.reading().as_str(), text.reading().range_of(range.clone()))
     }
 
     /// The offsets at which `line` and `start` let the quote start.
@@ -123,10 +164,5 @@ impl<'a> Search<'a> {
             }
             (None, None) => Some(0..text.body().len()),
         }
-    }
-
-    fn identify<'b>(&self, exact: impl Iterator<Item = Range<usize>> + 'b) -> Occurrences<'b> {
-        let lead = self.claim.quote.find(chars::is_letter_or_digit).unwrap_or_default();
-        Box::new(exact.map(move |range| Occurrence { identity: range.start + lead, range }))
     }
 }

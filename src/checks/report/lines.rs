@@ -74,7 +74,7 @@ fn of_conclusion(conclusion: &Conclusion, turn: u32, questions: &[String]) -> Ve
     let outcome = conclusion.outcome().short_name();
     let mut lines = vec![line(Checked, format!("Turn {turn}: concluded {outcome} from the record{quotes}."))];
     for (citation, claim) in conclusion.citations.iter().zip(1..) {
-        let sentence = quoted([citation.before.as_str(), &citation.quote, &citation.after].concat().trim());
+        let sentence = quoted([citation.before.as_str(), citation.passage(), &citation.after].concat().trim());
         let text = format!("Turn {turn}, claim {claim}: {sentence} ({})", place(citation));
         lines.push(ReportLine { claim, citation: Some(citation.clone()), ..line(Cited, text) });
     }

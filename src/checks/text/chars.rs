@@ -6,6 +6,8 @@ use icu_properties::{
 };
 
 pub const SOFT_HYPHEN: char = '\u{AD}';
+/// In a reading, it stands between two digits that had markup between them.
+pub const WORD_JOINER: &str = "\u{2060}";
 
 /// What a character is to a word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,9 +93,16 @@ pub fn is_line_end(c: char) -> bool {
     matches!(c, '\n' | '\r')
 }
 
-/// A soft hyphen or a space of no width.
+/// A soft hyphen, a space of no width, a direction mark, or the tatweel that stretches an Arabic word.
 pub fn is_invisible(c: char) -> bool {
-    matches!(c, SOFT_HYPHEN | '\u{200B}' | '\u{2060}' | '\u{FEFF}')
+    matches!(c, SOFT_HYPHEN | '\u{200B}' | '\u{2060}' | '\u{FEFF}' | '\u{640}')
+        || matches!(c, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// A vowel or reading mark of Arabic or Hebrew, which most writing leaves out.
+pub fn is_vowel_mark(c: char) -> bool {
+    matches!(c, '\u{64B}'..='\u{652}' | '\u{670}')
+        || (matches!(c, '\u{591}'..='\u{5C7}') && class(c) == Class::Combining)
 }
 
 /// A dash that joins the parts of a word.
@@ -123,7 +132,11 @@ pub fn is_closing_bracket(c: char) -> bool {
 pub fn narrow(c: char) -> char {
     const FULL_WIDTH_SHIFT: u32 = '！' as u32 - '!' as u32;
     match c {
-        '\0'..='\u{200F}' => c,
+        '\0'..='\u{5BD}' => c,
+        // Hebrew's maqaf, geresh and gershayim.
+        '\u{5BE}' => '-',
+        '\u{5F3}' => '\'',
+        '\u{5F4}' => '"',
         '‘' | '’' | '‚' | '‛' => '\'',
         '“' | '”' | '„' | '‟' => '"',
         '\u{2010}'..='\u{2015}' | '\u{2212}' | '\u{2E3A}' | '\u{2E3B}' | '\u{FE58}' | '\u{FE63}' => '-',

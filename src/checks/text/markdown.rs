@@ -5,10 +5,13 @@ use std::{borrow::Cow, ops::Range};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::{lines, slice, split};
+use crate::api::limits;
 
 /// The parser's tree takes many times the size of its input, and a title needs only the start of a body. A piece
 /// grows to hold a whole block, so whoever parses many large texts at once must bound that memory.
 const PIECE_BYTES: usize = 32 << 10;
+/// In a longer piece, inline markup is read in the first [`PIECE_BYTES`] only.
+const LONG_PIECE_BYTES: usize = 8 * PIECE_BYTES;
 /// The parser visits every open list and block quote at every line. So that its time stays linear, they nest only
 /// as far into a line as this many times the average length of a line.
 const NESTING_PER_BYTE: usize = 128;
@@ -42,9 +45,13 @@ pub fn parts(text: &str, mut start: usize) -> impl Iterator<Item = (Part, Range<
         let mut length = PIECE_BYTES;
         while start < text.len() {
             let end = lines::end(text, text.len().min(start + length));
-            let Outline { mut parts, last_block, .. } = Outline::of(slice(text, start..end), start);
+            let Outline { mut parts, last_block, first_unread, .. } = Outline::of(slice(text, start..end), start);
             // The last block may go on beyond the piece, so the next piece starts with it.
-            let resume = if end == text.len() { end } else { lines::start(text, last_block) };
+            let resume = match first_unread.map(|block| lines::start(text, block)).filter(|&line| line > start) {
+                Some(line) => line,
+                None if end == text.len() => end,
+                None => lines::start(text, last_block),
+            };
             if resume > start {
                 parts.retain(|(_, range)| range.start < resume);
                 start = resume;
@@ -68,7 +75,7 @@ fn without_lone_returns(text: &str) -> Cow<'_, str> {
 /// Makes text of the first marker on each line that nests too deep, keeping all offsets.
 fn without_deepest_markers(mut text: Cow<'_, str>) -> Cow<'_, str> {
     let line_count = 1 + memchr::memchr_iter(b'\n', text.as_bytes()).count();
-    let reach = NESTING_PER_BYTE * text.len().div_ceil(line_count);
+    let reach = limits::FACT_BYTES.min(NESTING_PER_BYTE * text.len().div_ceil(line_count));
     if reach >= text.len() {
         return text;
     }
@@ -80,6 +87,41 @@ fn without_deepest_markers(mut text: Cow<'_, str>) -> Cow<'_, str> {
         text.to_mut().replace_range(end - 1..end, "%");
     }
     text
+}
+
+/// Makes text of the inline marks past the start of a long piece, keeping all offsets and what shapes its blocks.
+/// The parser would take dozens of bytes for each.
+fn without_late_marks(text: Cow<'_, str>) -> Cow<'_, str> {
+    if text.len() <= LONG_PIECE_BYTES {
+        return text;
+    }
+    let mut plain = String::with_capacity(text.len());
+    for (offset, line) in lines::of(&text) {
+        let content = split(line, marker_ends(line).last().unwrap_or(0)).1.trim_start();
+        let is_fence = content.starts_with("```") && content.len() <= limits::NAME_CHARS;
+        let is_rule = ['*', '_'].iter().any(|&mark| content.trim_start_matches([mark, ' ', '\t']).is_empty());
+        if is_fence || is_rule {
+            continue;
+        }
+        let first = offset + line.len() - content.len();
+        for (index, _) in content.match_indices(['*', '_', '`', '[', ']', '<', '&', '\\', '!']) {
+            let rest = split(content, index).1;
+            let shapes_block = index <= 1 || rest.starts_with("]:") || rest.starts_with("</");
+            if !shapes_block && first + index >= PIECE_BYTES {
+                plain.extend([slice(&text, plain.len()..first + index), "%"]);
+            }
+        }
+    }
+    plain.push_str(split(&text, plain.len()).1);
+    Cow::Owned(plain)
+}
+
+/// Whether `offset` seems to be in a code span, going by the backticks shortly before it on its line.
+pub fn is_in_code_span(text: &str, offset: usize) -> bool {
+    const SIGHT_BYTES: usize = 256;
+    let near = &text.as_bytes()[offset.saturating_sub(SIGHT_BYTES)..offset];
+    let line = &near[memchr::memrchr(b'\n', near).unwrap_or(0)..];
+    memchr::memchr_iter(b'`', line).count() % 2 == 1
 }
 
 /// What follows the bullet or the number with which `line` starts, if it starts a list item.
@@ -112,6 +154,9 @@ struct Outline {
     parts: Vec<(Part, Range<usize>)>,
     /// The start of the last outermost block or item. Nothing before it affects how the rest is parsed.
     last_block: usize,
+    /// Where inline marks cease to be read, and the first outermost block or item from there on.
+    unread_from: Option<usize>,
+    first_unread: Option<usize>,
     open: Vec<Open>,
     /// The text so far of the heading that is open.
     heading: String,
@@ -121,8 +166,9 @@ struct Outline {
 
 impl Outline {
     fn of(piece: &str, offset: usize) -> Self {
-        let mut outline = Self::default();
-        let markdown = without_deepest_markers(without_lone_returns(piece));
+        let unread_from = (piece.len() > LONG_PIECE_BYTES).then_some(offset + PIECE_BYTES);
+        let mut outline = Self { unread_from, ..Self::default() };
+        let markdown = without_late_marks(without_deepest_markers(without_lone_returns(piece)));
         for (event, mut range) in Parser::new(&markdown).into_offset_iter() {
             // The range of an escaped character leaves out its backslash.
             if matches!(event, Event::Text(_)) && split(piece, range.start).0.ends_with('\\') {
@@ -151,6 +197,9 @@ impl Outline {
         self.end_bare_paragraph();
         if matches!(self.open.as_slice(), [] | [Open::List]) {
             self.last_block = range.start;
+            if self.unread_from.is_some_and(|unread| range.start >= unread) {
+                self.first_unread.get_or_insert(range.start);
+            }
         }
         match tag {
             Tag::Paragraph => self.take_paragraph(range),

@@ -1,4 +1,4 @@
-//! A frozen text and what follows from its bytes: hash, lines, offsets, facts, word edges and sentences.
+//! A frozen text and what follows from its bytes: hash, lines, offsets, facts and its reading.
 //!
 //! Offsets are in bytes unless a unit is named. Tables store them as `u32`, which any body within the limits fits.
 
@@ -8,10 +8,12 @@ mod fold;
 pub mod lines;
 pub mod markdown;
 pub mod marks;
+mod passage;
 pub mod plain;
 mod position;
 pub mod reading;
-mod sentence;
+pub mod sentence;
+mod spelling;
 mod title;
 pub mod words;
 
@@ -25,6 +27,7 @@ use sha2::{Digest, Sha256};
 pub use self::{
     facts::Fact,
     fold::{Terms, fold, unfolded_offset},
+    passage::Flaw,
     position::Position,
     reading::Reading,
     title::default_title,
@@ -78,6 +81,7 @@ pub struct Text {
     checkpoints: OnceLock<Checkpoints>,
     facts: OnceLock<Box<[Fact]>>,
     plain: OnceLock<Plain>,
+    plain_as_written: OnceLock<Plain>,
 }
 
 impl Text {
@@ -106,9 +110,21 @@ impl Text {
         changed.as_deref().unwrap_or(self.body())
     }
 
-    /// The body without its typography.
+    /// The reading without its typography.
     pub fn plain(&self) -> &Plain {
-        self.plain.get_or_init(|| Plain::of(self.body()))
+        self.plain.get_or_init(|| {
+            let is_code = |offset: usize| {
+                let source = self.reading.source_range(offset..offset + 1).start;
+                self.reading.as_str().as_bytes()[offset] == reading::BREAK as u8
+                    || markdown::is_in_code_span(self.body(), source)
+            };
+            Plain::of(&self.reading.with_syntax(), &is_code)
+        })
+    }
+
+    /// The body without its typography, but with its markup and escapes.
+    pub fn plain_as_written(&self) -> &Plain {
+        self.plain_as_written.get_or_init(|| Plain::of(self.body(), &|_| true))
     }
 
     /// That part of the body. Panics as [`slice()`] does.
@@ -171,33 +187,23 @@ impl Text {
         facts.get(facts.partition_point(|fact| fact.quote().end <= offset)).filter(|fact| fact.quote().start <= offset)
     }
 
-    /// Whether either end of `range` falls inside a word or a number. A fact stands alone, whatever the line
-    /// before it ends in.
-    pub fn cuts_word(&self, range: &Range<usize>) -> bool {
-        (words::is_inside(self.body(), range.start) || words::is_inside(self.body(), range.end))
-            && self.fact_at(range).is_none()
-    }
-
-    /// What `range` leaves out of its first and of its last sentence.
-    pub fn rest_of_sentences(&self, range: &Range<usize>) -> (&str, &str) {
-        (sentence::before(self.body(), range), sentence::after(self.body(), range))
-    }
-
     /// The memory that it takes, with the larger of the forms that it has derived so far.
     pub fn heap_bytes(&self) -> usize {
         let folded = self.folded.get().and_then(|folded| folded.as_deref()).map_or(0, str::len);
         let facts = self.facts.get().map_or(0, |facts| size_of_val(&**facts));
-        self.body().len() + folded + facts + self.plain.get().map_or(0, Plain::heap_bytes)
+        let plain = [&self.plain, &self.plain_as_written].into_iter().filter_map(OnceLock::get).map(Plain::heap_bytes);
+        self.body().len() + folded + facts + self.reading.heap_bytes() + plain.sum::<usize>()
     }
 
-    /// Derives its lines, offsets and facts, after which citing a place no longer takes a pass over the body.
+    /// Derives its lines, offsets, facts and reading, after which citing a place no longer takes a pass over the body.
     pub fn index(&self) {
         self.checkpoints();
         self.facts();
+        self.reading.as_str();
     }
 
     pub fn is_indexed(&self) -> bool {
-        self.checkpoints.get().is_some() && self.facts.get().is_some()
+        self.checkpoints.get().is_some() && self.facts.get().is_some() && self.reading.is_made()
     }
 
     fn checkpoints(&self) -> &Checkpoints {

@@ -86,6 +86,13 @@ fn a_long_body_has_the_facts_of_its_parts() {
 }
 
 #[test]
+fn a_long_block_of_marks_hides_nothing_after_it() {
+    let body = format!("- {}\n  - inner *one*\n\n# The *real* title\n- last", "*a* [b] ".repeat(40_000));
+    assert_eq!(facts_of(&body).into_iter().map(|fact| fact.2).collect::<Vec<_>>(), ["inner *one*", "last"]);
+    assert_eq!(default_title(&body).as_deref(), Some("The real title"));
+}
+
+#[test]
 fn the_title_is_declared_or_the_first_heading() {
     for (body, expected) in [
         ("---\nkind: x\ntitle: Tides # draft\n---\n# Other", Some("Tides")),
@@ -119,28 +126,6 @@ fn every_term_must_be_in_one_of_the_texts() {
 }
 
 #[test]
-fn word_edges() {
-    // `|` may end a quote and `^` may not. Only marked offsets are tested.
-    for marked in [
-        "|un^safe| |4^2| m^³| n|'|s| O|’|Hara",
-        "re^\u{301}^sume^\u{301}| 👩^\u{200D}^🔧|🇳^🇴|🇸^🇪 a\r^\nb",
-        "潮|水|ですか|ら 한|국 ก|ข x|潮|5|ー न^द^ी|",
-        "self^-^made 5|-|day B|-|2 a|-| |b 潮|-|汐 x|—|y",
-        "self^-^\r\n^  ^made a|-|\n\n|b tide^\u{AD}^\n^way in^\u{AD}^active",
-        "won^'^t| DON^’^T",
-        "二^百^零^五|人 7^亿 万^2 第|三",
-        "2^.^5| 1^,^0 3^/^4 9^:^3|: 8^% 8^％ 8|.| 7|,| 1",
-        "|.^7 (|-^4 |±^1 |+^€^9 |−^.^5 |-^$^.^5 是|–^3 $|6",
-        "4|-|6 no|.|7 v|-|2 ..|7 5.|-|3 -| |2",
-    ] {
-        let text = marked.replace(['|', '^'], "");
-        for (count, (index, marker)) in marked.match_indices(['|', '^']).enumerate() {
-            assert_eq!(words::is_inside(&text, index - count), marker == "^", "{:?}", split(marked, index));
-        }
-    }
-}
-
-#[test]
 fn a_quote_is_shown_in_its_sentence() {
     // The quote is in braces, and its sentences are in angle brackets.
     for marked in [
@@ -158,11 +143,15 @@ fn a_quote_is_shown_in_its_sentence() {
         let pieces: Vec<&str> = marked.split(['<', '{', '}', '>']).collect();
         let start = pieces[0].len() + pieces[1].len();
         let text = Text::new(pieces.concat());
-        assert_eq!(text.rest_of_sentences(&(start..start + pieces[2].len())), (pieces[1], pieces[3]), "{marked:?}");
+        assert_eq!(
+            text.in_sentences(&(start..start + pieces[2].len())),
+            (pieces[1], pieces[2].into(), pieces[3]),
+            "{marked:?}"
+        );
     }
     let side = "潮".repeat(200);
     let text = Text::new(format!("{side}{side}\u{3000}x{side}{side}"));
-    assert_eq!(text.rest_of_sentences(&(1200..1204)), (side.as_str(), side.as_str()));
+    assert_eq!(text.in_sentences(&(1200..1204)), (side.as_str(), "\u{3000}x".into(), side.as_str()));
 }
 
 proptest! {

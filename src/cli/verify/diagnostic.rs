@@ -21,7 +21,8 @@ pub fn render(claim: &Claim, check: &ClaimCheck) -> String {
     let verdict = check.verdict().short_name();
     let mut lines = vec![format!("{style}{label}[{verdict}]{style:#}: {BOLD}\"{}\"{BOLD:#}", visible(&claim.quote))];
     let passage = check.citation.as_ref().or(check.candidates.first());
-    if let Some(Citation { document_id, line, before, quote, after, .. }) = passage {
+    if let Some(cited @ Citation { document_id, line, before, after, .. }) = passage {
+        let quote = cited.passage();
         let margin = " ".repeat(line.to_string().len());
         let (before, after) = (visible(before.trim_start()), visible(after.trim_end()));
         lines.push(format!("{margin}{DIM}-->{DIM:#} {}:{line}", visible(document_id)));
@@ -44,7 +45,7 @@ fn cause(verdict: Verdict, has_passage: bool) -> Option<&'static str> {
     match verdict {
         Verdict::NotInSource if has_passage => Some("no source has these words; this is the most similar passage"),
         Verdict::NotInSource => Some("no source has these words, or anything like them"),
-        Verdict::CutsWord => Some("the quote starts or ends inside a word or a number"),
+        Verdict::CutsWord => Some("the quote leaves out part of a word, a number or its meaning"),
         Verdict::Typography | Verdict::Repaired => Some("only the typography differs"),
         Verdict::EmptyQuote => Some("the quote holds no letter or digit"),
         _ => None,

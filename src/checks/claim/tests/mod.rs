@@ -1,6 +1,7 @@
 mod answers;
 mod batches;
 mod properties;
+mod readings;
 mod scale;
 mod verdicts;
 

@@ -10,13 +10,15 @@ use crate::{
         claim::{needle::Needle, of_fact, quoted_passages},
         text::{
             chars::is_letter_or_digit,
-            default_title, slice, split,
+            default_title,
+            reading::{self, Reading, tests::MARKUP},
+            slice, split,
             tests::{made_of, seeded},
         },
     },
 };
 
-const WORDS: &[&str] = &["oar ", "Oar ", "not\n", "4 ", "40 ", "-4 ", "潮水 ", "🌊é ", "नदी\r\n", "4% "];
+const WORDS: &[&str] = &["oar ", "Oar ", "net\n", "4 ", "40 ", "-4 ", "潮水 ", "🌊é ", "नदी\r\n", "4% "];
 const AWKWARD: &[&str] = &[
     "a", "A", "n't", "1", "潮", "十", "é", "e\u{301}", "\u{301}", "ﬁ", "🇳", "\u{200D}", "\u{AD}", "\u{FEFF}", " ", " ",
     "\n", "\r", "-", "—", ".", "，", "…", "%", "$", "*", "**", "`", "_", "\"", "’", "「", "」", "(", "\u{37E}", "＊",
@@ -34,7 +36,7 @@ fn part(body: &str, (from, to): (Index, Index)) -> (usize, &str) {
 
 /// The letters, digits and symbols of a passage, which no repair may change.
 fn wording(passage: &str) -> String {
-    let spelled = passage.replace('ﬁ', "fi").to_lowercase();
+    let spelled = passage.replace('ﬁ', "fi").replace("[7]", "").to_lowercase();
     spelled.nfd().filter(|&c| is_letter_or_digit(c) || "\u{301}🇳%$".contains(c)).collect()
 }
 
@@ -69,14 +71,14 @@ proptest! {
         let wanted: Vec<&str> = ["4"].into_iter().chain(quote.split_whitespace()).collect();
         let words: Vec<&str> = body.split_whitespace().collect();
         let places = words.windows(wanted.len()).filter(|window| *window == wanted).count();
-        let expected = [Verdict::NotInSource, Verdict::Repaired, Verdict::Ambiguous][places.min(2)];
+        let expected = [&[Verdict::NotInSource, Verdict::CutsWord][..], &[Verdict::Repaired], &[Verdict::Ambiguous]];
         let claim = quoting(&format!("\t{}", wanted.join("\t")));
-        prop_assert_eq!(Source::new(&body).check(&claim, true).verdict(), expected);
+        prop_assert!(expected[places.min(2)].contains(&Source::new(&body).check(&claim, true).verdict()));
     }
 
     #[test]
     fn whatever_is_cited_is_real_and_verifies_again(
-        body in made_of(AWKWARD, 24),
+        body in made_of(AWKWARD, 24).boxed().prop_union(made_of(MARKUP, 16).boxed()),
         ends: (Index, Index),
         edit: (Index, Index),
         insertion in made_of(AWKWARD, 3),
@@ -92,12 +94,18 @@ proptest! {
         for citation in check.citation.iter().chain(&check.candidates) {
             let again = source.check(&starting(&citation.quote, start_of(citation), OffsetUnit::Utf8), false);
             prop_assert_eq!((again.verdict(), again.citation.as_ref()), (Verdict::Exact, Some(citation)));
-            let (before, rest) = split(&body, start_of(citation));
-            prop_assert!(before.ends_with(&citation.before));
-            prop_assert!(rest.starts_with(&[citation.quote.as_str(), &citation.after].concat()), "{:?}", citation);
+            prop_assert!(split(&body, start_of(citation)).1.starts_with(&citation.quote));
+            let reading = source.1.reading();
+            let sentence = [citation.before.as_str(), citation.passage(), &citation.after].concat();
+            let is_real = reading.show(0..reading.as_str().len()).contains(&sentence) || body.contains(&sentence);
+            prop_assert!(is_real, "{:?}", citation);
         }
         if let Some(citation) = check.citation {
-            prop_assert_eq!(wording(&citation.quote), wording(&quote));
+            let unescaped = reading::unescaped(&quote).unwrap_or_default();
+            let read = [&quote, &unescaped].map(|quote| wording(Reading::of(quote).as_str()));
+            let cited = source.1.reading().range_of(start_of(&citation)..citation.utf8.unwrap().end as usize);
+            let cited = [wording(&citation.quote), wording(slice(source.1.reading().as_str(), cited))];
+            prop_assert!(cited.contains(&wording(&quote)) || read.contains(&cited[1]), "{:?} as {:?}", citation, quote);
         }
         prop_assert!(quoted_passages(&body).all(|claim| body.contains(&claim.quote)));
     }
@@ -110,11 +118,11 @@ proptest! {
             .prop_shuffle(),
     ) {
         let [body, quote] = [pair[0], pair[1]].map(|middle| format!("from {before}{middle} {after}on"));
-        prop_assert_eq!(Source::new(&body).check(&quoting(&quote), true).verdict(), Verdict::NotInSource);
+        prop_assert!(!Source::new(&body).check(&quoting(&quote), true).supported);
     }
 
     #[test]
-    fn every_fact_verifies(body in made_of(MARKDOWN, 30)) {
+    fn every_fact_verifies(body in made_of(MARKDOWN, 30).boxed().prop_union(made_of(MARKUP, 30).boxed())) {
         let source = Source::new(&body);
         for fact in source.1.facts() {
             let claim = of_fact("log", &source.1, fact);

@@ -32,7 +32,17 @@ fn long_runs_are_read_once() {
 fn a_run_of_letters_that_attach_to_each_other_is_read_once() {
     let vowel = "\u{1161}";
     let check = Source::new(&vowel.repeat(REPEATS)).check(&quoting(&format!(" {vowel}")), true);
-    assert_eq!(check.verdict(), Verdict::NotInSource);
+    assert_eq!(check.verdict(), Verdict::CutsWord);
+}
+
+#[test]
+fn markup_that_is_never_closed_is_read_once() {
+    let inline = ["*a ", "[", "[](", "[](a \"", "[a][", "<b>", "<a b='", "<!--", "<sup>", "&", "\\*", "`` `", "~~a "];
+    let blocks = ["> ", "\n```a", "{\"a\":", "(a=", "['", "a: '\n", "\\\\"];
+    for run in inline.into_iter().chain(blocks) {
+        let source = Source::new(&format!("{}\n\nLow  tide", run.repeat(REPEATS / 2)));
+        assert_eq!(source.check(&quoting("Low tide"), true).verdict(), Verdict::Repaired, "{run:?}");
+    }
 }
 
 #[test]

@@ -33,6 +33,9 @@ fn typography_is_repaired_to_the_bytes_of_the_source() {
         ("so {the boat} sank", "The boat;"),
         ("{(Über Bord)}", "(über Bord)"),
         ("{İlk gün}", "ilk gün"),
+        ("{is not safe}", "is **not** safe"),
+        ("so {it is safe} here", "“[...] it is safe…”"),
+        ("{The \"old\" boat’s oar}", "[t]he 'old' boat's oar"),
     ] {
         let source = Source::new(&marked.replace(['{', '}'], ""));
         let cited = marked.split(['{', '}']).nth(1);
@@ -71,10 +74,9 @@ fn nothing_else_is_repaired() {
         ("see `__init__` too", "see init too"),
         ("a *b\n\nc* d", "a b c d"),
         ("is ~~not~~ safe", "is not safe"),
-        ("is not safe", "is **not** safe"),
         ("use -force", "use --force"),
         ("it is safe", "it is safe?"),
-        ("it is safe", "it is safe..."),
+        ("it is not safe", "it is ... safe"),
         ("it is safe", "it is safe.-"),
         ("it is safe", "\"it is safe"),
         ("it is, safe", "it is safe"),
@@ -82,7 +84,6 @@ fn nothing_else_is_repaired() {
         ("the Boat", "the boat"),
         ("pH is low", "PH is low"),
         ("5 mg a day", "5 Mg a day"),
-        ("it is unsafe  now", "safe now"),
         ("the ﬁne  day", "ine day"),
         ("a  re\u{301}", "a re"),
     ] {

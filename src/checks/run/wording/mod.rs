@@ -167,7 +167,7 @@ impl TextBuilder<'_> {
 
     fn citation(&self, citation: &Citation) -> Phrase {
         let document = self.grounds.reads.find(&citation.document_id, &citation.sha256);
-        let sentence = [citation.before.as_str(), &citation.quote, &citation.after].concat();
+        let sentence = [citation.before.as_str(), citation.passage(), &citation.after].concat();
         // A wrapped line reads as one.
         let lines: Vec<_> = sentence.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();
         Phrase::Quote {

@@ -4,18 +4,28 @@
 //! the escapes out of printed data, one level of nesting each. The last renders Markdown and HTML. Letters, case,
 //! punctuation and white space stay as they are.
 
+mod data;
 mod escape;
+mod flow;
 mod map;
+mod markup;
+mod yaml;
+
+#[cfg(test)]
+pub(crate) mod tests;
 
 use std::{borrow::Cow, ops::Range, sync::OnceLock};
 
-pub use self::map::Kind;
-use self::map::Map;
+use self::map::{Editor, Map};
+pub use self::{data::unescaped, map::Kind};
 use super::slice;
 
 /// Parts what must never run together. It stands for each byte of syntax around the keys and values of printed
 /// data, and for a whole passage that is struck out.
 pub const BREAK: char = '\u{1F}';
+
+/// How many levels of data inside strings are read.
+const DATA_PASSES: usize = 4;
 
 /// A source and its reading, which is made on first use.
 #[derive(Debug, Default)]
@@ -32,8 +42,24 @@ struct Passes {
 }
 
 impl Passes {
-    fn of(_source: &str) -> Self {
-        Self::default()
+    fn of(source: &str) -> Self {
+        let (mut passes, whole) = (Self::default(), 0..source.len());
+        let mut values = vec![whole];
+        for _ in 0..DATA_PASSES {
+            values = passes.run(source, |editor| data::read(editor, &values));
+        }
+        passes.run(source, markup::read);
+        passes
+    }
+
+    fn run<T>(&mut self, source: &str, pass: impl FnOnce(&mut Editor) -> T) -> T {
+        let mut editor = Editor::new(self.output.as_deref().unwrap_or(source));
+        let result = pass(&mut editor);
+        if let Some((output, map)) = editor.finish() {
+            self.output = Some(output);
+            self.maps.push(map);
+        }
+        result
     }
 }
 

@@ -63,7 +63,8 @@ impl<'a> Checker<'a> {
             if self.candidate_bytes > limits::RESPONSE_BYTES {
                 check.candidates = Vec::new();
             }
-            self.quoted_bytes += check.citation.as_ref().map_or(0, |citation| citation.quote.len());
+            self.quoted_bytes +=
+                check.citation.as_ref().map_or(0, |citation| citation.quote.len() + citation.reading.len());
             validate::response(self.quoted_bytes, validate::FEWER_CLAIMS)?;
             self.checks.push(check);
         }

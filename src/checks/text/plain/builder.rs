@@ -1,0 +1,181 @@
+//! Makes the plain form of a text.
+
+use std::ops::Range;
+
+use super::Plain;
+use crate::checks::text::{
+    chars::{self, SOFT_HYPHEN, WORD_JOINER, is_digit, is_invisible, is_vowel_mark, narrow},
+    marks::{self, Mark, Role, Symbol},
+    spelling::{self, sequence},
+    split, words,
+};
+
+/// Bytes from here up are not UTF-8. One goes before punctuation that is part of a number, so that `1,500` and
+/// `1, 500` stay apart once the space is gone.
+const NUMBER_TAG: u8 = 0xF8;
+
+pub fn build(text: &str, is_code: &dyn Fn(usize) -> bool) -> Plain {
+    let plain = Plain {
+        bytes: Vec::with_capacity(text.len()),
+        anchors: Vec::with_capacity(text.len() / 32),
+        marks: Vec::new(),
+    };
+    let mut builder = Builder { text, is_code, plain, last: None, previous: None, space: None };
+    let mut offset = 0;
+    while let Some(c) = split(text, offset).1.chars().next() {
+        offset += builder.take(offset, c);
+    }
+    builder.plain.anchors.shrink_to_fit();
+    builder.plain.marks.shrink_to_fit();
+    builder.plain
+}
+
+struct Builder<'a> {
+    text: &'a str,
+    is_code: &'a dyn Fn(usize) -> bool,
+    plain: Plain,
+    /// The last character written, or the dash after it.
+    last: Option<char>,
+    /// The same, or the white space after it.
+    previous: Option<char>,
+    /// Where white space starts that is written only if the next character needs it.
+    space: Option<usize>,
+}
+
+impl Builder<'_> {
+    /// Writes what starts with `c` at `offset`, and returns its length.
+    fn take(&mut self, offset: usize, c: char) -> usize {
+        let (before, rest) = split(self.text, offset);
+        let words = &rest.as_bytes()[..ascii_words(rest.as_bytes())];
+        if let Some(&last) = words.last() {
+            self.advance_to(c);
+            self.plain.copy(words, offset);
+            (self.last, self.previous) = (Some(last.into()), Some(last.into()));
+            return words.len();
+        }
+        let (range, after) = (offset..offset + c.len_utf8(), split(rest, c.len_utf8()).1);
+        let parts_digits = !c.is_ascii() && self.previous.is_some_and(is_digit) && after.starts_with(is_digit);
+        let narrowed = match c {
+            '·' if parts_digits => '.',
+            SOFT_HYPHEN if parts_digits => '-',
+            _ => narrow(c),
+        };
+        let following = after.chars().filter(|&c| !is_invisible(c)).map(narrow);
+        if c.is_whitespace() {
+            self.space.get_or_insert(offset);
+            self.previous = Some(' ');
+        } else if hyphenates(before, c, after) {
+            self.set_aside_dash(range, Role::Hyphenation);
+        } else if c == '['
+            && let Some((end, symbol, role)) = marks::citation(self.text, offset)
+        {
+            self.set_aside(symbol, offset..end, if (self.is_code)(offset) { Role::Literal } else { role });
+            return end - offset;
+        } else if matches!(narrowed, '-' | '.' | ',' | ':')
+            && c != '。'
+            && let Some(part) = words::number_part(self.previous, narrowed, following)
+        {
+            self.advance_to(narrowed);
+            self.plain.replace(&[NUMBER_TAG + part as u8, narrowed as u8], offset);
+        } else if narrowed == '-' {
+            self.set_aside_dash(range, Role::Literal);
+        } else if !is_invisible(c) || (parts_digits && rest.starts_with(WORD_JOINER)) {
+            return self.take_sequence(sequence(rest), offset, c);
+        }
+        c.len_utf8()
+    }
+
+    /// Writes the character `c` and its combining marks.
+    fn take_sequence(&mut self, sequence: &str, offset: usize, c: char) -> usize {
+        let narrowed = narrow(c);
+        self.advance_to(if c == '…' { '.' } else { narrowed });
+        if sequence.is_ascii() {
+            self.plain.copy(sequence.as_bytes(), offset);
+        } else if narrowed != c && sequence.len() == c.len_utf8() {
+            self.plain.replace(&[narrowed as u8], offset);
+        } else {
+            let spelled = spelling::usual(sequence, c);
+            let letters = if spelled.contains(is_vowel_mark) { &spelled.replace(is_vowel_mark, "") } else { &*spelled };
+            if sequence.starts_with(letters) {
+                self.plain.copy(letters.as_bytes(), offset);
+            } else {
+                self.plain.replace(letters.as_bytes(), offset);
+            }
+            for vowel in spelled.chars().filter(|&c| is_vowel_mark(c)) {
+                self.set_aside(Symbol::Vowel(vowel), offset..offset + sequence.len(), Role::Optional);
+            }
+        }
+        sequence.len()
+    }
+
+    /// Settles the white space before `next`.
+    fn advance_to(&mut self, next: char) {
+        if let Some(space) = self.space.take()
+            && self.last.is_some_and(|last| space_matters(last, next))
+        {
+            self.plain.copy(b" ", space);
+        }
+        (self.last, self.previous) = (Some(next), Some(next));
+    }
+
+    fn set_aside_dash(&mut self, range: Range<usize>, role: Role) {
+        self.advance_to('-');
+        match self.plain.marks.last_mut() {
+            Some(Mark { symbol: Symbol::Dashes(count), end, .. }) if *end as usize == range.start => {
+                (*count, *end) = (*count + 1, range.end as u32);
+            }
+            _ => self.set_aside(Symbol::Dashes(1), range, role),
+        }
+    }
+
+    fn set_aside(&mut self, symbol: Symbol, range: Range<usize>, role: Role) {
+        let (plain, start, end) = (self.plain.bytes.len() as u32, range.start as u32, range.end as u32);
+        self.plain.marks.push(Mark { plain, start, end, symbol, role });
+    }
+}
+
+/// Whether `c` is a hyphen that the word may or may not have when it is not broken.
+fn hyphenates(before: &str, c: char, after: &str) -> bool {
+    if c == SOFT_HYPHEN && before.ends_with(chars::is_spaced_letter) && after.starts_with(chars::is_spaced_letter) {
+        return true;
+    }
+    (chars::is_hyphen(c) || c == SOFT_HYPHEN) && words::hyphenates(before, after)
+}
+
+/// The length of the ASCII words, one space apart, at the start of `bytes`. They are their own plain form.
+fn ascii_words(bytes: &[u8]) -> usize {
+    const WORD: u8 = 1;
+    const SPACE: u8 = 2;
+    static KINDS: [u8; 256] = {
+        let mut kinds = [0; 256];
+        let mut byte = 0u8;
+        while byte.is_ascii() {
+            kinds[byte as usize] = if byte == b' ' { SPACE } else { WORD * byte.is_ascii_alphanumeric() as u8 };
+            byte += 1;
+        }
+        kinds
+    };
+    let mut allowed = WORD;
+    let continues = |&&byte: &&u8| {
+        let kind = KINDS[byte as usize] & allowed;
+        // A space is allowed only after a word. A branch here would be mispredicted at every word.
+        allowed = WORD | (kind << 1);
+        kind != 0
+    };
+    let length = bytes.iter().take_while(continues).count();
+    // The last letter may have a combining mark.
+    let length = if bytes.get(length).is_some_and(|byte| !byte.is_ascii()) { length.saturating_sub(1) } else { length };
+    bytes[..length].trim_ascii_end().len()
+}
+
+fn space_matters(left: char, right: char) -> bool {
+    let absorbs_space = |c: char| {
+        matches!(c, ',' | '.' | ';' | ':' | '!' | '?' | '-' | '%' | '=' | '|' | '、')
+            || (!c.is_ascii_alphanumeric()
+                && (chars::is_quote_mark(c) || chars::is_opening_bracket(c) || chars::is_closing_bracket(c)))
+    };
+    let is_numeral = |c| is_digit(c) || chars::is_han_numeral(c);
+    let is_unspaced =
+        || chars::is_unspaced(left) && chars::is_unspaced(right) && !(is_numeral(left) && is_numeral(right));
+    !(absorbs_space(left) || absorbs_space(right) || is_unspaced())
+}

@@ -1,0 +1,234 @@
+//! Renders Markdown and HTML, and replaces what PDF extractors leave for a hyphen.
+//!
+//! Nothing says which of these a text is, and much plain text has their characters. A CommonMark parser would take
+//! the asterisks out of `2*3*4`, and needs many times the text's size. So this one scan takes out only what a reader
+//! would take for markup, and leaves the markers of headings, lists and tables, which show where a block starts.
+
+mod elements;
+mod emphasis;
+mod html;
+mod links;
+
+use std::{
+    borrow::Cow,
+    cell::OnceCell,
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
+
+use super::{
+    BREAK, escape,
+    map::{Editor, Kind},
+};
+use crate::checks::text::{BYTE_ORDER_MARK, chars, slice, split};
+
+/// The most marks that can be waiting for their partner. Older ones are taken to have none.
+const NESTING: usize = 8;
+/// The most changes that wait with them.
+const PENDING: usize = 1024;
+/// How far to look for the rest of a word, or for the start of an indented line.
+const SIGHT_BYTES: usize = 24;
+/// The last byte of U+FFFE, which pdfium puts for a hyphen at the end of a line. It puts U+0002 too.
+const PDF_HYPHEN_END: u8 = 0xBE;
+
+pub fn read(editor: &mut Editor) {
+    let mut markup = Markup {
+        text: editor.input,
+        editor,
+        pending: Vec::new(),
+        openers: Vec::new(),
+        block_end: 0,
+        code_end: 0,
+        quote_line: None,
+        has_tags: false,
+        closers: BTreeMap::new(),
+        labels: OnceCell::new(),
+    };
+    let mut at = 0;
+    while let Some(skipped) = find_mark(&markup.text.as_bytes()[at..]) {
+        at += skipped;
+        if at >= markup.block_end || markup.pending.len() > PENDING {
+            markup.openers.clear();
+        }
+        if markup.openers.is_empty() {
+            markup.flush();
+        }
+        at = markup.take(at).unwrap_or(at + 1);
+    }
+    markup.flush();
+}
+
+/// The offset of the first byte that may start markup.
+fn find_mark(bytes: &[u8]) -> Option<usize> {
+    const CHUNK: usize = 8;
+    static IS_MARK: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < table.len() {
+            let is_ascii_mark =
+                matches!(byte as u8, b'*' | b'_' | b'`' | b'~' | b'[' | b']' | b'<' | b'>' | b'&' | b'\\');
+            table[byte] = is_ascii_mark || matches!(byte as u8, 2 | PDF_HYPHEN_END);
+            byte += 1;
+        }
+        table
+    };
+    let is_mark = |byte: &u8| IS_MARK[usize::from(*byte)];
+    // Without a branch for each byte, prose is passed over several times as fast.
+    let is_clear = |chunk: &&[u8; CHUNK]| !chunk.iter().fold(false, |found, byte| found | is_mark(byte));
+    let clear = CHUNK * bytes.as_chunks().0.iter().take_while(is_clear).count();
+    Some(clear + bytes[clear..].iter().position(is_mark)?)
+}
+
+struct Markup<'a, 'b> {
+    text: &'a str,
+    editor: &'b mut Editor<'a>,
+    /// Changes wait while an earlier mark may yet find its partner, since the editor takes them in order.
+    pending: Vec<(Range<usize>, Cow<'static, str>, Kind)>,
+    /// Marks that may open emphasis or a link.
+    openers: Vec<Range<usize>>,
+    /// Where the last block ends that was measured.
+    block_end: usize,
+    /// Where the last `<code>` or `<pre>` ends. Markdown means nothing inside.
+    code_end: usize,
+    /// Where the last line of a block quote ends.
+    quote_line: Option<usize>,
+    has_tags: bool,
+    /// Where each closing tag that was looked for comes next, if it does.
+    closers: BTreeMap<&'a str, Option<usize>>,
+    /// The labels that the text defines for links.
+    labels: OnceCell<BTreeSet<String>>,
+}
+
+/// Each method that takes a piece of markup returns where to go on, or `None` if there is none at that offset.
+impl<'a> Markup<'a, '_> {
+    fn take(&mut self, at: usize) -> Option<usize> {
+        match self.text.as_bytes()[at] {
+            2 => self.take_pdf_hyphen(at..at + 1),
+            PDF_HYPHEN_END if self.text.as_bytes()[..=at].ends_with("\u{FFFE}".as_bytes()) => {
+                self.take_pdf_hyphen(at - 2..at + 1)
+            }
+            b'<' => self.take_tag(at).or_else(|| self.take_comment(at)).or_else(|| self.take_autolink(at)),
+            b'&' => self.take_entity(at),
+            _ if at < self.code_end => None,
+            b'*' | b'_' => Some(self.take_emphasis(self.run(at))),
+            b'`' => Some(self.take_backticks(self.run(at))),
+            b'~' => Some(self.take_tildes(self.run(at))),
+            b'[' => Some(self.open(at..at + 1)),
+            b']' => self.take_link(at),
+            b'>' => self.take_quote_marker(at),
+            b'\\' => self.take_escape(at),
+            _ => None,
+        }
+    }
+
+    fn take_pdf_hyphen(&mut self, range: Range<usize>) -> Option<usize> {
+        let is_in_word = self.neighbours(&range).0.is_alphanumeric();
+        is_in_word.then(|| self.replace(range, "\u{AD}", Kind::Escape))
+    }
+
+    fn take_escape(&mut self, at: usize) -> Option<usize> {
+        let rest = &self.text.as_bytes()[at..];
+        // A part of a JSON string may come without the rest.
+        if let Some((c, length)) = escape::decode_utf16(rest).filter(|(c, _)| !c.is_control()) {
+            return Some(self.replace(at..at + length, c.to_string(), Kind::Escape));
+        }
+        let next = *rest.get(1).filter(|&&next| next.is_ascii_punctuation() || matches!(next, b'\n' | b'\r'))?;
+        if self.is_in_path(at) {
+            return Some(at + 1 + usize::from(next.is_ascii_punctuation()));
+        }
+        self.remove(at..at + 1);
+        Some(at + 2)
+    }
+
+    /// Whether the word around `at` has a backslash that escapes nothing, as `C:\*.txt` and `\d\.\d` do.
+    fn is_in_path(&self, at: usize) -> bool {
+        let (before, after) = self.text.as_bytes().split_at(at);
+        let is_in_word = |byte: &&u8| byte.is_ascii_graphic();
+        let start = at - before.iter().rev().take(SIGHT_BYTES).take_while(is_in_word).count();
+        let word = &self.text.as_bytes()[start..at + after.iter().take(SIGHT_BYTES).take_while(is_in_word).count()];
+        matches!(word, [_, b':', b'\\', ..])
+            || word.array_windows().any(|&[first, second]| first == b'\\' && second.is_ascii_alphanumeric())
+    }
+
+    fn take_quote_marker(&mut self, at: usize) -> Option<usize> {
+        let line = self.line_start(at)?;
+        let rest = split(self.text, at).1;
+        let content = rest.trim_start_matches(['>', ' ']);
+        let end = self.text.len() - content.len();
+        let line_end = end + memchr::memchr3(b'\n', b'\r', BREAK as u8, content.as_bytes()).unwrap_or(content.len());
+        let is_one_line_end = |gap: &str| matches!(gap, "\n" | "\r" | "\r\n");
+        let goes_on = self.quote_line.is_some_and(|last| is_one_line_end(slice(self.text, last..line)));
+        // A line on its own may mean "more than".
+        let compares = content.starts_with(|c| c == '=' || chars::is_digit(c) || chars::is_currency(c))
+            && !goes_on
+            && !split(self.text, line_end).1.trim_start().starts_with('>');
+        if compares || rest.starts_with(">>>") {
+            return Some(end);
+        }
+        self.quote_line = Some(line_end);
+        Some(self.replace(at..end, if goes_on || line == 0 { "" } else { "\n" }, Kind::Markup))
+    }
+
+    /// Where the line or the value starts, if only indentation precedes `at` in it.
+    fn line_start(&self, at: usize) -> Option<usize> {
+        let before = split(self.text, at).0;
+        let line = at - before.bytes().rev().take(SIGHT_BYTES).take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        let before = split(before, line).0;
+        (before.is_empty() || before == BYTE_ORDER_MARK || before.ends_with(['\n', '\r', BREAK])).then_some(line)
+    }
+
+    /// Where the block that holds `at` ends: at a blank line or with its value.
+    fn block_end(&mut self, at: usize) -> usize {
+        if at >= self.block_end {
+            let bytes = &self.text.as_bytes()[at..];
+            let is_end = |&offset: &usize| {
+                let next = bytes[offset + 1..].iter().find(|byte| !matches!(byte, b' ' | b'\t' | b'\r'));
+                bytes[offset] != b'\n' || next == Some(&b'\n')
+            };
+            self.block_end = at + memchr::memchr2_iter(b'\n', BREAK as u8, bytes).find(is_end).unwrap_or(bytes.len());
+        }
+        self.block_end
+    }
+
+    /// The bytes from `at` on that equal the one there.
+    fn run(&self, at: usize) -> Range<usize> {
+        let bytes = &self.text.as_bytes()[at..];
+        at..at + bytes.iter().take_while(|&&byte| byte == bytes[0]).count()
+    }
+
+    /// The characters on either side of `range`. Beyond the text or the value, they are spaces.
+    fn neighbours(&self, range: &Range<usize>) -> (char, char) {
+        let seen = |c: Option<char>| c.filter(|&c| c != BREAK).unwrap_or(' ');
+        (seen(split(self.text, range.start).0.chars().next_back()), seen(split(self.text, range.end).1.chars().next()))
+    }
+
+    fn open(&mut self, mark: Range<usize>) -> usize {
+        self.block_end(mark.start);
+        if self.openers.len() == NESTING {
+            self.openers.remove(0);
+        }
+        self.openers.push(mark.clone());
+        mark.end
+    }
+
+    fn remove(&mut self, range: Range<usize>) -> usize {
+        self.replace(range, "", Kind::Markup)
+    }
+
+    fn replace(&mut self, range: Range<usize>, replacement: impl Into<Cow<'static, str>>, kind: Kind) -> usize {
+        self.pending.push((range.clone(), replacement.into(), kind));
+        range.end
+    }
+
+    fn flush(&mut self) {
+        if self.pending.is_empty() {
+            return;
+        }
+        self.pending.sort_unstable_by_key(|(range, ..)| range.start);
+        for (range, replacement, kind) in self.pending.drain(..) {
+            let joins_digits = replacement.is_empty()
+                && split(self.text, range.end).1.starts_with(chars::is_digit)
+                && self.editor.char_before(range.start).is_some_and(chars::is_digit);
+            self.editor.replace(range, if joins_digits { chars::WORD_JOINER } else { &replacement }, kind);
+        }
+    }
+}
