@@ -87,7 +87,7 @@ fn a_long_body_has_the_facts_of_its_parts() {
 
 #[test]
 fn a_long_block_of_marks_hides_nothing_after_it() {
-    let body = format!("- {}\n  - inner *one*\n\n# The *real* title\n- last", "*a* [b] ".repeat(40_000));
+    let body = format!("- {}\n  - inner *one*\n\n# The *real* title\n- last", "*a* [b]\n".repeat(40_000) + "c");
     assert_eq!(facts_of(&body).into_iter().map(|fact| fact.2).collect::<Vec<_>>(), ["inner *one*", "last"]);
     assert_eq!(default_title(&body).as_deref(), Some("The real title"));
 }

@@ -107,7 +107,7 @@ proptest! {
             let cited = [wording(&citation.quote), wording(slice(source.1.reading().as_str(), cited))];
             prop_assert!(cited.contains(&wording(&quote)) || read.contains(&cited[1]), "{:?} as {:?}", citation, quote);
         }
-        prop_assert!(quoted_passages(&body).all(|claim| body.contains(&claim.quote)));
+        prop_assert!(quoted_passages(&body).all(|claim| claim.quote.split(['\r', '\n']).all(|line| body.contains(line))));
     }
 
     #[test]

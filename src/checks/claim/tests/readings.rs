@@ -61,7 +61,7 @@ fn a_cut_that_only_the_reading_shows_is_offered_the_whole() {
         (r#"["Go:\never"]"#, "never", r"\never", "inside a word"),
         ("at &minus;40 euros", "40 euros", "&minus;40 euros", "inside a word"),
         ("it is *not* safe", "safe", "not* safe", "negation before"),
-        ("No refunds are given.", "Refunds are given.", "No refunds are given", "negation before"),
+        ("No refunds are given.", "Refunds are given.", "No refunds are given.", "negation before"),
         ("a ~~free ride~~ fare", "free ride", "~~free ride~~", "struck-out"),
         ("<style>free ride</style>", "free ride", "<style>free ride</style>", "a style"),
         ("[x](/unsafe)", "safe", "](/unsafe)", "inside a word"),

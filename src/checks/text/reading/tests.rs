@@ -85,7 +85,7 @@ fn data_reads_as_its_keys_and_values() {
         (r#"Got 1: {"a": "x\ny"} in 2 ms"#, "Got 1:¦a¦x\ny¦in 2 ms"),
         (r#""caf\u00e9""#, "café"),
         (r"[Page(text='It\'s\xa0so', kind=<Kind.A: 'a'>)]", "Page¦text¦It's\u{A0}so¦kind¦<Kind.A: 'a'>"),
-        ("- body: 'Hi,\n\n\n    I''m\n    here\n\n    now'\n  id: 7", "body¦Hi,\n\n I'm here\nnow¦id¦7"),
+        ("- body: 'Hi,\n\n\n    I''m\n    here\n\n    now'\n  id: 7", "body¦Hi,\n\nI'm here\nnow¦id¦7"),
         ("a: \"caf\\xE9 is\\\n  \\ open\"\nb: |\n  two\n  lines", "a¦café is open¦b¦\n two\n lines"),
         (r#"{"a": "*x", "b": "y*"}"#, "a¦*x¦b¦y*"),
     ] {

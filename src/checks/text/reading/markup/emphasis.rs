@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::{BREAK, Kind, Markup};
+use super::{BREAK, Kind, Markup, SIGHT_BYTES};
 use crate::checks::text::{
     chars::{self, is_digit, is_letter_or_digit, is_spaced_letter, is_unspaced},
     slice, split,
@@ -47,13 +47,8 @@ impl Markup<'_, '_> {
         let is_word = |c| is_spaced_letter(c) || is_digit(c);
         let (may_open, may_close) = match (self.text.as_bytes()[run.start], run.len()) {
             (b'_', _) if is_letter_or_digit(previous) && is_letter_or_digit(next) => return (false, false),
-            // As in `self.__dict__`, `__init__()` and `__main__.py`.
-            (b'_', _) => {
-                let rest = split(self.text, run.end).1;
-                let is_file = rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_lowercase));
-                let is_name = next == '(' || is_file;
-                (!is_letter_or_digit(previous) && previous != '.', !is_letter_or_digit(next) && !is_name)
-            }
+            (b'_', _) if self.is_in_name(run) => return (false, false),
+            (b'_', _) => (!is_letter_or_digit(previous) && previous != '.', !is_letter_or_digit(next)),
             // A lone asterisk after an operand multiplies.
             (_, 1) => (!is_word(previous) && !chars::is_closing_bracket(previous), previous != '/'),
             _ => (!is_word(previous) || is_unspaced(next) || [previous, next].into_iter().all(is_spaced_letter), true),
@@ -62,6 +57,13 @@ impl Markup<'_, '_> {
         let closes = may_close && !previous.is_whitespace() && !chars::is_opening_bracket(previous);
         let is_live = run.len() <= BOTH && !self.parts_number(run);
         (opens && is_live, closes && is_live)
+    }
+
+    /// Whether these underscores belong to a name such as `__init__()` or `__main__.py`.
+    fn is_in_name(&self, run: &Range<usize>) -> bool {
+        let rest = &self.text.as_bytes()[run.start..];
+        let length = rest.iter().take(SIGHT_BYTES).take_while(|&&c| c.is_ascii_alphanumeric() || c == b'_').count();
+        matches!(rest[length - 1..], [b'_', b'(', ..] | [b'_', b'.', b'a'..=b'z', ..])
     }
 
     fn parts_number(&self, run: &Range<usize>) -> bool {

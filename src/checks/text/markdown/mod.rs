@@ -1,20 +1,17 @@
 //! The few parts of a CommonMark document that the rules need, parsed a piece at a time.
 
-use std::{borrow::Cow, ops::Range};
+mod bounds;
+
+use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
+use self::bounds::LONG_PIECE_BYTES;
 use super::{lines, slice, split};
-use crate::api::limits;
 
 /// The parser's tree takes many times the size of its input, and a title needs only the start of a body. A piece
 /// grows to hold a whole block, so whoever parses many large texts at once must bound that memory.
 const PIECE_BYTES: usize = 32 << 10;
-/// In a longer piece, inline markup is read in the first [`PIECE_BYTES`] only.
-const LONG_PIECE_BYTES: usize = 8 * PIECE_BYTES;
-/// The parser visits every open list and block quote at every line. So that its time stays linear, they nest only
-/// as far into a line as this many times the average length of a line.
-const NESTING_PER_BYTE: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Part {
@@ -64,58 +61,6 @@ pub fn parts(text: &str, mut start: usize) -> impl Iterator<Item = (Part, Range<
     pieces.flatten()
 }
 
-/// The parser takes a lone CR for a line end in some places only. An LF in its stead keeps all offsets.
-fn without_lone_returns(text: &str) -> Cow<'_, str> {
-    if memchr::memchr_iter(b'\r', text.as_bytes()).all(|offset| text.as_bytes().get(offset + 1) == Some(&b'\n')) {
-        return Cow::Borrowed(text);
-    }
-    Cow::Owned(text.split("\r\n").map(|run| run.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n"))
-}
-
-/// Makes text of the first marker on each line that nests too deep, keeping all offsets.
-fn without_deepest_markers(mut text: Cow<'_, str>) -> Cow<'_, str> {
-    let line_count = 1 + memchr::memchr_iter(b'\n', text.as_bytes()).count();
-    let reach = limits::FACT_BYTES.min(NESTING_PER_BYTE * text.len().div_ceil(line_count));
-    if reach >= text.len() {
-        return text;
-    }
-    let too_deep: Vec<usize> = lines::of(&text)
-        .filter(|(_, line)| line.len() > reach)
-        .filter_map(|(offset, line)| Some(offset + marker_ends(line).find(|&end| end > reach)?))
-        .collect();
-    for end in too_deep {
-        text.to_mut().replace_range(end - 1..end, "%");
-    }
-    text
-}
-
-/// Makes text of the inline marks past the start of a long piece, keeping all offsets and what shapes its blocks.
-/// The parser would take dozens of bytes for each.
-fn without_late_marks(text: Cow<'_, str>) -> Cow<'_, str> {
-    if text.len() <= LONG_PIECE_BYTES {
-        return text;
-    }
-    let mut plain = String::with_capacity(text.len());
-    for (offset, line) in lines::of(&text) {
-        let content = split(line, marker_ends(line).last().unwrap_or(0)).1.trim_start();
-        let is_fence = content.starts_with("```") && content.len() <= limits::NAME_CHARS;
-        let is_rule = ['*', '_'].iter().any(|&mark| content.trim_start_matches([mark, ' ', '\t']).is_empty());
-        if is_fence || is_rule {
-            continue;
-        }
-        let first = offset + line.len() - content.len();
-        for (index, _) in content.match_indices(['*', '_', '`', '[', ']', '<', '&', '\\', '!']) {
-            let rest = split(content, index).1;
-            let shapes_block = index <= 1 || rest.starts_with("]:") || rest.starts_with("</");
-            if !shapes_block && first + index >= PIECE_BYTES {
-                plain.extend([slice(&text, plain.len()..first + index), "%"]);
-            }
-        }
-    }
-    plain.push_str(split(&text, plain.len()).1);
-    Cow::Owned(plain)
-}
-
 /// Whether `offset` seems to be in a code span, going by the backticks shortly before it on its line.
 pub fn is_in_code_span(text: &str, offset: usize) -> bool {
     const SIGHT_BYTES: usize = 256;
@@ -129,16 +74,6 @@ pub(super) fn after_list_marker(line: &str) -> Option<&str> {
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let markers: &[char] = if after_digits.len() < line.len() { &['.', ')'] } else { &['-', '*', '+'] };
     after_digits.strip_prefix(markers).filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
-}
-
-/// Where each of the list and block quote markers ends with which a line starts.
-fn marker_ends(line: &str) -> impl Iterator<Item = usize> {
-    let mut rest = line;
-    std::iter::from_fn(move || {
-        let marker = rest.trim_start_matches([' ', '\t']);
-        rest = marker.strip_prefix('>').or_else(|| after_list_marker(marker))?;
-        Some(line.len() - rest.len())
-    })
 }
 
 /// A block that the parser has entered and not yet left.
@@ -168,7 +103,7 @@ impl Outline {
     fn of(piece: &str, offset: usize) -> Self {
         let unread_from = (piece.len() > LONG_PIECE_BYTES).then_some(offset + PIECE_BYTES);
         let mut outline = Self { unread_from, ..Self::default() };
-        let markdown = without_late_marks(without_deepest_markers(without_lone_returns(piece)));
+        let markdown = bounds::simplified(piece);
         for (event, mut range) in Parser::new(&markdown).into_offset_iter() {
             // The range of an escaped character leaves out its backslash.
             if matches!(event, Event::Text(_)) && split(piece, range.start).0.ends_with('\\') {
