@@ -247,7 +247,7 @@ fn a_report_is_checked_for_its_references_only() {
         json!({"question": 1, "status": "ANSWER_STATUS_ANSWERED", "findings": [1], "stance": "STANCE_CONTRADICTS"});
     let open = json!({"question": 2, "status": "ANSWER_STATUS_NOT_FOUND"});
     let finding = json!({"statement": "Your bag flies free.", "claims": [1]});
-    let report = json!({"claims": [{"quote": "free"}], "findings": [finding], "answers": [found, open]});
+    let report = json!({"claims": [{"quote": "not free"}], "findings": [finding], "answers": [found, open]});
     for (change, cause) in [
         (json!({"answers": [found]}), "Question 2 needs an answer"),
         (json!({"answers": [found, open, with(&open, json!({"question": 3}))]}), "names question 3, but there are 2"),

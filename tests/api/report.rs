@@ -14,7 +14,7 @@ fn eventful_run(server: &Served) -> Run {
     });
     run.finalize("DONE", claimed);
     let finding = json!({"statement": "Changes cost money.", "claims": [1]});
-    let proposal = json!({"actions": [{"tool": "cancel"}], "claims": [{"quote": "free"}], "findings": [finding], "keep_open": true});
+    let proposal = json!({"actions": [{"tool": "cancel"}], "claims": [{"quote": "not free"}], "findings": [finding], "keep_open": true});
     assert_eq!(decision(&run.finalize("DONE", proposal)), "accepted");
     run.begin("refund", json!({}));
     run.act("notify", json!({}), "FAILED", r#"{"error": "no address"}"#);
