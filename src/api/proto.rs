@@ -51,6 +51,11 @@ impl Document {
     }
 }
 
+impl CheckReplyResponse {
+    /// What all feedback begins with. Feedback repeats the values that it refuses, so it must never count as evidence.
+    pub const FEEDBACK_MARK: &str = "[evidenced]";
+}
+
 /// An enum value without its type's prefix: `NOT_FOUND` for `OUTCOME_NOT_FOUND`.
 pub trait ShortName {
     fn short_name(&self) -> &'static str;
@@ -70,6 +75,8 @@ short_names!(
     ActionState => "ACTION_STATE_",
     AnswerStatus => "ANSWER_STATUS_",
     DocumentState => "DOCUMENT_STATE_",
+    MentionKind => "MENTION_KIND_",
+    MentionStatus => "MENTION_STATUS_",
     Outcome => "OUTCOME_",
     RefusalReason => "REFUSAL_REASON_",
     Stance => "STANCE_",

@@ -45,6 +45,7 @@ pub fn check(context: &AuditContext<'_>, kind: &Kind, violations: &mut Violation
             violations.require(document.id == id, Check::Sequence, format_args!("the attachment should be {id}"));
         }
         Kind::Action(action) => check_action(context, action, violations),
+        Kind::Prompt(_) => {}
         Kind::Refused(refused) => {
             violations.require(!refused.refusals.is_empty(), Check::Sequence, "it gives no reason")
         }

@@ -116,7 +116,7 @@ impl RunHistory {
                 self.attachments.insert(document.id.clone(), document.sha256.clone());
             }
             Kind::Action(action) => self.observe_action(sequence, action),
-            Kind::Refused(_) => {}
+            Kind::Refused(_) | Kind::Prompt(_) => {}
             Kind::Concluded(_) => {
                 *turn = TurnHistory::default();
                 self.conclusions += 1;

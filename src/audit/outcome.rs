@@ -53,7 +53,7 @@ pub fn check(
         Denied => need(!turn.denied_tools.is_empty(), "a denial"),
         Failed => need(turn.action_failed, "a failed action"),
         Unconfirmed => need(pending || history.restored, "a pending action or a restore"),
-        Answered | Abstain | Exhausted => {}
+        Answered | Abstain | Exhausted | Replied => {}
         Unspecified => need(false, "to be an outcome"),
     }
     if matches!(outcome, Info | Insufficient | Answered | NotFound | Denied | Failed) {

@@ -30,6 +30,7 @@ impl Conversation {
     fn record(&mut self, kind: Kind, decision: Option<Decision>) {
         let sequence = self.events.len() as u32 + 1;
         self.events.push(Event {
+            stock: None,
             sequence,
             time: Some(timestamp(i64::from(sequence) * 10)),
             kind: Some(kind),

@@ -107,6 +107,7 @@ impl TestRun {
         let mut run =
             Run { id: "run".into(), rules: Some(self.rules), steps, closed: true, conclusion, create_time: None };
         let event = |(kind, sequence)| Event {
+            stock: None,
             sequence,
             time: Some(timestamp(i64::from(sequence) * 10)),
             kind: Some(kind),

@@ -43,7 +43,9 @@ pub fn of_event(event: &Event, turn: u32, questions: &[String]) -> Vec<ReportLin
         Some(Kind::Restored(_)) => {
             vec![line(Unknown, "What happened after the backup that this run was restored from.")]
         }
-        Some(Kind::Searched(_) | Kind::Read(_) | Kind::Missed(_) | Kind::Attached(_)) | None => Vec::new(),
+        Some(Kind::Searched(_) | Kind::Read(_) | Kind::Missed(_) | Kind::Attached(_) | Kind::Prompt(_)) | None => {
+            Vec::new()
+        }
     }
 }
 

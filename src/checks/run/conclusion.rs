@@ -8,7 +8,7 @@ use super::{Call, EventId, Language, NamedAction, Reads, State, Turn, wording};
 use crate::api::{
     error::Result,
     limits::{self, KIB},
-    proto::{ActionState, Citation, Conclusion, FinalizeRequest, FinalizeResponse, Outcome},
+    proto::{ActionState, Citation, Conclusion, FinalizeRequest, FinalizeResponse, Mention, Outcome},
     validate,
 };
 
@@ -25,6 +25,7 @@ pub(super) struct Grounds<'a> {
     /// The accepted proposal, or an outcome alone.
     pub request: &'a FinalizeRequest,
     pub named: &'a [Option<NamedAction>],
+    pub mentions: &'a [Mention],
 }
 
 impl Grounds<'_> {
@@ -47,6 +48,7 @@ pub(super) fn draw(grounds: &Grounds<'_>, citations: Vec<Citation>, language: La
         citations,
         findings: grounds.request.findings.clone(),
         answers: grounds.request.answers.clone(),
+        reply: grounds.request.reply.clone(),
         ..Conclusion::default()
     };
     for call in grounds.earlier_calls().into_iter().chain(&grounds.turn.calls) {
@@ -78,7 +80,10 @@ pub(super) fn fit(mut response: FinalizeResponse, turn: &Turn) -> Result<Finaliz
             }
         }
         conclusion_bytes = needed(conclusion);
-        validate::response(conclusion_bytes, "send fewer or shorter claims and findings")?;
+        validate::response(conclusion_bytes, "send a shorter reply, or fewer or shorter claims and findings")?;
+    }
+    if response.encoded_len() > limits::RESPONSE_BYTES {
+        response.mentions.iter_mut().for_each(|mention| mention.evidence.clear());
     }
     let mut response = validate::fit_checks(response, |response| &mut response.checks)?;
     let used_bytes = conclusion_bytes.max(response.encoded_len() + BESIDE_CONCLUSION_BYTES);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{
     api::{
         error::{Error, Result},
-        proto::{Decision, event::Kind},
+        proto::{Decision, Stock, event::Kind},
     },
     checks::text::Text,
 };
@@ -20,6 +20,8 @@ pub struct Entry {
     pub digest: Option<String>,
     pub decision: Option<Box<Decision>>,
     pub attachment: Option<NewAttachment>,
+    /// What a Read of an item showed.
+    pub stock: Option<Stock>,
 }
 
 /// The text behind an `attached` event.
@@ -33,7 +35,7 @@ pub struct NewAttachment {
 
 impl From<Kind> for Entry {
     fn from(kind: Kind) -> Self {
-        Self { kind, key: None, digest: None, decision: None, attachment: None }
+        Self { kind, key: None, digest: None, decision: None, attachment: None, stock: None }
     }
 }
 

@@ -32,7 +32,7 @@ pub(super) struct Case<'a> {
 
 /// The response, without its conclusion.
 pub(super) fn judge(state: &State, proposal: &Proposal, inputs: &FinalizeInputs<'_>) -> Result<FinalizeResponse> {
-    let (rules, Proposal { request, demands, .. }) = (&state.rules, proposal);
+    let (rules, request, demands) = (&state.rules, &proposal.request, &proposal.demands(state));
     // An id that it may not replace is refused for that.
     let standing_failures = inputs.turn.standing_failures(&proposal.replaced_ids().collect());
     let case = Case { rules, demands, request, inputs, standing_failures };
@@ -47,6 +47,9 @@ pub(super) fn judge(state: &State, proposal: &Proposal, inputs: &FinalizeInputs<
     for fault in findings::faults(&demands.findings, request, inputs.claims.len(), rules.questions.len()) {
         faults.add(RefusalReason::MalformedReport, fault);
     }
+    if let Some(reply) = inputs.reply.filter(|reply| !reply.passed) {
+        faults.add(RefusalReason::UnsupportedReply, reply.feedback.clone());
+    }
 
     let refusals = faults.into_refusals();
     Ok(FinalizeResponse {
@@ -56,6 +59,7 @@ pub(super) fn judge(state: &State, proposal: &Proposal, inputs: &FinalizeInputs<
         support: Some(Ratio::of(cited.len(), inputs.claims.len())),
         coverage: Some(coverage.ratio),
         missing: coverage.missing,
+        mentions: inputs.reply.map(|reply| reply.mentions.clone()).unwrap_or_default(),
         ..FinalizeResponse::default()
     })
 }

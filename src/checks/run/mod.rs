@@ -4,6 +4,7 @@
 //! the reply. [`State::apply`] takes an entry in. Whoever stores a run only gathers inputs and appends.
 
 mod conclusion;
+mod conversation;
 mod coverage;
 pub mod decide;
 mod entry;
@@ -23,6 +24,7 @@ mod wording;
 mod tests;
 
 pub use self::{
+    conversation::{StoredTexts, conversation},
     coverage::{RequiredFact, Requirements},
     entry::{Entry, NewAttachment, Step},
     ids::{EventId, attachment_document, attachment_number},
@@ -31,7 +33,7 @@ pub use self::{
     proposal::Proposal,
     reads::Reads,
     rules::{READ, RESERVE, SEARCH},
-    state::{State, Usage},
+    state::{Met, State, Usage},
     turn::{Call, RecordedAction, Turn},
     wording::Language,
 };

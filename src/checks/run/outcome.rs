@@ -1,9 +1,10 @@
 //! The outcome table: what each outcome asks of a run's record and of a proposal.
 
-use super::{judge::Case, turn::Call};
+use super::{Met, judge::Case, turn::Call};
 use crate::api::proto::{ActionState, Outcome};
 
 /// One row of the table.
+#[derive(Clone, Copy)]
 pub(super) struct Demands {
     pub(super) needs: &'static [Need],
     pub(super) effects: Effects,
@@ -11,6 +12,8 @@ pub(super) struct Demands {
     pub(super) facts: RequiredFacts,
     pub(super) findings: Findings,
     pub(super) pending: Pending,
+    /// The run's required actions must have succeeded.
+    pub(super) required_actions: bool,
 }
 
 /// Something that the record must show.
@@ -29,15 +32,15 @@ pub(super) enum Need {
 }
 
 /// What the outcome says of this turn's effects and failures.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Effects {
     Zero,
     Any,
-    /// No failure stands, and the run's required actions have succeeded.
+    /// No failure stands.
     AllWell,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Claims {
     Barred,
     Optional,
@@ -56,7 +59,7 @@ pub enum RequiredFacts {
 }
 
 /// Findings and answers.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Findings {
     Absent,
     Allowed,
@@ -65,7 +68,7 @@ pub(super) enum Findings {
 }
 
 /// Whether the outcome can be true while an action is pending.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Pending {
     Blocks,
     Tolerated,
@@ -76,7 +79,7 @@ impl Demands {
     #[rustfmt::skip]
     pub(super) fn of(outcome: Outcome) -> Option<Self> {
         use {Claims::*, Effects::*, RequiredFacts::*, Need::*, Pending::*, Findings::*};
-        let row = |needs, effects, claims, facts, findings, pending| Some(Self { needs, effects, claims, facts, findings, pending });
+        let row = |needs, effects, claims, facts, findings, pending| Some(Self { needs, effects, claims, facts, findings, pending, required_actions: effects == AllWell });
         match outcome {
             //                           needs                       effects  claims         facts         findings  pending
             Outcome::Info         => row(&[CardRead],                Zero,    Needed,        CardAndRules, Absent,   Blocks),
@@ -90,8 +93,16 @@ impl Demands {
             Outcome::Failed       => row(&[FailedAction],            Zero,    Barred,        Nothing,      Absent,   Blocks),
             Outcome::Unconfirmed  => row(&[Doubt],                   Any,     Barred,        Nothing,      Absent,   Tolerated),
             Outcome::Abstain      => row(&[],                        Any,     Barred,        Nothing,      Absent,   Tolerated),
+            Outcome::Replied      => row(&[],                        Any,     Optional,      Nothing,      Allowed,  Tolerated),
             Outcome::Unspecified | Outcome::Exhausted => None,
         }
+    }
+
+    /// For a reply that ends the run, which must make up what no turn has delivered.
+    pub(super) fn and_all_unmet(self, met: Met) -> Self {
+        let facts = if met.claims { self.facts } else { RequiredFacts::Rules };
+        let findings = if met.questions { self.findings } else { Findings::Complete };
+        Self { facts, findings, required_actions: true, ..self }
     }
 
     pub(super) fn says_all_went_well(&self) -> bool {

@@ -2,12 +2,12 @@
 
 use prost::Message;
 
-use super::{ActionPattern, Language, RequiredFacts, outcome::Demands};
+use super::{ActionPattern, Language, RequiredFacts, State, outcome::Demands};
 use crate::{
     api::{
         error::{Error, Result},
         limits::{self, LIST_ITEMS},
-        proto::{AnswerStatus, FinalizeRequest, Stance},
+        proto::{AnswerStatus, FinalizeRequest, Outcome, Stance},
         validate,
     },
     checks::{claim, text},
@@ -20,12 +20,14 @@ pub struct Proposal {
     pub actions: Vec<ActionPattern>,
     /// Tells the same request when it comes again.
     pub digest: String,
-    pub(super) demands: Demands,
+    /// The caller is the harness and not the agent, and so may renew the budget.
+    pub(super) holds_key: bool,
+    outcome_demands: Demands,
     pub(super) language: Language,
 }
 
 impl Proposal {
-    pub fn parse(mut request: FinalizeRequest) -> Result<Self> {
+    pub fn parse(mut request: FinalizeRequest, holds_key: bool) -> Result<Self> {
         let demands = Demands::of(validate::known("outcome", request.outcome)?)
             .ok_or_else(|| Error::invalid("outcome is required, and only the server sets EXHAUSTED"))?;
         let language = Language::parse(&request.language)?;
@@ -33,6 +35,9 @@ impl Proposal {
             validate::name("item_id", &request.item_id)?;
         } else {
             request.item_id.clear();
+        }
+        if request.outcome() == Outcome::Replied {
+            validate::required("reply", request.reply.trim())?;
         }
         if request.extract && !request.claims.is_empty() {
             return Err(Error::invalid("extract and claims cannot both be given"));
@@ -52,16 +57,37 @@ impl Proposal {
             validate::known::<Stance>("stance", answer.stance).map(drop)
         })?;
         request.run_id.clear();
-        Ok(Self { digest: text::sha256_hex(&request.encode_to_vec()), request, actions, demands, language })
+        Ok(Self {
+            digest: text::sha256_hex(&request.encode_to_vec()),
+            request,
+            actions,
+            holds_key,
+            outcome_demands: demands,
+            language,
+        })
     }
 
-    pub fn required_facts(&self) -> RequiredFacts {
-        self.demands.facts
+    /// Whether accepting it would close the run.
+    pub(super) fn ends(&self, run: &State) -> bool {
+        let can_go_on = run.turns + 1 < limits::TURNS && (run.has_steps_left() || self.holds_key);
+        !self.request.keep_open || !can_go_on
     }
 
-    /// Whether the outcome can be accepted only once the run's required actions have succeeded.
-    pub fn needs_required_actions(&self) -> bool {
-        self.demands.says_all_went_well()
+    pub(super) fn demands(&self, run: &State) -> Demands {
+        if self.request.outcome() == Outcome::Replied && self.ends(run) {
+            self.outcome_demands.and_all_unmet(run.met)
+        } else {
+            self.outcome_demands
+        }
+    }
+
+    pub fn required_facts(&self, run: &State) -> RequiredFacts {
+        self.demands(run).facts
+    }
+
+    /// Whether it can be accepted only once the run's required actions have succeeded.
+    pub fn needs_required_actions(&self, run: &State) -> bool {
+        self.demands(run).required_actions
     }
 
     /// The ids of the failed actions that it says were tried again.
@@ -79,6 +105,8 @@ impl Proposal {
             items.truncate(count);
         }
         let (mut kept, mut room_bytes) = (self.request.clone(), limits::KEPT_PROPOSAL_BYTES);
+        kept.reply.truncate(kept.reply.floor_char_boundary(room_bytes / 2));
+        room_bytes -= kept.reply.len();
         keep(&mut kept.actions, &mut room_bytes);
         keep(&mut kept.claims, &mut room_bytes);
         keep(&mut kept.findings, &mut room_bytes);

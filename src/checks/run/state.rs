@@ -37,9 +37,17 @@ pub struct State {
     pub effects: u32,
     pub pending_actions: u32,
     pub attachments: u32,
-    /// A success is never undone, so once the required actions are found, they are not looked for again.
-    pub required_actions_met: bool,
+    pub met: Met,
     pub used: Usage,
+}
+
+/// Which of the rules' requirements some turn has met.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Met {
+    pub claims: bool,
+    /// A success is never undone, so once the required actions are found, they are not looked for again.
+    pub actions: bool,
+    pub questions: bool,
 }
 
 /// What has been used since the budget was last renewed.
@@ -51,6 +59,7 @@ pub struct Usage {
     pub attachment_bytes: u32,
     /// Calls that were recorded as refused because no step was left.
     pub calls_over_budget: u32,
+    pub appended_actions: u32,
 }
 
 impl State {
@@ -112,7 +121,7 @@ impl State {
                 self.last_conclusion = self.events;
                 self.outcome = conclusion.outcome;
             }
-            Kind::Restored(_) => {}
+            Kind::Restored(_) | Kind::Prompt(_) => {}
         }
         if let Some(decision) = &entry.decision {
             self.apply_decision(decision);
@@ -124,7 +133,11 @@ impl State {
             _ if action.refused && self.has_steps_left() => self.count_step(),
             _ if action.refused => self.used.calls_over_budget += 1,
             ActionState::Pending | ActionState::Unspecified => {
-                self.count_step();
+                if action.appended {
+                    self.used.appended_actions += 1
+                } else {
+                    self.count_step()
+                }
                 self.pending_actions += 1;
             }
             ending @ (ActionState::Succeeded | ActionState::Failed) => {
@@ -142,7 +155,9 @@ impl State {
         if decision.renewed {
             self.used = Usage::default();
         }
-        self.required_actions_met |= decision.required_actions_met;
+        self.met.claims |= decision.required_claims_met;
+        self.met.actions |= decision.required_actions_met;
+        self.met.questions |= decision.questions_answered;
         self.closed |= decision.closed;
     }
 

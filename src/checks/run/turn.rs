@@ -84,7 +84,12 @@ impl Turn {
                 self.calls.push(Call::Action(recorded));
             }
             Kind::Restored(_) => self.restored = true,
-            Kind::Searched(_) | Kind::Read(_) | Kind::Attached(_) | Kind::Refused(_) | Kind::Concluded(_) => {}
+            Kind::Searched(_)
+            | Kind::Read(_)
+            | Kind::Attached(_)
+            | Kind::Prompt(_)
+            | Kind::Refused(_)
+            | Kind::Concluded(_) => {}
         }
         Ok(())
     }
@@ -124,7 +129,7 @@ impl Turn {
                 }
                 Call::Action(RecordedAction { action, arguments_digest, .. }) => {
                     let request = (&action.tool, arguments_digest);
-                    if action.state() == ActionState::Succeeded {
+                    if action.state() == ActionState::Succeeded && !arguments_digest.is_empty() {
                         succeeded_later.insert(request);
                     }
                     action.state() == ActionState::Failed

@@ -1,5 +1,6 @@
 //! What an agent's tool calls returned, read as a person would read it.
 
+mod conversation;
 mod ending;
 mod error_lines;
 mod literal;
@@ -9,4 +10,7 @@ mod prose;
 mod tests;
 mod uncertainty;
 
-pub use self::ending::{ending, error_of};
+pub use self::{
+    conversation::{Call, Conversation, Item, Passage, Reply, Tool, Unreadable, VendorCitation},
+    ending::{ending, error_of},
+};

@@ -5,11 +5,11 @@ use crate::{
     api::{
         error::{Error, ErrorReason, Result},
         proto::{Action, BeginActionRequest, BeginActionResponse, EndActionRequest, EndActionResponse},
-        quoting,
+        quoting, validate,
     },
     checks::run::{
         State, Step,
-        decide::{self, BeginAction, EndAction},
+        decide::{self, BeginAction, Ending},
     },
     engine::store::{Transaction, actions, attachments::Attachment},
 };
@@ -29,21 +29,30 @@ impl Executor {
     }
 
     pub async fn end_action(&self, request: EndActionRequest) -> Result<EndActionResponse> {
-        let command = self.compute(request.result.len(), || EndAction::parse(request)).await?;
-        let name = RunName::existing(&command.run_id);
-        let ended = self
-            .writer
-            .write(move |transaction| name.step(transaction, |transaction, run| end(transaction, run, &command)));
+        let EndActionRequest { run_id, action_id, state, result } = request;
+        validate::name("run_id", &run_id)?;
+        validate::name("action_id", &action_id)?;
+        let (name, ending) =
+            (RunName::Existing(run_id), self.compute(result.len(), || Ending::parse(state, result)).await?);
+        let ended = self.writer.write(move |transaction| {
+            name.step(transaction, |transaction, run| {
+                let unknown = || {
+                    Error::new(
+                        ErrorReason::UnknownAction,
+                        format!("the run has no action {}", quoting::name(&action_id)),
+                    )
+                };
+                let mut action = actions::with_id(transaction, run, &action_id)?.ok_or_else(unknown)?.action;
+                actions::fill_arguments(transaction, [&mut action])?;
+                end(transaction, run, action, &ending)
+            })
+        });
         Ok(EndActionResponse { action: Some(ended.await?) })
     }
 }
 
-fn end(transaction: &Transaction<'_>, run: &State, command: &EndAction) -> Result<Step<Action>> {
-    let id = &command.action_id;
-    let unknown = || Error::new(ErrorReason::UnknownAction, format!("the run has no action {}", quoting::name(id)));
-    let mut action = actions::with_id(transaction, run, id)?.ok_or_else(unknown)?.action;
-    actions::fill_arguments(transaction, [&mut action])?;
-    let known = Attachment::by_content(transaction, run.number, &action.tool, command.result.sha256())?;
+pub(super) fn end(transaction: &Transaction<'_>, run: &State, action: Action, ending: &Ending) -> Result<Step<Action>> {
+    let known = Attachment::by_content(transaction, run.number, &action.tool, ending.result.sha256())?;
     let known = known.filter(|known| known.body.size_bytes > 0).map(|known| known.document());
-    Ok(decide::end_action(run, command, action, known, transaction.now))
+    Ok(decide::end_action(run, ending, action, known, transaction.now))
 }

@@ -13,7 +13,7 @@ use crate::{
         clock,
         error::Result,
         limits::{self, KIB},
-        proto::{Decision, Event, GetRunRequest, GetRunResponse, ListRunsRequest, ListRunsResponse, Run},
+        proto::{Decision, Event, GetRunRequest, GetRunResponse, ListRunsRequest, ListRunsResponse, Run, event::Kind},
         validate,
     },
     checks::run::State,
@@ -92,11 +92,21 @@ fn events_after(
     Ok(page)
 }
 
-/// Leaves parts of an event's decision out until it fits on a page.
+/// Leaves parts of an event out until it fits on a page.
 fn abridge(event: &mut Event) {
+    if let Some(Kind::Prompt(prompt)) = &mut event.kind {
+        while prompt.encoded_len() > EVENT_BYTES {
+            prompt.text.truncate(prompt.text.floor_char_boundary(prompt.text.len() / 2));
+            prompt.tools.truncate(prompt.tools.len() / 2);
+            prompt.abridged = true;
+        }
+    }
     let cuts: [fn(&mut Decision); 3] = [
-        |decision| decision.checks.iter_mut().for_each(|check| check.candidates.clear()),
-        |decision| (decision.checks, decision.missing) = (Vec::new(), Vec::new()),
+        |decision| {
+            decision.checks.iter_mut().for_each(|check| check.candidates.clear());
+            decision.mentions.iter_mut().for_each(|mention| mention.evidence.clear());
+        },
+        |decision| (decision.checks, decision.missing, decision.mentions) = (Vec::new(), Vec::new(), Vec::new()),
         |decision| (decision.proposal, decision.action_ids) = (None, Vec::new()),
     ];
     for cut in cuts {

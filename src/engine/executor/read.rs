@@ -77,6 +77,7 @@ impl Executor {
                 page = Some(self.page(wanted, document, &body).await?);
             }
             let shown = page.as_ref().and_then(|page| page.document.as_ref()).map(|document| document.version);
+            let stock = page.as_ref().and_then(|page| page.stock.clone());
             let (name, id, catalog) = (name.clone(), id.clone(), self.catalog.clone());
             let recorded = self.writer.write(move |transaction| {
                 name.step(transaction, |transaction, run| {
@@ -86,7 +87,7 @@ impl Executor {
                     if has_changed && run.rules.allows_tool(READ) {
                         return Ok(Step::unrecorded(Ok(false)));
                     }
-                    Ok(decide::read(run, &id, found).map(|()| true))
+                    Ok(decide::read(run, &id, found, stock.clone()).map(|()| true))
                 })
             });
             if let (true, Some(page)) = (recorded.await?, page) {

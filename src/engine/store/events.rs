@@ -10,7 +10,7 @@ use crate::{
     api::{
         clock::{self, Micros},
         error::Result,
-        proto::{Action, ActionState, Decision, Event, Outcome, event::Kind},
+        proto::{Action, ActionState, Decision, Event, Outcome, PromptKind, Stock, event::Kind},
     },
     checks::run::{Entry, EventId, State, decide::StoredDecision},
 };
@@ -23,6 +23,8 @@ pub(super) const RESERVED: &str = "reserved";
 pub(super) const RELEASED: &str = "released";
 pub(super) const BEGUN: &str = "begun";
 pub(super) const ENDED: &str = "ended";
+pub(super) const PROMPT: &str = "prompt";
+pub(super) const INSTRUCTIONS: &str = "instructions";
 pub(super) const CONCLUDED: &str = "concluded";
 
 /// The key of an event's row.
@@ -63,12 +65,21 @@ pub(super) fn insert(
         },
         Kind::Refused(_) => ("refused", None, digest),
         Kind::Concluded(_) => (CONCLUDED, key, digest),
+        Kind::Prompt(prompt) if matches!(prompt.kind(), PromptKind::System | PromptKind::Tools) => {
+            subject = INSTRUCTIONS.to_owned();
+            (PROMPT, key, Some(&subject))
+        }
+        Kind::Prompt(_) => (PROMPT, key, None),
         Kind::Restored(_) => ("restored", None, None),
     };
-    let event = match &entry.kind {
+    let mut event = match &entry.kind {
         Kind::Action(action) => encode(&Kind::Action(Action { arguments_json: String::new(), ..action.clone() })),
         other => encode(other),
     };
+    if entry.stock.is_some() {
+        // Encoded messages merge when they are joined.
+        event.extend(Event { stock: entry.stock.clone(), ..Event::default() }.encode_to_vec());
+    }
     let (number, decision) = (number(id.run, id.sequence), entry.decision.as_ref().map(Message::encode_to_vec));
     let values = params![number, name, time, key, subject, ledger, event, decision];
     connection.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute(values)?;
@@ -82,7 +93,12 @@ fn encode(kind: &Kind) -> Vec<u8> {
 }
 
 pub(super) fn kind(row: &Row<'_>, column: usize) -> Result<Kind> {
-    decode::<Event>(row, column)?.kind.ok_or_else(|| damaged("an event is empty"))
+    Ok(kind_and_stock(row, column)?.0)
+}
+
+pub(super) fn kind_and_stock(row: &Row<'_>, column: usize) -> Result<(Kind, Option<Stock>)> {
+    let Event { kind, stock, .. } = decode(row, column)?;
+    Ok((kind.ok_or_else(|| damaged("an event is empty"))?, stock))
 }
 
 /// The event as it is stored.
@@ -141,7 +157,7 @@ pub(super) fn search<T>(
 }
 
 /// From a row that starts with `number`.
-fn sequence(row: &Row<'_>) -> Result<u32> {
+pub(super) fn sequence(row: &Row<'_>) -> Result<u32> {
     Ok(row.get::<_, i64>(0)? as u32)
 }
 
@@ -150,7 +166,7 @@ pub(super) fn latest(connection: &Connection, run: &State, name: &str, by: By<'_
     search(connection, run.number, run.events, (name, by), |sequence, kind| Ok(ControlFlow::Break((sequence, kind))))
 }
 
-/// Visits the stored events that say what the run observed and did. Decisions, which can be large, are left out.
+/// Visits the stored events that say what the run observed and did. Decisions and prompts, which can be large, are left out.
 pub(super) fn observations(
     connection: &Connection,
     run: i64,
@@ -158,7 +174,7 @@ pub(super) fn observations(
     mut visit: impl FnMut(Kind) -> Result<()>,
 ) -> Result<()> {
     let mut select = connection.prepare_cached(
-        "SELECT event FROM events WHERE number BETWEEN ? AND ? AND kind <> 'refused' AND kind <> 'concluded' ORDER BY number",
+        "SELECT event FROM events WHERE number BETWEEN ? AND ? AND kind NOT IN ('refused', 'concluded', 'prompt') ORDER BY number",
     )?;
     let mut rows = select.query([number(run, *sequences.start()), number(run, *sequences.end())])?;
     while let Some(row) = rows.next()? {
@@ -174,7 +190,7 @@ pub fn scan(connection: &Connection, run: &State, after: u32, mut visit: impl Fn
     )?;
     let mut rows = select.query([number(run.number, after), number(run.number, run.events)])?;
     while let Some(row) = rows.next()? {
-        let (sequence, mut kind) = (sequence(row)?, kind(row, 2)?);
+        let (sequence, (mut kind, stock)) = (sequence(row)?, kind_and_stock(row, 2)?);
         match &mut kind {
             Kind::Action(action) => actions::fill_arguments(connection, [action])?,
             Kind::Concluded(conclusion) => actions::fill_arguments(connection, &mut conclusion.actions)?,
@@ -183,7 +199,7 @@ pub fn scan(connection: &Connection, run: &State, after: u32, mut visit: impl Fn
         // What release 0.1 kept of a decision is enough to replay it, and has nothing to show.
         let has_decision = matches!(kind, Kind::Refused(_) | Kind::Concluded(_)) && sequence > run.migrated_events;
         let decision = if has_decision { Some(decode(row, 3)?) } else { None };
-        if !visit(Event { sequence, time: Some(clock::timestamp(row.get(1)?)), kind: Some(kind), decision }) {
+        if !visit(Event { sequence, time: Some(clock::timestamp(row.get(1)?)), kind: Some(kind), decision, stock }) {
             break;
         }
     }

@@ -3,6 +3,7 @@
 pub mod actions;
 pub mod attachments;
 mod batch;
+pub mod conversations;
 pub mod copy;
 pub mod events;
 pub mod file;

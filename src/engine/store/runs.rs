@@ -16,7 +16,7 @@ use crate::{
         error::Result,
         proto::{RunSummary, event::Kind},
     },
-    checks::run::{Entry, EventId, State, Usage},
+    checks::run::{Entry, EventId, Met, State, Usage},
 };
 
 pub fn find(connection: &Connection, id: &str) -> Result<Option<State>> {
@@ -49,6 +49,7 @@ fn first(connection: &Connection, select: &str, values: impl Params) -> Result<O
 }
 
 fn from_row(row: &Row<'_>) -> Result<State> {
+    let met: u8 = row.get(15)?;
     Ok(State {
         number: row.get(0)?,
         id: row.get(1)?,
@@ -65,26 +66,28 @@ fn from_row(row: &Row<'_>) -> Result<State> {
         effects: row.get(12)?,
         pending_actions: row.get(13)?,
         attachments: row.get(14)?,
-        required_actions_met: row.get(15)?,
+        met: Met { claims: met & 1 != 0, actions: met & 2 != 0, questions: met & 4 != 0 },
         used: Usage {
             steps: row.get(16)?,
             attachments: row.get(17)?,
             attachment_bytes: row.get(18)?,
             calls_over_budget: row.get(19)?,
+            appended_actions: row.get(20)?,
         },
-        rules: decode(row, 20)?,
+        rules: decode(row, 21)?,
     })
 }
 
 /// Runs a statement whose parameters are the row's columns in order, of which it may leave the last out.
 fn write(connection: &Connection, statement: &str, run: &State, rules: &[u8]) -> Result<()> {
-    let State { used, .. } = run;
+    let State { used, met, .. } = run;
+    let met = u8::from(met.claims) + 2 * u8::from(met.actions) + 4 * u8::from(met.questions);
     #[rustfmt::skip]
-    let columns: [&dyn ToSql; 21] = [
+    let columns: [&dyn ToSql; 22] = [
         &run.number, &run.id, &run.create_time, &run.token_binding, &run.migrated_events,
         &run.events, &run.steps, &run.refusals, &run.turns, &run.last_conclusion, &run.outcome, &run.closed,
-        &run.effects, &run.pending_actions, &run.attachments, &run.required_actions_met,
-        &used.steps, &used.attachments, &used.attachment_bytes, &used.calls_over_budget, &rules,
+        &run.effects, &run.pending_actions, &run.attachments, &met,
+        &used.steps, &used.attachments, &used.attachment_bytes, &used.calls_over_budget, &used.appended_actions, &rules,
     ];
     let mut statement = connection.prepare_cached(statement)?;
     let count = statement.parameter_count();
@@ -101,7 +104,7 @@ pub fn insert(transaction: &mut Transaction<'_>, run: &State) -> Result<()> {
 pub(super) fn insert_with_rules(connection: &Connection, run: &State, rules: &[u8]) -> Result<()> {
     write(
         connection,
-        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         run,
         rules,
     )
@@ -110,8 +113,9 @@ pub(super) fn insert_with_rules(connection: &Connection, run: &State, rules: &[u
 fn update(connection: &Connection, run: &State) -> Result<()> {
     let update =
         "UPDATE runs SET events = ?6, steps = ?7, refusals = ?8, turns = ?9, last_conclusion = ?10, outcome = ?11,
-          closed = ?12, effects = ?13, pending_actions = ?14, attachments = ?15, required_actions_met = ?16,
-          used_steps = ?17, used_attachments = ?18, used_attachment_bytes = ?19, used_calls_over_budget = ?20
+          closed = ?12, effects = ?13, pending_actions = ?14, attachments = ?15, met = ?16,
+          used_steps = ?17, used_attachments = ?18, used_attachment_bytes = ?19, used_calls_over_budget = ?20,
+          used_appended_actions = ?21
         WHERE number = ?1";
     write(connection, update, run, &[])
 }

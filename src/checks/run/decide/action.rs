@@ -12,10 +12,7 @@ use crate::{
         error::{Error, ErrorReason, Result},
         json::Json,
         limits,
-        proto::{
-            Action, ActionState, BeginActionRequest, BeginActionResponse, Document, EndActionRequest, ShortName,
-            event::Kind,
-        },
+        proto::{Action, ActionState, BeginActionRequest, BeginActionResponse, Document, ShortName, event::Kind},
         quoting, validate,
     },
     checks::{
@@ -136,23 +133,19 @@ pub(super) fn refuse<R>(
     Step::recording(Entry { digest, ..Kind::Action(action).into() }, Err(error))
 }
 
-/// A valid request, with all that takes a pass over its result done.
-pub struct EndAction {
-    pub run_id: String,
-    pub action_id: String,
+/// How an action ended, with all that takes a pass over its result done.
+#[derive(Clone)]
+pub struct Ending {
     pub result: Arc<Text>,
-    /// PENDING if the server was to decide, and the result leaves it open.
-    ending: ActionState,
+    /// PENDING if the result leaves it open.
+    pub(super) state: ActionState,
     error: String,
 }
 
-impl EndAction {
-    pub fn parse(request: EndActionRequest) -> Result<Self> {
-        let EndActionRequest { run_id, action_id, state, result } = request;
-        validate::name("run_id", &run_id)?;
-        validate::name("action_id", &action_id)?;
+impl Ending {
+    pub fn parse(state: i32, result: String) -> Result<Self> {
         validate::body("result", &result)?;
-        let ending = match validate::known("state", state)? {
+        let state = match validate::known("state", state)? {
             ActionState::Unspecified => transcript::ending(&result),
             ActionState::Pending => {
                 return Err(Error::invalid(
@@ -161,8 +154,19 @@ impl EndAction {
             }
             given => given,
         };
-        let error = if ending == ActionState::Failed { preview(&transcript::error_of(&result)) } else { String::new() };
-        Ok(Self { run_id, action_id, result: hashed(result), ending, error })
+        Ok(Self::new(state, hashed(result)))
+    }
+
+    pub(super) fn new(state: ActionState, result: Arc<Text>) -> Self {
+        let error =
+            if state == ActionState::Failed { preview(&transcript::error_of(result.body())) } else { String::new() };
+        Self { result, state, error }
+    }
+
+    /// Whether this could be another report of how the action is now.
+    pub fn agrees_with(&self, action: &Action) -> bool {
+        [self.state, action.state()].contains(&ActionState::Pending)
+            || (self.state == action.state() && preview(self.result.body()) == action.result)
     }
 }
 
@@ -170,12 +174,12 @@ impl EndAction {
 /// Ending costs no step, and a closed run takes it too.
 pub fn end_action(
     state: &State,
-    command: &EndAction,
+    ending: &Ending,
     mut action: Action,
     known: Option<Document>,
     now: Micros,
 ) -> Step<Action> {
-    if command.ending == action.state() || command.ending == ActionState::Pending {
+    if ending.state == action.state() || ending.state == ActionState::Pending {
         return Step::unrecorded(Ok(action));
     }
     if action.state() != ActionState::Pending {
@@ -186,15 +190,15 @@ pub fn end_action(
     let mut entries = Vec::new();
     if let Some(known) = known {
         action.result_document_id = known.id;
-    } else if !command.result.body().is_empty() {
-        let result = NewAttachment { title: action.tool.clone(), text: command.result.clone(), is_result: true };
+    } else if !ending.result.body().is_empty() {
+        let result = NewAttachment { title: action.tool.clone(), text: ending.result.clone(), is_result: true };
         let (entry, document) = next_attachment(state, result, now);
         entries.push(entry);
         action.result_document_id = document.id;
     }
-    action.set_state(command.ending);
-    action.result = preview(command.result.body());
-    action.error.clone_from(&command.error);
+    action.set_state(ending.state);
+    action.result = preview(ending.result.body());
+    action.error.clone_from(&ending.error);
     entries.push(Kind::Action(action.clone()).into());
     Step { entries, reply: Ok(action) }
 }

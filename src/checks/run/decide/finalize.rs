@@ -3,15 +3,15 @@
 use crate::{
     api::{
         error::Result,
-        limits,
         proto::{
-            Claim, ClaimCheck, Conclusion, Decision, FinalizeRequest, FinalizeResponse, Outcome, Refusal,
+            CheckReplyResponse, Claim, ClaimCheck, Conclusion, Decision, FinalizeRequest, FinalizeResponse, Outcome,
+            Refusal,
             event::{Kind, Refused},
         },
         validate,
     },
     checks::run::{
-        Entry, Language, NamedAction, Proposal, RULES_VERSION, Reads, Requirements, State, Step, Turn,
+        Entry, Language, NamedAction, Proposal, RULES_VERSION, Reads, RequiredFacts, Requirements, State, Step, Turn,
         conclusion::{self, Grounds},
         judge::judge,
     },
@@ -33,8 +33,8 @@ pub struct FinalizeInputs<'a> {
     pub missing_actions: &'a [String],
     /// The decision that the run's last event holds, if it was on this same request.
     pub previous: Option<&'a StoredDecision>,
-    /// The caller is the harness and not the agent, and so may renew the budget.
-    pub holds_key: bool,
+    /// The check of the proposal's reply, if it has one.
+    pub reply: Option<&'a CheckReplyResponse>,
 }
 
 /// A decision as it was stored. When a run is exhausted, it has both refusals and a conclusion.
@@ -48,7 +48,7 @@ pub struct StoredDecision {
 /// The response to a proposal that `stored` has concluded, which nothing since can change.
 pub fn replay(state: &State, proposal: &Proposal, stored: &StoredDecision) -> Result<FinalizeResponse> {
     validate::same_content([("the proposal", stored.digest.as_ref() == Some(&proposal.digest))])?;
-    let Decision { mut checks, support, coverage, missing, .. } = stored.decision.clone();
+    let Decision { mut checks, support, coverage, missing, mentions, .. } = stored.decision.clone();
     let accepted = stored.refusals.is_empty();
     if accepted {
         for (check, citation) in checks.iter_mut().zip(stored.conclusion.iter().flat_map(|drawn| &drawn.citations)) {
@@ -64,6 +64,7 @@ pub fn replay(state: &State, proposal: &Proposal, stored: &StoredDecision) -> Re
         support,
         coverage,
         missing,
+        mentions,
         replayed: true,
         closed: state.closed,
     })
@@ -77,30 +78,29 @@ pub fn finalize(state: &State, proposal: &Proposal, inputs: &FinalizeInputs<'_>)
 fn try_finalize(state: &State, proposal: &Proposal, inputs: &FinalizeInputs<'_>) -> Result<Step<FinalizeResponse>> {
     state.ensure_open()?;
     let verdicts = |checks: &[ClaimCheck]| checks.iter().map(|check| check.verdict).collect::<Vec<_>>();
-    // A request without a known key is a retry only while its quotes stand as they did.
+    // A request without a known key is a retry only while its quotes and its reply stand as they did.
     let previous = inputs.previous.filter(|previous| verdicts(&previous.decision.checks) == verdicts(inputs.checks));
-    if let Some(concluded) = previous.filter(|previous| previous.conclusion.is_some()) {
+    if let Some(concluded) =
+        previous.filter(|previous| previous.conclusion.is_some() && inputs.reply.is_none_or(|reply| reply.passed))
+    {
         return Ok(Step::unrecorded(replay(state, proposal, concluded)));
     }
     let mut response = judge(state, proposal, inputs)?;
     if previous.is_some_and(|previous| previous.refusals == response.refusals) {
         response.replayed = true;
-        return Ok(Step::unrecorded(validate::fit_checks(response, |response| &mut response.checks)));
+        return Ok(Step::unrecorded(conclusion::fit(response, inputs.turn)));
     }
 
     let (request, is_last_chance) = (&proposal.request, !state.has_steps_left());
-    let has_turns_left = state.turns + 1 < limits::TURNS;
-    let renewed = response.accepted && request.keep_open && inputs.holds_key && has_turns_left;
-    response.closed = if response.accepted {
-        !request.keep_open || !has_turns_left || (is_last_chance && !renewed)
-    } else {
-        is_last_chance
-    };
+    response.closed = if response.accepted { proposal.ends(state) } else { is_last_chance };
     let (turn, reads, language) = (inputs.turn, inputs.reads, proposal.language);
     if response.accepted {
         let citations = inputs.checks.iter().filter_map(|check| check.citation.clone()).collect();
-        response.conclusion =
-            Some(conclusion::draw(&Grounds { state, turn, reads, request, named: inputs.named }, citations, language));
+        response.conclusion = Some(conclusion::draw(
+            &Grounds { state, turn, reads, request, named: inputs.named, mentions: &response.mentions },
+            citations,
+            language,
+        ));
     } else if is_last_chance {
         response.conclusion = Some(conclude_alone(state, turn, Outcome::Exhausted, language));
     }
@@ -116,8 +116,11 @@ fn try_finalize(state: &State, proposal: &Proposal, inputs: &FinalizeInputs<'_>)
             .iter()
             .map(|named| named.as_ref().map(|named| named.id.clone()).unwrap_or_default())
             .collect(),
-        required_actions_met: proposal.needs_required_actions() && inputs.missing_actions.is_empty(),
-        renewed,
+        required_actions_met: proposal.needs_required_actions(state) && inputs.missing_actions.is_empty(),
+        required_claims_met: response.accepted && proposal.required_facts(state) != RequiredFacts::Nothing,
+        questions_answered: response.accepted && request.answers.len() == state.rules.questions.len(),
+        mentions: response.mentions.clone(),
+        renewed: response.accepted && proposal.holds_key && !response.closed,
         ..blank_decision(state)
     };
     Ok(Step { entries: entries(state, proposal, &response, decision), reply: Ok(response) })
@@ -166,7 +169,11 @@ pub fn close_restored(state: &State, mut turn: Turn) -> Step<()> {
 /// A conclusion that nobody proposed.
 fn conclude_alone(state: &State, turn: &Turn, outcome: Outcome, language: Language) -> Conclusion {
     let request = &FinalizeRequest { outcome: outcome.into(), ..FinalizeRequest::default() };
-    conclusion::draw(&Grounds { state, turn, reads: &Reads::default(), request, named: &[] }, Vec::new(), language)
+    conclusion::draw(
+        &Grounds { state, turn, reads: &Reads::default(), request, named: &[], mentions: &[] },
+        Vec::new(),
+        language,
+    )
 }
 
 fn blank_decision(state: &State) -> Decision {

@@ -3,13 +3,15 @@
 //! A step is checked in this order: arguments, replay, whether the run is closed, budget, tool, existence.
 
 mod action;
+mod append;
 mod attach;
 mod finalize;
 mod lookup;
 mod reserve;
 
 pub use self::{
-    action::{BeginAction, EndAction, arguments_digest, begin_action, end_action},
+    action::{BeginAction, Ending, arguments_digest, begin_action, end_action},
+    append::{NewCall, NewItem, append_call, append_prompt, append_result, new_items},
     attach::{attach, hashed},
     finalize::{FinalizeInputs, StoredDecision, close_restored, finalize, replay},
     lookup::{no_current_document, read, search},

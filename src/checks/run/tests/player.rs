@@ -6,7 +6,7 @@ use crate::{
         proto::{event::Kind, *},
     },
     checks::run::{
-        decide::{self, BeginAction, EndAction, FinalizeInputs, ReserveInputs, StoredDecision},
+        decide::{self, BeginAction, Ending, FinalizeInputs, ReserveInputs, StoredDecision},
         *,
     },
 };
@@ -105,13 +105,7 @@ impl Player {
     fn end(&self, key: &str, state: &str, result: &str) -> Step<String> {
         let (action, state) =
             (self.action(key).unwrap().action, ActionState::from_str_name(&format!("ACTION_STATE_{state}")).unwrap());
-        let request = EndActionRequest {
-            run_id: "run".into(),
-            action_id: action.id.clone(),
-            state: state.into(),
-            result: result.into(),
-        };
-        decide::end_action(&self.state, &EndAction::parse(request).unwrap(), action, None, 0)
+        decide::end_action(&self.state, &Ending::parse(state.into(), result.into()).unwrap(), action, None, 0)
             .map(|action| action.state().short_name().into())
     }
 
@@ -120,6 +114,7 @@ impl Player {
         let mut request = FinalizeRequest { outcome, keep_open: !options.contains(&"close"), ..Default::default() };
         for (option, value) in options.iter().filter_map(|option| option.split_once('=')) {
             match (option, request.actions.last_mut()) {
+                ("reply", _) => request.reply = value.into(),
                 ("key", _) => request.idempotency_key = value.into(),
                 ("did", _) => request.actions.push(ActionClaim { tool: value.into(), ..Default::default() }),
                 ("with", Some(claim)) => claim.arguments_json = value.into(),
@@ -151,7 +146,8 @@ impl Player {
     }
 
     fn propose(&mut self, outcome: &str, options: &[&str]) -> Step<String> {
-        let (proposal, turn) = (Proposal::parse(self.request(outcome, options)).unwrap(), self.turn());
+        let (proposal, turn) =
+            (Proposal::parse(self.request(outcome, options), !options.contains(&"token")).unwrap(), self.turn());
         let mut matcher = ActionMatcher::new(&proposal.actions);
         for call in turn
             .calls
@@ -177,7 +173,7 @@ impl Player {
             named: &named,
             missing_actions: &[],
             previous: previous.as_ref(),
-            holds_key: !options.contains(&"token"),
+            reply: None,
         };
         let has_key =
             |entry: &&Entry| entry.decision.is_some() && entry.key.as_ref() == Some(&proposal.request.idempotency_key);

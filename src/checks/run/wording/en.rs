@@ -20,6 +20,12 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::Partial => "Only part of this has been done.".into(),
         Phrase::Unconfirmed => "It is not known whether this took effect.".into(),
         Phrase::Exhausted => "The assistant ran out of steps before it had an answer.".into(),
+        Phrase::Replied { mentions: 0, .. } => "The reply has no action, value or quote to check.".into(),
+        Phrase::Replied { supported, mentions } => {
+            format!(
+                "The record bears out {supported} of the reply's {mentions} actions, values and quotes, and speaks against none."
+            )
+        }
         Phrase::Unchanged { before_too: true } => " No change was recorded.".into(),
         Phrase::Unchanged { before_too: false } => " No further change was recorded.".into(),
         Phrase::Restored => "The record was restored from a backup, and may lack later steps.".into(),
@@ -39,19 +45,21 @@ pub(super) fn say(phrase: &Phrase) -> String {
             };
             format!("{tool} {ending}{}.", reported(error.as_deref()))
         }
-        Phrase::ReplacedAction { tool, error } => format!("An earlier try of {tool} failed{}.", reported(error.as_deref())),
+        Phrase::ReplacedAction { tool, error } => {
+            format!("An earlier try of {tool} failed{}.", reported(error.as_deref()))
+        }
         Phrase::Requested { members } => format!("Requested: {members}"),
         Phrase::Returned { members } => format!("Result: {members}"),
         Phrase::MoreValues { count } => format!("{count} not shown"),
         Phrase::Earlier => "From earlier in this conversation:".into(),
         Phrase::Sources => "Quoted from the sources:".into(),
-        Phrase::Quote { sentence, title, version, line } => format!("{sentence} ({title}, version {version}, line {line})"),
-        Phrase::NotChecked { has_quotes: true } => {
-            "Not checked: the assistant's own words, whether the sources are right, and whether this is what you asked for."
-                .into()
+        Phrase::Quote { sentence, title, version, line } => {
+            format!("{sentence} ({title}, version {version}, line {line})")
         }
-        Phrase::NotChecked { has_quotes: false } => {
-            "Not checked: the assistant's own words, and whether this is what you asked for.".into()
+        Phrase::NotChecked { has_quotes, has_reply } => {
+            let words = if *has_reply { "what the reply means" } else { "the assistant's own words" };
+            let sources = if *has_quotes { " whether the sources are right," } else { "" };
+            format!("Not checked: {words},{sources} and whether this is what you asked for.")
         }
         Phrase::NotEnoughEvidence => "Not enough evidence to answer.".into(),
     }

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     api::{
         limits::KIB,
-        proto::{Action, ActionState, Citation, Outcome, Receipt},
+        proto::{Action, ActionState, Citation, MentionStatus, Outcome, Receipt},
     },
     checks::transcript,
 };
@@ -57,8 +57,9 @@ pub(super) fn text(grounds: &Grounds<'_>, citations: &[Citation], language: Lang
     for citation in citations {
         text.push(BULLET, &text.citation(citation));
     }
-    if matches!(request.outcome(), Outcome::Answered | Outcome::Done | Outcome::Partial) {
-        text.push("\n", &Phrase::NotChecked { has_quotes: !citations.is_empty() });
+    let has_reply = !request.reply.is_empty();
+    if has_reply || matches!(request.outcome(), Outcome::Answered | Outcome::Done | Outcome::Partial) {
+        text.push("\n", &Phrase::NotChecked { has_quotes: !citations.is_empty(), has_reply });
     }
     text.text
 }
@@ -91,7 +92,7 @@ impl TextBuilder<'_> {
     }
 
     fn headline(&self, citations: &[Citation]) -> Phrase {
-        let Grounds { turn, reads, request, .. } = self.grounds;
+        let Grounds { turn, reads, request, mentions, .. } = self.grounds;
         let card = || self.whole(reads.card(&request.item_id).map_or(&request.item_id, |card| &card.title));
         match (request.outcome(), &turn.miss) {
             (Outcome::Info, _) => Phrase::Info { card: card() },
@@ -105,6 +106,10 @@ impl TextBuilder<'_> {
             (Outcome::Failed, _) => Phrase::Failed,
             (Outcome::Partial, _) => Phrase::Partial,
             (Outcome::Unconfirmed, _) => Phrase::Unconfirmed,
+            (Outcome::Replied, _) => {
+                let supported = mentions.iter().filter(|mention| mention.status() != MentionStatus::Unchecked).count();
+                Phrase::Replied { supported, mentions: mentions.len() }
+            }
             (Outcome::Exhausted, _) => Phrase::Exhausted,
             (Outcome::Abstain | Outcome::NotFound | Outcome::Unspecified, _) => {
                 Phrase::Abstain { idle: turn.calls.is_empty() && turn.pending().next().is_none() && !turn.restored }

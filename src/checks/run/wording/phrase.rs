@@ -43,6 +43,11 @@ pub(super) enum Phrase {
     Partial,
     Unconfirmed,
     Exhausted,
+    /// `supported` of the reply's `mentions` were observed or derived, and the rest could not be checked.
+    Replied {
+        supported: usize,
+        mentions: usize,
+    },
     /// Follows a headline. `before_too`: no earlier turn recorded a change either.
     Unchanged {
         before_too: bool,
@@ -91,6 +96,7 @@ pub(super) enum Phrase {
     },
     NotChecked {
         has_quotes: bool,
+        has_reply: bool,
     },
     NotEnoughEvidence,
 }

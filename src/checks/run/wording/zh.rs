@@ -20,6 +20,10 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::Partial => "只完成了一部分。".into(),
         Phrase::Unconfirmed => "无法确认是否已经生效。".into(),
         Phrase::Exhausted => "助手在得出答复之前用完了步数。".into(),
+        Phrase::Replied { mentions: 0, .. } => "答复中没有可核对的操作、数值或引文。".into(),
+        Phrase::Replied { supported, mentions } => {
+            format!("答复中的 {mentions} 处操作、数值和引文，有 {supported} 处得到记录证实，没有与记录不符之处。")
+        }
         Phrase::Unchanged { before_too: true } => "没有记录到任何更改。".into(),
         Phrase::Unchanged { before_too: false } => "本次没有记录到新的更改。".into(),
         Phrase::Restored => "记录恢复自备份，可能缺少之后的步骤。".into(),
@@ -48,10 +52,11 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::Quote { sentence, title, version, line } => {
             format!("{sentence}（{title}，第 {version} 版，第 {line} 行）")
         }
-        Phrase::NotChecked { has_quotes: true } => {
-            "未核实：助手自己的表述、资料是否正确，以及结果是否符合您的要求。".into()
+        Phrase::NotChecked { has_quotes, has_reply } => {
+            let words = if *has_reply { "答复的含义" } else { "助手自己的表述" };
+            let sources = if *has_quotes { "、资料是否正确" } else { "" };
+            format!("未核实：{words}{sources}，以及结果是否符合您的要求。")
         }
-        Phrase::NotChecked { has_quotes: false } => "未核实：助手自己的表述，以及结果是否符合您的要求。".into(),
         Phrase::NotEnoughEvidence => "资料不足，无法回答".into(),
     }
 }

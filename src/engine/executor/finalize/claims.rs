@@ -34,7 +34,7 @@ impl CheckedClaims {
 }
 
 fn required_claims<'a>(run: &'a State, proposal: &Proposal) -> &'a [Claim] {
-    if proposal.required_facts() == RequiredFacts::Nothing { &[] } else { &run.rules.required_claims }
+    if proposal.required_facts(run) == RequiredFacts::Nothing { &[] } else { &run.rules.required_claims }
 }
 
 impl Executor {

@@ -28,7 +28,7 @@ pub struct FoundActions {
 impl Executor {
     /// Also adds to the turn what the proposal rests on from before it.
     pub(super) async fn find_effects(&self, run: &State, proposal: &Proposal, turn: &mut Turn) -> Result<FoundActions> {
-        let required = if proposal.needs_required_actions() && !run.required_actions_met {
+        let required = if proposal.needs_required_actions(run) && !run.met.actions {
             &run.rules.required_actions[..]
         } else {
             &[]
@@ -101,7 +101,7 @@ impl Finder<'_> {
     fn contents(&self, action: &Action, patterns: &[ActionPattern]) -> Result<(String, String)> {
         let of_tool = || patterns.iter().filter(|pattern| pattern.tool == action.tool);
         let (mut arguments, mut result) = (String::new(), String::new());
-        if of_tool().any(ActionPattern::names_arguments) {
+        if of_tool().any(ActionPattern::names_arguments) && !action.arguments_omitted {
             arguments = actions::arguments(self.connection, action)?;
         }
         if of_tool().any(ActionPattern::names_result)

@@ -26,15 +26,16 @@ use crate::{
 impl Executor {
     pub async fn finalize(&self, caller: &Caller, request: FinalizeRequest) -> Result<FinalizeResponse> {
         let name = caller.required_run(&request.run_id)?;
-        let proposal = self.compute(request.encoded_len(), || Proposal::parse(request)).await?;
-        let mut response = self.decide_or_replay(&name, &proposal, *caller == Caller::Operator).await?;
+        let proposal =
+            self.compute(request.encoded_len(), || Proposal::parse(request, *caller == Caller::Operator)).await?;
+        let mut response = self.decide_or_replay(&name, &proposal).await?;
         if let Some(conclusion) = response.conclusion.as_mut().filter(|conclusion| !conclusion.actions.is_empty()) {
             self.readers.read(|connection| actions::fill_arguments(connection, &mut conclusion.actions))?;
         }
         Ok(response)
     }
 
-    async fn decide_or_replay(&self, name: &RunName, proposal: &Proposal, holds_key: bool) -> Result<FinalizeResponse> {
+    async fn decide_or_replay(&self, name: &RunName, proposal: &Proposal) -> Result<FinalizeResponse> {
         let mut checked = None;
         loop {
             let run = self.find_run(name)?;
@@ -57,7 +58,7 @@ impl Executor {
                 named: &found.named,
                 missing_actions: &found.missing,
                 previous: previous.as_ref(),
-                holds_key,
+                reply: None,
             };
             let work_bytes = step::work_bytes(turn.all_calls().count() as u32)
                 + proposal.request.encoded_len()

@@ -28,11 +28,12 @@ CREATE TABLE runs (
   effects INTEGER NOT NULL,
   pending_actions INTEGER NOT NULL,
   attachments INTEGER NOT NULL,
-  required_actions_met INTEGER NOT NULL,
+  met INTEGER NOT NULL, -- The sum of 1 for required claims, 2 for required actions and 4 for questions.
   used_steps INTEGER NOT NULL,
   used_attachments INTEGER NOT NULL,
   used_attachment_bytes INTEGER NOT NULL,
   used_calls_over_budget INTEGER NOT NULL,
+  used_appended_actions INTEGER NOT NULL,
   rules BLOB NOT NULL -- An evidence.v1.Rules.
 ) STRICT;
 
@@ -44,6 +45,7 @@ CREATE TABLE runs (
 --   released    receipt id
 --   begun       idempotency key
 --   ended       action id          tool, if it succeeded
+--   prompt      its identity       `instructions`, if the system's or the tools'
 --   refused                        digest of the proposal
 --   concluded   idempotency key    digest of the proposal
 CREATE TABLE events (
@@ -53,7 +55,7 @@ CREATE TABLE events (
   key TEXT,
   subject TEXT,
   ledger INTEGER REFERENCES ledger,
-  event BLOB NOT NULL, -- An evidence.v1.Event with its kind alone. Actions are without their arguments.
+  event BLOB NOT NULL, -- An evidence.v1.Event with its kind and stock alone. Actions are without their arguments.
   decision BLOB -- An evidence.v1.Decision.
 ) STRICT;
 

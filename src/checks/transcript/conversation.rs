@@ -1,0 +1,109 @@
+//! The one model of a conversation, which each vendor's format and a run's record become.
+
+use std::{ops::Range, sync::Arc};
+
+use crate::{api::proto::ActionState, checks::text::Text};
+
+#[derive(Clone, Debug, Default)]
+pub struct Conversation {
+    pub tools: Vec<Tool>,
+    pub items: Vec<Item>,
+}
+
+/// A tool that the model was offered.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// MCP's `readOnlyHint`.
+    pub read_only: Option<bool>,
+    /// The model's vendor runs it, and not the agent.
+    pub is_vendors: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    System(Passage),
+    User(Passage),
+    /// A text that the model was given to cite.
+    Source(Passage),
+    /// It follows the reply of its own message.
+    Call(Call),
+    Reply(Reply),
+    Unreadable(Unreadable),
+    NewTurn,
+}
+
+/// A text that the model was shown.
+#[derive(Clone, Debug)]
+pub struct Passage {
+    /// What a citation calls it.
+    pub id: String,
+    /// Or its URL or file name.
+    pub title: String,
+    pub text: Arc<Text>,
+}
+
+/// A call of a tool, with how it ended.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub id: String,
+    pub tool: String,
+    pub arguments_json: String,
+    pub result: Option<Passage>,
+    pub state: ActionState,
+    pub is_vendors: bool,
+}
+
+/// The assistant's own words.
+#[derive(Clone, Debug, Default)]
+pub struct Reply {
+    pub text: String,
+    pub citations: Vec<VendorCitation>,
+    /// The index of its message in the transcript.
+    pub message: usize,
+    /// Its message also calls tools.
+    pub has_calls: bool,
+}
+
+/// A citation that the vendor's API attached to a part of a reply.
+#[derive(Clone, Debug, Default)]
+pub struct VendorCitation {
+    /// In bytes of the reply.
+    pub range: Range<usize>,
+    pub cited_text: String,
+    /// A URL, a file or a title.
+    pub source: String,
+    pub document_index: Option<usize>,
+}
+
+/// Something that the model was shown, and that cannot be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unreadable {
+    /// An image, a file or a vendor's own search.
+    Content,
+    /// Earlier messages, which the vendor keeps or which were cut.
+    History,
+}
+
+impl Conversation {
+    /// Removes and returns the last item, if it is the assistant's words.
+    pub fn take_reply(&mut self) -> Option<Reply> {
+        match self.items.pop_if(|last| matches!(last, Item::Reply(_))) {
+            Some(Item::Reply(reply)) => Some(reply),
+            _ => None,
+        }
+    }
+}
+
+impl Passage {
+    pub fn new(id: impl Into<String>, text: String) -> Self {
+        Self { id: id.into(), title: String::new(), text: Arc::new(Text::new(text)) }
+    }
+}
+
+impl Reply {
+    pub fn new(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
