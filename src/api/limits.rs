@@ -27,6 +27,15 @@ pub const CONTEXT_BYTES: usize = KIB;
 /// The text that one request searches, summed over its claims.
 pub const SEARCHED_BYTES: u64 = 4 << 30;
 
+/// A transcript, or a record of a log.
+pub const TRANSCRIPT_BYTES: usize = REQUEST_BYTES;
+/// Its turns, texts, calls and tools.
+pub const TRANSCRIPT_ITEMS: usize = 200_000;
+/// The values of its JSON that are held at once. Those in schemas and arguments never are.
+pub const TRANSCRIPT_VALUES: usize = 1_000_000;
+/// The choices of a model's response.
+pub const RESPONSE_CHOICES: usize = 128;
+
 pub const ASK_SOURCES: usize = 100;
 pub const ASK_ID_CHARS: usize = 80;
 pub const ASK_TEXT_CHARS: usize = 10_000;

@@ -3,6 +3,7 @@
 mod conversation;
 mod ending;
 mod error_lines;
+mod formats;
 mod literal;
 mod members;
 mod prose;
@@ -13,4 +14,5 @@ mod uncertainty;
 pub use self::{
     conversation::{Call, Conversation, Item, Passage, Reply, Tool, Unreadable, VendorCitation},
     ending::{ending, error_of},
+    formats::{Request, is_record, read, read_record},
 };

@@ -1,0 +1,140 @@
+//! Reads transcripts of OpenAI's Chat Completions and Responses APIs and of Anthropic's Messages API.
+//!
+//! Where the three use the same name they mean the same, so one reader takes them all, and also a mix of them.
+
+mod anthropic;
+mod builder;
+mod citations;
+mod content;
+mod json;
+mod message;
+mod record;
+mod responses;
+#[cfg(test)]
+mod tests;
+mod tools;
+
+pub use self::record::{is_record, read_record};
+use self::{
+    builder::{Builder, Numbering},
+    json::{Object, Value, within},
+};
+use super::{Conversation, Unreadable};
+use crate::api::{
+    error::{Error, Result},
+    limits::{self, MIB},
+};
+
+/// Reads a list of messages or a request body.
+pub fn read(json: &str) -> Result<Conversation> {
+    Ok(Request::read(json)?.conversation)
+}
+
+/// A request to a model, against which its responses can be read.
+pub struct Request {
+    pub conversation: Conversation,
+    numbering: Numbering,
+}
+
+impl Request {
+    /// Reads a list of messages or a request body.
+    pub fn read(json: &str) -> Result<Self> {
+        match &parse(json)? {
+            messages @ Value::List(_) => Self::of(None, "", messages),
+            Value::Object(body) if body.has("messages") => Self::of(Some(body), "messages", &*body.get("messages")?),
+            Value::Object(body)
+                if ["input", "previous_response_id", "conversation", "prompt"].iter().any(|key| body.has(key)) =>
+            {
+                Self::of(Some(body), "input", &*body.get("input")?)
+            }
+            _ => Err(Error::invalid("the transcript must be a list of messages, or a request with messages or input")),
+        }
+    }
+
+    /// What each choice of a response body adds to the conversation. Only Chat Completions can have several.
+    pub fn read_response(&self, json: &str) -> Result<Vec<Conversation>> {
+        match parse(json)? {
+            Value::Object(body) => self.choices(&body),
+            _ => Err(Error::invalid("the response must be an object")),
+        }
+    }
+
+    /// Errors call the messages `name`.
+    fn of(body: Option<&Object<'_>>, name: &str, messages: &Value<'_>) -> Result<Self> {
+        let mut builder = Builder::default();
+        if let Some(body) = body {
+            preamble(&mut builder, body)?;
+        }
+        match messages {
+            Value::Text(text) if name == "input" => {
+                builder.user(text.to_string())?;
+                builder.numbering.message += 1;
+            }
+            _ => messages.each(name, |entry| message::read(&mut builder, entry))?,
+        }
+        let (conversation, numbering) = builder.finish();
+        Ok(Self { conversation, numbering })
+    }
+
+    fn choices(&self, body: &Object<'_>) -> Result<Vec<Conversation>> {
+        if body.has("output") {
+            return self.output("output", &*body.get("output")?);
+        }
+        if body.has("role") {
+            return Ok(vec![self.continuation(|builder| message::read(builder, body))?]);
+        }
+        if !body.has("choices") {
+            return Err(Error::invalid("the response must have choices, output or a role"));
+        }
+        let mut choices = Vec::new();
+        body.each("choices", |choice| {
+            if choices.len() == limits::RESPONSE_CHOICES {
+                return Err(Error::too_large(format!("the response has more than {} choices", choices.len())));
+            }
+            let message = choice.get("message")?;
+            let message = message.as_object().ok_or_else(|| Error::invalid("message must be an object"))?;
+            let added = self.continuation(|builder| message::read(builder, message));
+            choices.push(added.map_err(|error| within(error, "message"))?);
+            Ok(())
+        })?;
+        Ok(choices)
+    }
+
+    fn output(&self, name: &str, items: &Value<'_>) -> Result<Vec<Conversation>> {
+        Ok(vec![self.continuation(|builder| items.each(name, |item| message::read(builder, item)))?])
+    }
+
+    fn continuation(&self, read: impl FnOnce(&mut Builder) -> Result<()>) -> Result<Conversation> {
+        let mut builder = Builder::after(&self.numbering);
+        read(&mut builder)?;
+        Ok(builder.finish().0)
+    }
+}
+
+fn parse(json: &str) -> Result<Value<'_>> {
+    if json.len() > limits::TRANSCRIPT_BYTES {
+        return Err(Error::too_large(format!("the transcript is larger than {} MiB", limits::TRANSCRIPT_BYTES / MIB)));
+    }
+    Value::parse(json.trim_start_matches('\u{feff}'))
+}
+
+/// What a request shows the model before its messages.
+fn preamble(builder: &mut Builder, body: &Object<'_>) -> Result<()> {
+    tools::read(builder, body, "tools")?;
+    tools::read(builder, body, "functions")?;
+    for key in ["system", "instructions"] {
+        message::system(builder, key, &*body.get(key)?)?;
+    }
+    // A log may have its messages under `conversation`, and its task under `prompt`.
+    let has_stored_history = ["previous_response_id", "conversation"]
+        .iter()
+        .any(|key| body.raw(key).is_some_and(|id| !id.starts_with('[') && id != "\"\""));
+    if has_stored_history && !body.has("messages") {
+        builder.unreadable(Unreadable::History)?;
+    }
+    let has_stored_prompt = body.raw("prompt").is_some_and(|prompt| prompt.starts_with('{'));
+    if has_stored_prompt || body.has("web_search_options") {
+        builder.unreadable(Unreadable::Content)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! The tools that a request offers. Their schemas are passed over.
+
+use super::{
+    builder::Builder,
+    json::{Object, Value},
+};
+use crate::{api::error::Result, checks::transcript::Tool};
+
+/// How the types start of the tools that a vendor runs itself.
+const VENDORS_TOOLS: [&str; 7] =
+    ["web_search", "web_fetch", "file_search", "tool_search", "code_interpreter", "code_execution", "image_generation"];
+
+/// Reads the list of tools that `holder` has under `key`.
+pub fn read(builder: &mut Builder, holder: &Object<'_>, key: &str) -> Result<()> {
+    match &*holder.get(key)? {
+        // Data sets keep the list as a string, since its schemas fit no column.
+        Value::Text(json) => list(builder, key, &Value::parse(json).unwrap_or(Value::Scalar)),
+        tools => list(builder, key, tools),
+    }
+}
+
+fn list(builder: &mut Builder, name: &str, tools: &Value<'_>) -> Result<()> {
+    tools.each(name, |entry| {
+        // A namespace, or the tools of an MCP server.
+        if entry.has("tools") {
+            return entry.each("tools", |inner| tool(builder, inner));
+        }
+        tool(builder, entry)
+    })
+}
+
+fn tool(builder: &mut Builder, entry: &Object<'_>) -> Result<()> {
+    let kind = entry.text("type");
+    if kind.starts_with("mcp") {
+        return Ok(());
+    }
+    // Chat Completions nests what the others have at the top.
+    let nested = entry.get(if entry.has("custom") { "custom" } else { "function" })?;
+    let definition = nested.as_object().unwrap_or(entry);
+    let annotations = if definition.has("annotations") { definition } else { entry }.get("annotations")?;
+    builder.tool(Tool {
+        name: definition.first_text(&["name", "type"]).into_owned(),
+        description: definition.text("description").into_owned(),
+        read_only: annotations.as_object().and_then(|annotations| annotations.parsed("readOnlyHint")),
+        is_vendors: VENDORS_TOOLS.iter().any(|start| kind.starts_with(start)),
+    })
+}
