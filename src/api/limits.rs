@@ -19,6 +19,9 @@ pub const REVOKE_REASON_CHARS: usize = 4096;
 pub const LIST_ITEMS: usize = 1000;
 pub const DRAFTS: usize = 10_000;
 
+/// About two million tokens.
+pub const REPLY_BYTES: usize = 8 * MIB;
+
 pub const FACT_BYTES: usize = 16 * KIB;
 /// A quote or a citation.
 pub const QUOTE_BYTES: usize = 64 * KIB;

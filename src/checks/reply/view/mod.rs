@@ -1,0 +1,96 @@
+//! A reply as the finders of mentions see it: its prose, its sentences, and what is code, quoted or an example.
+//!
+//! Every offset is one of the reply itself.
+
+mod examples;
+mod layout;
+mod markers;
+mod prose;
+
+use std::ops::Range;
+
+use self::prose::Prose;
+pub use self::{
+    layout::{Block, Sentence},
+    markers::{Label, Marker, Placement, SOURCE_WORDS},
+};
+use crate::checks::{
+    claim::{self, Quotation},
+    text::slice,
+};
+
+pub struct View<'a> {
+    text: &'a str,
+    prose: String,
+    sentences: Vec<Sentence>,
+    inline_code: Vec<Range<usize>>,
+    quotations: Vec<Quotation>,
+    markers: Vec<Marker>,
+    examples: Vec<Range<usize>>,
+}
+
+impl<'a> View<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let mut prose = Prose::new(text);
+        let inline_code = prose.blank_code();
+        let mut quotations = claim::quotations(text);
+        quotations.retain(|quotation| !prose.is_blanked(quotation.range.start));
+        let lines = layout::lines(&mut prose);
+        let markers = markers::find(&mut prose, &lines, &inline_code);
+        let prose = prose.finish();
+        let sentences = layout::sentences(&prose, &lines, &quotations);
+        let examples = examples::find(&prose, &sentences, &markers);
+        Self { text, prose, sentences, inline_code, quotations, markers, examples }
+    }
+
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
+    /// The reply with spaces in place of code blocks, citation markers, the marks that start a line, and `**`.
+    pub fn prose(&self) -> &str {
+        &self.prose
+    }
+
+    pub fn prose_of(&self, range: Range<usize>) -> &str {
+        slice(&self.prose, range)
+    }
+
+    pub fn sentences(&self) -> &[Sentence] {
+        &self.sentences
+    }
+
+    pub fn sentence_at(&self, offset: usize) -> Option<&Sentence> {
+        holding(&self.sentences, offset, |sentence| &sentence.range)
+    }
+
+    pub fn quotations(&self) -> &[Quotation] {
+        &self.quotations
+    }
+
+    pub fn markers(&self) -> &[Marker] {
+        &self.markers
+    }
+
+    pub fn is_example(&self, offset: usize) -> bool {
+        is_within(&self.examples, offset)
+    }
+
+    /// Whether it is in quote marks or in a block quote.
+    pub fn is_quoted(&self, offset: usize) -> bool {
+        holding(&self.quotations, offset, |quotation| &quotation.range).is_some()
+    }
+
+    pub fn is_inline_code(&self, offset: usize) -> bool {
+        is_within(&self.inline_code, offset)
+    }
+}
+
+/// The item whose range holds `offset`, among items that are in order and do not overlap.
+pub fn holding<T>(items: &[T], offset: usize, range: impl Fn(&T) -> &Range<usize>) -> Option<&T> {
+    items.get(items.partition_point(|item| range(item).end <= offset)).filter(|item| range(item).start <= offset)
+}
+
+fn is_within(ranges: &[Range<usize>], offset: usize) -> bool {
+    holding(ranges, offset, |range| range).is_some()
+}

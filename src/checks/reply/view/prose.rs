@@ -1,0 +1,78 @@
+//! A copy of a reply in which what is not prose is overwritten with spaces, so that all offsets stay.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::checks::text::{markdown, slice, split};
+
+/// Some models write their calls and their reasoning into the text, between these tags.
+const HIDDEN: [(&str, &str); 4] = [
+    ("<function=", "</function>"),
+    ("<function_calls>", "</function_calls>"),
+    ("<tool_call>", "</tool_call>"),
+    ("<think>", "</think>"),
+];
+
+pub struct Prose<'a> {
+    pub original: &'a str,
+    text: String,
+}
+
+impl<'a> Prose<'a> {
+    pub fn new(original: &'a str) -> Self {
+        Self { original, text: original.to_owned() }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn blank(&mut self, range: Range<usize>) {
+        self.text.replace_range(range.clone(), &" ".repeat(range.len()));
+    }
+
+    pub fn is_blanked(&self, offset: usize) -> bool {
+        self.text.as_bytes().get(offset) != self.original.as_bytes().get(offset)
+    }
+
+    /// Blanks the code blocks, and returns the code spans.
+    pub fn blank_code(&mut self) -> Vec<Range<usize>> {
+        let text = self.original;
+        let mut spans = Vec::new();
+        let parsed = if text.contains('`') || text.contains("~~~") { text } else { "" };
+        for (_, range) in markdown::parts(parsed, 0).filter(|(part, _)| *part == markdown::Part::Code) {
+            let code = slice(text, range.clone());
+            if code.starts_with("~~~") || (code.starts_with("```") && code.contains('\n')) {
+                self.blank(range);
+            } else {
+                spans.push(range);
+            }
+        }
+        if text.contains("</") {
+            HIDDEN.into_iter().for_each(|(opening, closing)| self.blank_between(opening, closing));
+        }
+        spans
+    }
+
+    /// Blanks the marks for strong emphasis. A longer run of stars masks a number.
+    pub fn finish(mut self) -> String {
+        let bytes = self.original.as_bytes();
+        for start in memmem::find_iter(bytes, "**") {
+            if !bytes[..start].ends_with(b"*") && !bytes[start + 2..].starts_with(b"*") {
+                self.blank(start..start + 2);
+            }
+        }
+        self.text
+    }
+
+    fn blank_between(&mut self, opening: &str, closing: &str) {
+        let mut done = 0;
+        while let Some(start) = split(&self.text, done).1.find(opening).map(|index| done + index)
+            && let Some(length) = split(&self.text, start).1.find(closing)
+        {
+            done = start + length + closing.len();
+            self.blank(start..done);
+        }
+    }
+}
