@@ -9,6 +9,7 @@ use evidenced::{
     checks::claim,
     checks::text::chars::is_letter_or_digit,
 };
+use chars::is_letter_or_digit;
 use evidenced_fuzz::Source;
 use unicode_normalization::UnicodeNormalization;
 
@@ -44,7 +45,11 @@ fn judge(source: &Source, claim: &Claim, repair: bool) {
     let (body, check) = (source.0.body(), source.check(claim, repair));
     assert_eq!(check.supported, check.citation.is_some());
     if let Some(citation) = &check.citation {
-        assert_eq!(wording(&citation.quote), wording(&claim.quote), "{claim:?} in {body:?}");
+        let unescaped = reading::unescaped(&claim.quote).unwrap_or_default();
+        let quoted = [&claim.quote, Reading::of(&claim.quote).as_str(), Reading::of(&unescaped).as_str()].map(wording);
+        let (reading, span) = (source.0.reading(), citation.utf8.unwrap());
+        let read = &reading.as_str()[reading.range_of(span.start as usize..span.end as usize)];
+        assert!(quoted[0] == wording(&citation.quote) || quoted.contains(&wording(read)), "{claim:?} in {body:?}");
         assert!(citation.quote == claim.quote || (repair && check.verdict() == Verdict::Repaired));
     }
     if check.verdict() == Verdict::NotInSource {
@@ -56,8 +61,10 @@ fn judge(source: &Source, claim: &Claim, repair: bool) {
 fn verify_again(source: &Source, citation: &Citation) {
     let body = source.0.body();
     let (before, rest) = body.split_at(citation.utf8.unwrap().start as usize);
-    assert!(before.ends_with(&citation.before), "{citation:?} in {body:?}");
-    assert!(rest.starts_with(&format!("{}{}", citation.quote, citation.after)), "{citation:?} in {body:?}");
+    assert!(rest.starts_with(&citation.quote), "{citation:?} in {body:?}");
+    let (reading, sentence) = (source.0.reading(), [&citation.before, citation.passage(), &citation.after].concat());
+    let is_real = reading.show(0..reading.as_str().len()).contains(&sentence) || body.contains(&sentence);
+    assert!(is_real, "{citation:?} in {body:?}");
     for (unit, span, start) in [
         (OffsetUnit::Utf8, citation.utf8, before.len()),
         (OffsetUnit::Utf16, citation.utf16, before.encode_utf16().count()),
@@ -76,14 +83,28 @@ fn verify_again(source: &Source, citation: &Citation) {
     }
 }
 
-/// The letters and digits of a passage, with ligatures spelled out. Only the first may change its case.
+/// The letters and digits of a passage, less its citation marks and with ligatures spelled out.
+/// Only the first may change its case.
 fn wording(passage: &str) -> (String, String) {
     let spell = |c: char| match c {
-        'ﬀ'..='ﬆ' | 'Ĳ' | 'ĳ' => c.nfkd().collect(),
+        'ﬀ'..='\u{FDFB}' | '\u{FE70}'..='\u{FEFC}' | 'Ĳ' | 'ĳ' | 'ſ' | 'µ' | '\u{E33}' | '\u{EB3}' => c.nfkd().collect(),
         _ => c.to_string(),
     };
-    let spelled: String = passage.chars().map(spell).collect();
-    let mut letters = spelled.nfd().filter(|&c| is_letter_or_digit(c));
+    let spelled: String = without_citation_marks(passage).chars().map(spell).collect();
+    let mut letters = spelled.nfd().filter(|&c| is_letter_or_digit(c) && !chars::is_invisible(c));
     let first = letters.next().into_iter().flat_map(char::to_lowercase).flat_map(char::to_uppercase);
     (first.collect(), letters.collect())
+}
+
+fn without_citation_marks(passage: &str) -> String {
+    let is_mark = |inside: &str| {
+        inside.starts_with('^')
+            || inside == "citation needed"
+            || !inside.trim_start_matches("note ").contains(char::is_alphabetic)
+    };
+    let parts = passage.split_inclusive(']').map(|part| match part.strip_suffix(']').and_then(|part| part.rsplit_once('[')) {
+        Some((before, inside)) if is_mark(inside) => before,
+        _ => part,
+    });
+    parts.collect()
 }

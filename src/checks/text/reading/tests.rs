@@ -99,6 +99,8 @@ fn markup_reads_as_it_is_rendered() {
         ("***a** b* and _c_ and `*d*`", "a b and c and *d*"),
         ("[a](/b_(c) \"d\") ![e](f.png) [![g](h)](i) <https://j>", "a e g https://j"),
         ("[a][b] and [b]\n\n[b]: /c", "a and b\n\n[b]: /c"),
+        ("- [A\nb]: c\n\n [a b]:\n /d", "- A\nb: c\n\n [a b]:\n /d"),
+        ("- `a\n- `w`x`h`", "- `a\n- wxh"),
         ("> a\n> > b\n>\n> 5 c", "a\nb\n\n5 c"),
         ("a\\* &lt;b&gt; &#x41;&nope; c\\\nd", "a* <b> A&nope; c\nd"),
         ("<p>a<br>b <a href=\"c>d\">e</a><!-- f --><script>g</script>", "\n\na b e"),

@@ -19,9 +19,10 @@ impl Element {
     /// Takes a name in lower case.
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
-            "a" | "abbr" | "b" | "bdi" | "bdo" | "big" | "button" | "cite" | "data" | "dfn" | "em" | "font" | "i"
-            | "img" | "input" | "ins" | "label" | "link" | "mark" | "meta" | "nobr" | "path" | "picture" | "q"
-            | "small" | "source" | "span" | "strong" | "sub" | "svg" | "time" | "u" | "var" | "wbr" => Self::Inline,
+            "a" | "abbr" | "acronym" | "b" | "bdi" | "bdo" | "big" | "button" | "cite" | "data" | "dfn" | "em"
+            | "font" | "i" | "img" | "input" | "ins" | "label" | "link" | "mark" | "meta" | "nobr" | "path"
+            | "picture" | "q" | "small" | "source" | "span" | "strong" | "sub" | "svg" | "time" | "u" | "var"
+            | "wbr" => Self::Inline,
             "code" | "kbd" | "samp" | "tt" => Self::Code,
             "sup" => Self::Superscript,
             "address" | "article" | "aside" | "blockquote" | "body" | "caption" | "center" | "col" | "colgroup"

@@ -48,7 +48,9 @@ impl Markup<'_, '_> {
         let (may_open, may_close) = match (self.text.as_bytes()[run.start], run.len()) {
             (b'_', _) if is_letter_or_digit(previous) && is_letter_or_digit(next) => return (false, false),
             (b'_', _) if self.is_in_name(run) => return (false, false),
-            (b'_', _) => (!is_letter_or_digit(previous) && previous != '.', !is_letter_or_digit(next)),
+            (b'_', _) => {
+                (!is_letter_or_digit(previous) && (previous, run.len()) != ('.', 2), !is_letter_or_digit(next))
+            }
             // A lone asterisk after an operand multiplies.
             (_, 1) => (!is_word(previous) && !chars::is_closing_bracket(previous), previous != '/'),
             _ => (!is_word(previous) || is_unspaced(next) || [previous, next].into_iter().all(is_spaced_letter), true),
@@ -75,8 +77,10 @@ impl Markup<'_, '_> {
         if let Some(end) = self.fence_end(&run) {
             return end;
         }
-        let (previous, next) = self.neighbours(&run);
-        let is_apostrophe = is_spaced_letter(previous) && is_spaced_letter(next);
+        let rest = split(self.text, run.end).1;
+        let ending = split(rest, rest.bytes().take(3).take_while(u8::is_ascii_alphabetic).count()).0;
+        let is_apostrophe =
+            is_spaced_letter(self.neighbours(&run).0) && matches!(ending, "t" | "s" | "d" | "m" | "ll" | "re" | "ve");
         if is_apostrophe || run.len() >= FENCE_LENGTH.end || self.parts_number(&run) {
             return run.end;
         }

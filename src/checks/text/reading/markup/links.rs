@@ -26,6 +26,8 @@ impl Markup<'_, '_> {
                 (!is_call).then_some(at + 1 + target.len() + 2)?
             }
             None if previous.is_ascii_alphanumeric() || previous == ']' => return None,
+            // A definition reads as it is written.
+            None if rest.starts_with(':') && self.line_start(opener.start).is_some() => return None,
             None => at + 1 + self.reference_length(text, rest)?,
         };
         self.openers.truncate(index);
@@ -46,12 +48,12 @@ impl Markup<'_, '_> {
         let is_defined = |label: &str| {
             label.len() <= LABEL_BYTES && {
                 let labels = self.labels.get_or_init(|| labels(self.text));
-                !labels.is_empty() && labels.contains(&label.to_lowercase())
+                !labels.is_empty() && labels.contains(&normalized(label))
             }
         };
         let is_number = |label: &str| label.bytes().all(|byte| byte.is_ascii_digit());
-        // `[7]` and `[^note]` are citation marks, and a definition reads as it is written.
-        if is_number(text) || text.starts_with('^') || rest.starts_with(':') {
+        // `[7]` and `[^note]` are citation marks.
+        if is_number(text) || text.starts_with('^') {
             return None;
         }
         let Some(inside) = rest.strip_prefix('[') else { return is_defined(text).then_some(0) };
@@ -101,15 +103,20 @@ fn target_length(bytes: &[u8]) -> Option<usize> {
     closed_by(quote, at + 2).filter(|&end| bytes.get(end) == Some(&b')'))
 }
 
-/// The labels of the lines such as `[terms]: https://example.com/terms`, in lower case.
+/// The labels of the lines such as `[terms]: https://example.com/terms`.
 fn labels(text: &str) -> BTreeSet<String> {
     let label_before = |end: usize| {
         let before = split(text, end).0;
         let start = end - before.bytes().rev().take(LABEL_BYTES).position(|byte| matches!(byte, b'[' | b']'))?;
-        let starts_line = split(before, start).0.strip_suffix('[')?.chars().next_back().is_none_or(|c| c < ' ');
-        let target = split(text, end + 2).1.trim_start_matches(' ').bytes().take(LABEL_BYTES);
+        let starts_line =
+            split(before, start).0.strip_suffix('[')?.trim_end_matches(' ').chars().next_back().is_none_or(|c| c < ' ');
+        let target = split(text, end + 2).1.trim_start().bytes().take(LABEL_BYTES);
         let is_address = target.take_while(u8::is_ascii_graphic).any(|byte| matches!(byte, b'/' | b'#' | b'.' | b':'));
-        (starts_line && is_address).then(|| split(before, start).1.to_lowercase())
+        (starts_line && is_address).then(|| normalized(split(before, start).1))
     };
     memmem::find_iter(text.as_bytes(), "]:").filter_map(label_before).collect()
+}
+
+fn normalized(label: &str) -> String {
+    label.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }

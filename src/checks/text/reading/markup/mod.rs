@@ -8,6 +8,7 @@ mod elements;
 mod emphasis;
 mod html;
 mod links;
+mod signs;
 
 use std::{
     borrow::Cow,
@@ -17,10 +18,10 @@ use std::{
 };
 
 use super::{
-    BREAK, escape,
+    BREAK,
     map::{Editor, Kind},
 };
-use crate::checks::text::{BYTE_ORDER_MARK, chars, slice, split};
+use crate::checks::text::{BYTE_ORDER_MARK, chars, split};
 
 /// The most marks that can be waiting for their partner. Older ones are taken to have none.
 const NESTING: usize = 8;
@@ -120,54 +121,6 @@ impl<'a> Markup<'a, '_> {
         }
     }
 
-    fn take_pdf_hyphen(&mut self, range: Range<usize>) -> Option<usize> {
-        let is_in_word = self.neighbours(&range).0.is_alphanumeric();
-        is_in_word.then(|| self.replace(range, "\u{AD}", Kind::Escape))
-    }
-
-    fn take_escape(&mut self, at: usize) -> Option<usize> {
-        let rest = &self.text.as_bytes()[at..];
-        // A part of a JSON string may come without the rest.
-        if let Some((c, length)) = escape::decode_utf16(rest).filter(|(c, _)| !c.is_control()) {
-            return Some(self.replace(at..at + length, c.to_string(), Kind::Escape));
-        }
-        let next = *rest.get(1).filter(|&&next| next.is_ascii_punctuation() || matches!(next, b'\n' | b'\r'))?;
-        if self.is_in_path(at) {
-            return Some(at + 1 + usize::from(next.is_ascii_punctuation()));
-        }
-        self.remove(at..at + 1);
-        Some(at + 2)
-    }
-
-    /// Whether the word around `at` has a backslash that escapes nothing, as `C:\*.txt` and `\d\.\d` do.
-    fn is_in_path(&self, at: usize) -> bool {
-        let (before, after) = self.text.as_bytes().split_at(at);
-        let is_in_word = |byte: &&u8| byte.is_ascii_graphic();
-        let start = at - before.iter().rev().take(SIGHT_BYTES).take_while(is_in_word).count();
-        let word = &self.text.as_bytes()[start..at + after.iter().take(SIGHT_BYTES).take_while(is_in_word).count()];
-        matches!(word, [_, b':', b'\\', ..])
-            || word.array_windows().any(|&[first, second]| first == b'\\' && second.is_ascii_alphanumeric())
-    }
-
-    fn take_quote_marker(&mut self, at: usize) -> Option<usize> {
-        let line = self.line_start(at)?;
-        let rest = split(self.text, at).1;
-        let content = rest.trim_start_matches(['>', ' ']);
-        let end = self.text.len() - content.len();
-        let line_end = end + memchr::memchr3(b'\n', b'\r', BREAK as u8, content.as_bytes()).unwrap_or(content.len());
-        let is_one_line_end = |gap: &str| matches!(gap, "\n" | "\r" | "\r\n");
-        let goes_on = self.quote_line.is_some_and(|last| is_one_line_end(slice(self.text, last..line)));
-        // A line on its own may mean "more than".
-        let compares = content.starts_with(|c| c == '=' || chars::is_digit(c) || chars::is_currency(c))
-            && !goes_on
-            && !split(self.text, line_end).1.trim_start().starts_with('>');
-        if compares || rest.starts_with(">>>") {
-            return Some(end);
-        }
-        self.quote_line = Some(line_end);
-        Some(self.replace(at..end, if goes_on || line == 0 { "" } else { "\n" }, Kind::Markup))
-    }
-
     /// Where the line or the value starts, if only indentation precedes `at` in it.
     fn line_start(&self, at: usize) -> Option<usize> {
         let before = split(self.text, at).0;
@@ -176,13 +129,14 @@ impl<'a> Markup<'a, '_> {
         (before.is_empty() || before == BYTE_ORDER_MARK || before.ends_with(['\n', '\r', BREAK])).then_some(line)
     }
 
-    /// Where the block that holds `at` ends: at a blank line or with its value.
+    /// Where the block that holds `at` ends: at a blank line, at a bullet or with its value.
     fn block_end(&mut self, at: usize) -> usize {
         if at >= self.block_end {
             let bytes = &self.text.as_bytes()[at..];
             let is_end = |&offset: &usize| {
-                let next = bytes[offset + 1..].iter().find(|byte| !matches!(byte, b' ' | b'\t' | b'\r'));
-                bytes[offset] != b'\n' || next == Some(&b'\n')
+                let line = &bytes[offset + 1..];
+                let indent = line.iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
+                bytes[offset] != b'\n' || matches!(line[indent..], [b'\n', ..] | [b'-' | b'*', b' ', ..])
             };
             self.block_end = at + memchr::memchr2_iter(b'\n', BREAK as u8, bytes).find(is_end).unwrap_or(bytes.len());
         }
