@@ -7,9 +7,12 @@
 use evidenced::{
     api::proto::{Citation, Claim, OffsetUnit, Verdict},
     checks::claim,
-    checks::text::chars::is_letter_or_digit,
+    checks::text::{
+        Reading,
+        chars::{self, is_letter_or_digit},
+        reading,
+    },
 };
-use chars::is_letter_or_digit;
 use evidenced_fuzz::Source;
 use unicode_normalization::UnicodeNormalization;
 
@@ -87,7 +90,9 @@ fn verify_again(source: &Source, citation: &Citation) {
 /// Only the first may change its case.
 fn wording(passage: &str) -> (String, String) {
     let spell = |c: char| match c {
-        'ﬀ'..='\u{FDFB}' | '\u{FE70}'..='\u{FEFC}' | 'Ĳ' | 'ĳ' | 'ſ' | 'µ' | '\u{E33}' | '\u{EB3}' => c.nfkd().collect(),
+        'ﬀ'..='\u{FDFB}' | '\u{FE70}'..='\u{FEFC}' | 'Ĳ' | 'ĳ' | 'ſ' | 'µ' | '\u{E33}' | '\u{EB3}' => {
+            c.nfkd().collect()
+        }
         _ => c.to_string(),
     };
     let spelled: String = without_citation_marks(passage).chars().map(spell).collect();
@@ -102,9 +107,10 @@ fn without_citation_marks(passage: &str) -> String {
             || inside == "citation needed"
             || !inside.trim_start_matches("note ").contains(char::is_alphabetic)
     };
-    let parts = passage.split_inclusive(']').map(|part| match part.strip_suffix(']').and_then(|part| part.rsplit_once('[')) {
-        Some((before, inside)) if is_mark(inside) => before,
-        _ => part,
-    });
+    let parts =
+        passage.split_inclusive(']').map(|part| match part.strip_suffix(']').and_then(|part| part.rsplit_once('[')) {
+            Some((before, inside)) if is_mark(inside) => before,
+            _ => part,
+        });
     parts.collect()
 }
