@@ -50,6 +50,8 @@ pub const TURNS: u32 = 10_000;
 pub const PENDING_ACTIONS: u32 = 1000;
 /// The arguments of one action, and all that a conclusion repeats of them.
 pub const ARGUMENTS_BYTES: usize = MIB;
+/// The messages, calls and sources that one AppendMessages adds to a run.
+pub const APPENDED_ITEMS: usize = 10_000;
 /// The latest part of a run's record that a reply is checked against.
 pub const RUN_EVIDENCE_BYTES: usize = 128 * MIB;
 /// What is kept of a refused proposal.

@@ -5,7 +5,7 @@ use prost::Message;
 use crate::api::{
     error::{Error, ErrorReason, Result},
     limits,
-    proto::ClaimCheck,
+    proto::{ClaimCheck, Source},
 };
 
 pub const FEWER_CLAIMS: &str = "send fewer or shorter claims";
@@ -97,4 +97,14 @@ pub fn fit_checks<R: Message>(mut response: R, checks: fn(&mut R) -> &mut Vec<Cl
         checks(&mut response).iter_mut().for_each(|check| check.candidates.truncate(kept));
     }
     self::response(response.encoded_len(), FEWER_CLAIMS).map(|()| response)
+}
+
+pub fn sources(sources: &[Source]) -> Result<()> {
+    let mut ids = std::collections::HashSet::new();
+    each("sources", sources, limits::LIST_ITEMS, |source| {
+        required("id", &source.id)?;
+        chars("id", &source.id, limits::NAME_CHARS)?;
+        self::body("text", &source.text)?;
+        unique_id(&mut ids, &source.id)
+    })
 }

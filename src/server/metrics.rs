@@ -16,7 +16,7 @@ use prometheus_client::{
 use crate::{
     api::{
         error::{Error, Result},
-        proto::{ClaimCheck, FinalizeResponse, ShortName},
+        proto::{ClaimCheck, FinalizeResponse, Mention, ShortName},
     },
     engine::executor::Executor,
 };
@@ -32,6 +32,7 @@ pub struct Metrics {
     turned_away: Family<Labels<1>, Counter>,
     verdicts: Family<Labels<1>, Counter>,
     refusals: Family<Labels<1>, Counter>,
+    mentions: Family<Labels<2>, Counter>,
     queue_depth: Gauge,
     heavy_calls: Gauge,
     storage_works: Gauge,
@@ -67,12 +68,23 @@ impl Metrics {
             turned_away: Family::default(),
             verdicts: Family::default(),
             refusals: Family::default(),
+            mentions: Family::default(),
             queue_depth: Gauge::default(),
             heavy_calls: Gauge::default(),
             storage_works: Gauge::default(),
         };
-        let Self { registry, calls, seconds, turned_away, verdicts, refusals, queue_depth, heavy_calls, storage_works } =
-            &mut metrics;
+        let Self {
+            registry,
+            calls,
+            seconds,
+            turned_away,
+            verdicts,
+            refusals,
+            mentions,
+            queue_depth,
+            heavy_calls,
+            storage_works,
+        } = &mut metrics;
         registry.register("calls", "Calls that were handled, by method and status code", calls.clone());
         registry.register("call_seconds", "How long they took", seconds.clone());
         registry.register(
@@ -81,6 +93,7 @@ impl Metrics {
             turned_away.clone(),
         );
         registry.register("verdicts", "Claims checked", verdicts.clone());
+        registry.register("mentions", "Mentions in replies that were checked", mentions.clone());
         registry.register("refusals", "Reasons for which proposals were refused", refusals.clone());
         registry.register("batch_size", "Requests that shared a commit", executor.batch_sizes());
         registry.register("queue_depth", "Writes waiting for the writer", queue_depth.clone());
@@ -103,8 +116,17 @@ impl Metrics {
         }
     }
 
+    pub fn mentions(&self, mentions: &[Mention]) {
+        for mention in mentions {
+            self.mentions
+                .get_or_create(&[("kind", mention.kind().short_name()), ("status", mention.status().short_name())])
+                .inc();
+        }
+    }
+
     pub fn decision(&self, response: &FinalizeResponse) {
         self.checks(&response.checks);
+        self.mentions(&response.mentions);
         for refusal in &response.refusals {
             self.refusals.get_or_create(&[("reason", refusal.reason().short_name())]).inc();
         }

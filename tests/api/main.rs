@@ -20,6 +20,7 @@ mod limits;
 mod operations;
 mod overtaking;
 mod record;
+mod replies;
 mod report;
 mod reserve;
 mod search;

@@ -15,7 +15,7 @@ mod view;
 use self::{evidence::Evidence, view::View};
 pub use self::{
     finding::{Finding, Findings, Location},
-    settings::Settings,
+    settings::{Settings, ToolEffect},
 };
 use crate::{
     api::{

@@ -12,7 +12,9 @@ pub(super) fn faults(rule: &Findings, proposal: &FinalizeRequest, claims: usize,
         if findings.is_empty() && answers.is_empty() {
             return Vec::new();
         }
-        return vec!["Findings and answers go only with ANSWERED, DONE and PARTIAL: leave them out.".to_owned()];
+        return vec![
+            "Findings and answers go only with ANSWERED, DONE, PARTIAL and REPLIED: leave them out.".to_owned(),
+        ];
     }
     let mut faults = Vec::new();
     for (finding, number) in findings.iter().zip(1..) {

@@ -24,6 +24,8 @@ use crate::api::{
 pub const INLINE_BYTES: usize = 48 * KIB;
 /// Work on more text than this is heavy from its start. Other work becomes so by outlasting a time slice.
 const HEAVY_BYTES: usize = 2 * limits::BODY_BYTES;
+/// Work that cannot be divided takes about a time slice on this much text.
+const WHOLE_HEAVY_BYTES: usize = limits::MIB;
 const TIME_SLICE: Duration = Duration::from_millis(20);
 /// More than the cores, so that one slow request does not hold up the others, and few, to bound memory.
 const SLOTS: usize = 8;
@@ -98,6 +100,15 @@ impl Executor {
                 return Ok(());
             }
         }
+    }
+
+    /// As `compute_in_steps`, for work that cannot be divided. It can be cancelled until it starts.
+    pub(super) async fn compute_whole<T>(&self, bytes: usize, work: impl FnOnce() -> T) -> T {
+        if bytes <= WHOLE_HEAVY_BYTES {
+            return self.compute(bytes, work).await;
+        }
+        let _counted = Counted::new(&self.workers.heavy_calls);
+        in_slot(&self.workers.heavy_slots, work).await
     }
 
     /// How many calls are doing heavy work, or waiting for their turn at it.

@@ -5,6 +5,7 @@
 
 mod access;
 mod actions;
+mod append;
 mod ask;
 mod attach;
 mod compute;
@@ -15,6 +16,7 @@ mod history;
 mod paging;
 mod read;
 mod reads;
+mod reply;
 mod report;
 mod reserve;
 mod restored;
@@ -33,10 +35,12 @@ use self::compute::INLINE_BYTES;
 pub use self::{
     access::{Caller, Key, RunToken},
     ask::ask,
+    reply::check_sent_reply,
     verify::verify_sources,
 };
 use crate::{
     api::clock::{self, Clock, Micros},
+    checks::reply::Settings,
     engine::{
         catalog::{Catalog, Indexer},
         store::{self, Change, Observer, Readers, Timeline, Writer, lock::Lock},
@@ -47,11 +51,12 @@ pub struct Options {
     /// `None`: the key in `<database>.key`, which is made on first use.
     pub key: Option<Key>,
     pub clock: Clock,
+    pub reply_settings: Settings,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { key: None, clock: clock::system() }
+        Self { key: None, clock: clock::system(), reply_settings: Settings::default() }
     }
 }
 
@@ -65,6 +70,7 @@ pub struct Executor {
     workers: compute::Workers,
     batch_sizes: Histogram,
     lock: Lock,
+    reply_settings: Settings,
 }
 
 /// What follows each commit.
@@ -109,6 +115,7 @@ impl Executor {
             workers: compute::Workers::new(),
             batch_sizes,
             lock,
+            reply_settings: options.reply_settings,
         })
     }
 

@@ -12,7 +12,7 @@ use crate::{
     checks::run::{Reads, State, Turn},
     engine::{
         catalog::VersionTable,
-        store::{attachments::Attachment, damaged, turns},
+        store::{attachments::Attachment, damaged, turns, versions::Body},
     },
 };
 
@@ -53,6 +53,19 @@ impl Executor {
         self.compute(step::work_bytes(events), load).await
     }
 
+    /// Where a text that the run has read is stored, and whether it is current.
+    pub(super) fn read_text(&self, run: &State, id: &str, sha256: &str, basis: &mut Basis) -> Result<(Body, bool)> {
+        let found = if Document::is_attachment(id) {
+            let attachment = self.readers.read(|connection| Attachment::by_id(connection, run.number, id))?;
+            attachment.map(|attachment| (attachment.body, true))
+        } else {
+            let (table, now) = (self.catalog.version_table(), self.now());
+            basis.add(&table, id, now);
+            table.hashed(id, sha256, now).map(|found| (found.version.body.clone(), found.is_current()))
+        };
+        found.ok_or_else(|| damaged("a run read a text that is gone"))
+    }
+
     /// Those of `reads` that have one of `ids`, or all if one of them is empty.
     pub(super) fn evidence_of_run(
         &self,
@@ -61,19 +74,11 @@ impl Executor {
         ids: &BTreeSet<&str>,
         basis: &mut Basis,
     ) -> Result<Evidence<'_>> {
-        let (mut texts, now) = (Vec::new(), self.now());
+        let mut texts = Vec::new();
         for Document { id, sha256, .. } in
             reads.iter().filter(|read| ids.contains("") || ids.contains(read.id.as_str()))
         {
-            let found = if Document::is_attachment(id) {
-                let attachment = self.readers.read(|connection| Attachment::by_id(connection, run.number, id))?;
-                attachment.map(|attachment| (attachment.body, true))
-            } else {
-                let table = self.catalog.version_table();
-                basis.add(&table, id, now);
-                table.hashed(id, sha256, now).map(|found| (found.version.body.clone(), found.is_current()))
-            };
-            let (body, is_current) = found.ok_or_else(|| damaged("a run read a text that is gone"))?;
+            let (body, is_current) = self.read_text(run, id, sha256, basis)?;
             texts.push((id.as_str().into(), body, is_current));
         }
         Ok(Evidence::of_run(&self.catalog, texts))

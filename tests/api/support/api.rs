@@ -155,7 +155,7 @@ impl Run {
                 .as_object()
                 .unwrap()
                 .keys()
-                .find(|key| !["sequence", "time", "decision"].contains(&key.as_str()))
+                .find(|key| !["sequence", "time", "decision", "stock"].contains(&key.as_str()))
                 .unwrap()
                 .clone()
         };

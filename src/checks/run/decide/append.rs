@@ -51,10 +51,10 @@ pub struct NewCall {
 }
 
 impl NewCall {
-    /// The keys that it may have been recorded under, in order. Some models repeat their ids, so an equal call that
-    /// ended otherwise is another one, and has the next key. No caller's key has a tab.
-    pub fn keys(&self) -> impl Iterator<Item = String> {
-        (self.occurrence..).map(|occurrence| format!("\t{}-{occurrence}", self.identity))
+    /// Some models repeat their ids, so an equal call that ended otherwise is another one, and is `skipped`.
+    /// No caller's key has a tab.
+    pub fn key(&self, skipped: u32) -> String {
+        format!("\t{}-{}", self.identity, self.occurrence + skipped)
     }
 }
 

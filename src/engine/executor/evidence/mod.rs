@@ -2,10 +2,7 @@
 
 mod checking;
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
 use crate::{
     api::{
@@ -100,13 +97,7 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn of_sources(sources: Vec<Source>) -> Result<Self> {
-        let mut ids = HashSet::new();
-        validate::each("sources", &sources, limits::LIST_ITEMS, |source| {
-            validate::required("id", &source.id)?;
-            validate::chars("id", &source.id, limits::NAME_CHARS)?;
-            validate::body("text", &source.text)?;
-            validate::unique_id(&mut ids, &source.id)
-        })?;
+        validate::sources(&sources)?;
         let text = |Source { id, text, outdated }| EvidenceText {
             id: id.into(),
             content: Content::Sent(Arc::new(Text::new(text))),

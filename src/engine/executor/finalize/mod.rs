@@ -49,6 +49,8 @@ impl Executor {
             let found = self.find_effects(&run, proposal, &mut turn).await?;
             let fresh = self.check_proposed_claims(&run, proposal, reads, checked.take()).await?;
             let claims = checked.insert(fresh);
+            let (mut basis, text) = (claims.basis.clone(), &proposal.request.reply);
+            let reply = if text.is_empty() { None } else { Some(self.check_reply_in(&run, text, &mut basis).await?) };
             let inputs = FinalizeInputs {
                 turn: &turn,
                 reads: &claims.reads,
@@ -58,21 +60,21 @@ impl Executor {
                 named: &found.named,
                 missing_actions: &found.missing,
                 previous: previous.as_ref(),
-                reply: None,
+                reply: reply.as_ref(),
             };
             let work_bytes = step::work_bytes(turn.all_calls().count() as u32)
                 + proposal.request.encoded_len()
                 + claims.card_bytes();
             let step = self.compute(work_bytes, || decide::finalize(&run, proposal, &inputs)).await;
-            if step.entries.is_empty() || self.commit(name, &run, &claims.basis, step.entries).await? {
+            if step.entries.is_empty() || self.commit(name, &run, basis, step.entries).await? {
                 return step.reply;
             }
         }
     }
 
     /// False if the run, or the versions that count, have changed since the entries were decided.
-    async fn commit(&self, name: &RunName, seen: &State, basis: &Basis, entries: Vec<Entry>) -> Result<bool> {
-        let (name, basis, catalog, seen_events) = (name.clone(), basis.clone(), self.catalog.clone(), seen.events);
+    async fn commit(&self, name: &RunName, seen: &State, basis: Basis, entries: Vec<Entry>) -> Result<bool> {
+        let (name, catalog, seen_events) = (name.clone(), self.catalog.clone(), seen.events);
         let committed = self.writer.write(move |transaction| {
             let mut run = name.find(transaction)?;
             if run.events != seen_events || !basis.holds(&catalog.version_table(), transaction.now) {

@@ -1,0 +1,113 @@
+//! AppendMessages.
+
+use rusqlite::Connection;
+
+use super::{Executor, actions::end, step::RunName};
+use crate::{
+    api::{
+        error::Result,
+        limits,
+        proto::{Action, ActionState, AppendMessagesRequest, AppendMessagesResponse},
+        validate,
+    },
+    checks::{
+        reply::ToolEffect,
+        run::{
+            State, Step,
+            decide::{self, NewCall, NewItem},
+        },
+        transcript,
+    },
+    engine::store::{Transaction, actions, attachments::Attachment, conversations, runs},
+};
+
+impl Executor {
+    pub async fn append_messages(&self, request: AppendMessagesRequest) -> Result<AppendMessagesResponse> {
+        let AppendMessagesRequest { run_id, transcript_json, idempotency_key } = request;
+        validate::name("run_id", &run_id)?;
+        validate::required("transcript_json", &transcript_json)?;
+        validate::optional_name("idempotency_key", &idempotency_key)?;
+        let name = RunName::Existing(run_id);
+        let run = self.find_run(&name)?;
+        // Most of a growing conversation is recorded already, and the writer is spared finding that out.
+        let find_new = || -> Result<_> {
+            let only_reads = |tool: &_| matches!(self.reply_settings.effect(tool), ToolEffect::Reads);
+            let items = decide::new_items(transcript::read(&transcript_json)?, &idempotency_key, only_reads)?;
+            self.readers.read(|connection| unrecorded(connection, &run, items))
+        };
+        let items = self.compute(transcript_json.len(), find_new).await?;
+        validate::each("transcript_json's new messages", &items, limits::APPENDED_ITEMS, |_| Ok(()))?;
+        if items.is_empty() {
+            return Ok(AppendMessagesResponse { appended: 0 });
+        }
+        let appended = self.writer.write(move |transaction| {
+            let mut run = name.find(transaction)?;
+            let events_before = run.events;
+            items.iter().try_for_each(|item| append(transaction, &mut run, item))?;
+            Ok(run.events - events_before)
+        });
+        Ok(AppendMessagesResponse { appended: appended.await? })
+    }
+}
+
+fn unrecorded(connection: &Connection, run: &State, items: Vec<NewItem>) -> Result<Vec<NewItem>> {
+    let mut new = Vec::new();
+    for item in items {
+        if !is_recorded(connection, run, &item)? {
+            new.push(item);
+        }
+    }
+    Ok(new)
+}
+
+fn is_recorded(connection: &Connection, run: &State, item: &NewItem) -> Result<bool> {
+    if run.events == 0 {
+        return Ok(false);
+    }
+    Ok(match item {
+        NewItem::Prompt { key, .. } => conversations::has_prompt(connection, run, key)?,
+        NewItem::Text(new) => Attachment::by_content(connection, run.number, &new.title, new.text.sha256())?.is_some(),
+        NewItem::Call(call) => {
+            matches!(find_call(connection, run, call)?, (_, Some(action)) if action.state() != ActionState::Pending)
+        }
+    })
+}
+
+/// The call's key, and its action if the run has one.
+fn find_call(connection: &Connection, run: &State, call: &NewCall) -> Result<(String, Option<Action>)> {
+    let mut skipped = 0;
+    loop {
+        let key = call.key(skipped);
+        match actions::with_key(connection, run, &key)? {
+            Some(other) if !call.ending.agrees_with(&other.action) => skipped += 1,
+            found => return Ok((key, found.map(|found| found.action))),
+        }
+    }
+}
+
+fn append(transaction: &mut Transaction<'_>, run: &mut State, item: &NewItem) -> Result<()> {
+    if is_recorded(transaction, run, item)? {
+        return Ok(());
+    }
+    let now = transaction.now;
+    match item {
+        NewItem::Prompt { key, prompt } => take(transaction, decide::append_prompt(run, key, prompt), run),
+        NewItem::Text(new) => take(transaction, decide::append_result(run, new, now), run),
+        NewItem::Call(call) => {
+            let action = match find_call(transaction, run, call)? {
+                (_, Some(pending)) => pending,
+                (key, None) => take(transaction, decide::append_call(run, call, &key, now), run)?,
+            };
+            let ending = end(transaction, run, action, &call.ending)?;
+            take(transaction, ending, run).map(drop)
+        }
+    }
+}
+
+/// An error undoes the whole request.
+fn take<R>(transaction: &mut Transaction<'_>, step: Step<R>, run: &mut State) -> Result<R> {
+    if !step.entries.is_empty() {
+        runs::append(transaction, run, false, &step.entries)?;
+    }
+    step.reply
+}

@@ -1,0 +1,122 @@
+//! CheckReply, and the check of a proposal's reply.
+
+use std::sync::Arc;
+
+use prost::Message;
+
+use super::{Caller, Executor, reads::Basis, step};
+use crate::{
+    api::{
+        error::{Error, Result},
+        limits,
+        proto::{Action, CheckReplyRequest, CheckReplyResponse, Mention, MentionKind, MentionStatus, Source},
+        validate,
+    },
+    checks::{
+        reply::{self, Settings},
+        run::{self, State, StoredTexts},
+        text::Text,
+        transcript::{self, Conversation, Item, Passage, Reply},
+    },
+    engine::store::{actions, conversations},
+};
+
+/// How many events from before its turn a reply is first checked against.
+const RECENT_EVENTS: u32 = 128;
+
+impl Executor {
+    pub async fn check_reply(&self, caller: &Caller, request: CheckReplyRequest) -> Result<CheckReplyResponse> {
+        let name = caller.run(&request.run_id)?;
+        let is_sent_along = !request.sources.is_empty() || !request.transcript_json.is_empty();
+        match name.filter(|_| !is_sent_along) {
+            Some(name) => {
+                validate::required("reply", &request.reply)?;
+                self.check_reply_in(&self.find_run(&name)?, &request.reply, &mut Basis::default()).await
+            }
+            None => self.compute_whole(request.encoded_len(), || check_sent_reply(&self.reply_settings, request)).await,
+        }
+    }
+
+    /// The recent events come first, so that a turn costs the same however long the conversation is.
+    /// The whole record is read only for a reply that they do not bear out.
+    pub(super) async fn check_reply_in(
+        &self,
+        run: &State,
+        text: &str,
+        basis: &mut Basis,
+    ) -> Result<CheckReplyResponse> {
+        reply::validate(text)?;
+        let (reply, after) = (Reply::new(text.to_owned()), run.last_conclusion.saturating_sub(RECENT_EVENTS));
+        let response = self.check_against_events(run, after, &reply, basis).await?;
+        // A marker counts sources from the run's start.
+        let is_settled = |mention: &Mention| {
+            matches!(mention.status(), MentionStatus::Observed | MentionStatus::Derived)
+                && mention.kind() != MentionKind::Citation
+        };
+        if after == 0 || response.mentions.iter().all(is_settled) {
+            return Ok(response);
+        }
+        self.check_against_events(run, 0, &reply, basis).await
+    }
+
+    async fn check_against_events(
+        &self,
+        run: &State,
+        after: u32,
+        reply: &Reply,
+        basis: &mut Basis,
+    ) -> Result<CheckReplyResponse> {
+        let load = || self.readers.read(|connection| conversations::excerpt(connection, run, after));
+        let excerpt = self.compute(step::work_bytes(run.events - after), load).await?;
+        let bytes = excerpt.bytes + reply.text.len();
+        let check = || {
+            let conversation = run::conversation(excerpt.events, &mut RunTexts { executor: self, run, basis })?;
+            Ok(reply::check(&self.reply_settings, &conversation, reply))
+        };
+        self.compute_whole(bytes, check).await
+    }
+}
+
+/// CheckReply against the request's `sources` and transcript, which needs no database.
+pub fn check_sent_reply(settings: &Settings, request: CheckReplyRequest) -> Result<CheckReplyResponse> {
+    let CheckReplyRequest { run_id, reply: text, sources, transcript_json } = request;
+    if !run_id.is_empty() {
+        return Err(Error::invalid("run_id cannot be given together with sources or transcript_json"));
+    }
+    validate::sources(&sources)?;
+    let mut conversation =
+        if transcript_json.is_empty() { Conversation::default() } else { transcript::read(&transcript_json)? };
+    // An outdated source keeps its number, and supports nothing.
+    let source = |source: Source| {
+        Item::Source(Passage::new(source.id, if source.outdated { String::new() } else { source.text }))
+    };
+    conversation.items.splice(..0, sources.into_iter().map(source));
+
+    let is_from_transcript = text.is_empty();
+    let reply = if is_from_transcript { conversation.take_reply() } else { Some(Reply::new(text)) };
+    let reply = reply
+        .ok_or_else(|| Error::invalid("reply is required, unless transcript_json ends with the assistant's words"))?;
+    reply::validate(&reply.text)?;
+    let mut response = reply::check(settings, &conversation, &reply);
+    if is_from_transcript && response.encoded_len() + reply.text.len() < limits::RESPONSE_BYTES - 8 {
+        response.reply = reply.text;
+    }
+    Ok(response)
+}
+
+struct RunTexts<'a> {
+    executor: &'a Executor,
+    run: &'a State,
+    basis: &'a mut Basis,
+}
+
+impl StoredTexts for RunTexts<'_> {
+    fn text(&mut self, id: &str, sha256: &str) -> Result<Option<Arc<Text>>> {
+        let (body, is_current) = self.executor.read_text(self.run, id, sha256, self.basis)?;
+        if is_current { self.executor.catalog.texts.get(&body).map(Some) } else { Ok(None) }
+    }
+
+    fn arguments(&mut self, action: &Action) -> Result<String> {
+        self.executor.readers.read(|connection| actions::arguments(connection, action))
+    }
+}

@@ -1,0 +1,152 @@
+//! Replies in a run, and the messages that they are checked against.
+
+use crate::support::*;
+
+fn say(run: &Run, reply: &str) -> String {
+    decision(&run.finalize("REPLIED", json!({"reply": reply, "keep_open": true})))
+}
+
+fn passes(run: &Run, reply: &str) -> bool {
+    run.call("CheckReply", json!({"reply": reply}))["passed"] == true
+}
+
+fn append(run: &Run, messages: &[Value]) -> Value {
+    run.call("AppendMessages", json!({"transcript_json": json!(messages).to_string()}))["appended"].clone()
+}
+
+/// A call and its result, in Chat Completions. Every call has the same id, as with some models.
+fn call(tool: &str, arguments: Value, result: &str) -> [Value; 2] {
+    let call =
+        json!({"id": "call_0", "type": "function", "function": {"name": tool, "arguments": arguments.to_string()}});
+    [
+        json!({"role": "assistant", "tool_calls": [call]}),
+        json!({"role": "tool", "tool_call_id": "call_0", "content": result}),
+    ]
+}
+
+fn user(text: &str) -> Value {
+    json!({"role": "user", "content": text})
+}
+
+#[test]
+fn a_reply_goes_with_any_outcome_and_is_kept_with_its_mentions() {
+    let server = Served::start();
+    let run = server.run(json!({}));
+    let lie = run.finalize("ABSTAIN", json!({"reply": "I've refunded you $120."}));
+    assert_eq!(
+        (decision(&lie).as_str(), &lie["mentions"][0]["status"]),
+        ("UNSUPPORTED_REPLY", &json!("MENTION_STATUS_UNSUPPORTED"))
+    );
+    assert_eq!(run.events()[0]["decision"]["proposal"]["reply"], "I've refunded you $120.");
+    assert_eq!(run.reason("Finalize", json!({"outcome": "OUTCOME_REPLIED", "reply": " "})), Reason::InvalidField);
+
+    run.act("refund", json!({"amount": 120}), "SUCCEEDED", r#"{"refunded": 80}"#);
+    assert_eq!(say(&run, "I've refunded you $120."), "UNSUPPORTED_REPLY");
+    let honest = json!({"reply": "I've refunded you $80.", "actions": [{"tool": "refund"}], "idempotency_key": "1"});
+    let done = run.finalize("DONE", honest.clone());
+    assert_eq!(done["conclusion"]["reply"], "I've refunded you $80.");
+    assert_eq!(run.finalize("DONE", honest), with(&done, json!({"replayed": true})));
+    assert_eq!(run.state()["steps"], 4);
+}
+
+#[test]
+fn the_servers_own_tools_are_evidence() {
+    let server = Served::start();
+    server.item("camera", 37);
+    server.publish("terms", "Lateness costs $45 a day.");
+    let run = server.run(json!({}));
+    run.read("camera");
+    assert!(passes(&run, "We have 37 in stock.") && !passes(&run, "We have 38 in stock."));
+    assert!(!passes(&run, "Lateness costs $45.") && !passes(&run, "I've reserved the camera."));
+
+    run.read("terms");
+    let receipt = run.reserve("camera", 1)["receipt"].clone();
+    assert!(passes(&run, "Lateness costs $45.") && passes(&run, "I've reserved the camera."));
+
+    server.call("Release", json!({"receipt_id": receipt["id"]}));
+    server.call("RevokeDocument", json!({"document_id": "terms"}));
+    assert!(!passes(&run, "Lateness costs $45.") && !passes(&run, "I've reserved the camera."));
+}
+
+#[test]
+fn a_reply_ends_the_run_only_once_its_rules_are_met() {
+    let server = Served::start();
+    server.publish("terms", "Lateness costs 5 a day.");
+    let fee = json!({"document_id": "terms", "quote": "5 a day"});
+    let run =
+        server.run(json!({"required_claims": [fee], "required_actions": [{"tool": "sign"}], "questions": ["Why?"]}));
+    let close = || decision(&run.finalize("REPLIED", json!({"reply": "Goodbye."})));
+    assert_eq!(say(&run, "Hello."), "accepted");
+    assert_eq!(close(), "MISSING_FACT MISSING_ACTION MALFORMED_REPORT");
+
+    run.read("terms");
+    let answers = json!([{"question": 1, "status": "ANSWER_STATUS_NOT_FOUND"}]);
+    run.finalize("ANSWERED", json!({"claims": [fee], "answers": answers, "keep_open": true}));
+    assert_eq!(close(), "MISSING_ACTION");
+    run.act("sign", json!({}), "SUCCEEDED", "");
+    assert_eq!(close(), "accepted");
+}
+
+#[test]
+fn messages_take_effect_once_however_they_are_sent() {
+    let server = Served::start();
+    let run = server.run(json!({"max_steps": 2, "tools": {"only": []}}));
+    let [ask, order] = call("get_order", json!({"id": "W4471"}), r#"{"total": 1250}"#);
+    let [first_try, declined] =
+        call("refund_order", json!({"id": "W4471"}), r#"{"success": false, "message": "declined"}"#);
+    let [second_try, refunded] = call("refund_order", json!({"id": "W4471"}), r#"{"refund_id": "RF82K1"}"#);
+    let all = [user("My voucher is KX7741."), ask, order, first_try, declined, second_try, refunded];
+
+    assert_eq!([append(&run, &all[..4]), append(&run, &all[..4]), append(&run, &all[..5])], [3, 0, 2]);
+    assert!(!passes(&run, "I've refunded the order."));
+    assert_eq!([append(&run, &all[5..]), append(&run, &all), append(&run, &all[3..])], [3, 0, 0]);
+
+    assert_eq!(run.record(), "prompt attached action attached action action attached action");
+    assert!(passes(&run, "I've refunded the order of $1,250 under RF82K1. Your voucher is KX7741."));
+    let check = run.call("VerifyClaim", json!({"claim": {"quote": "My voucher"}}));
+    assert_eq!(verdict(&check["check"]), "NOT_IN_SOURCE");
+    assert_eq!(decision(&run.finalize("DONE", json!({"actions": [{"tool": "refund_order"}]}))), "accepted");
+    assert_eq!(append(&run, &all), 0);
+    assert_eq!(
+        run.reason("AppendMessages", json!({"transcript_json": json!([user("More.")]).to_string()})),
+        Reason::RunClosed
+    );
+    server.folder.output("check");
+}
+
+#[test]
+fn equal_calls_under_different_keys_are_two() {
+    let server = Served::start();
+    let run = server.run(json!({}));
+    let transcript = json!(call("send_email", json!({}), "sent")).to_string();
+    let send = |key: &str| {
+        run.call("AppendMessages", json!({"transcript_json": transcript, "idempotency_key": key}))["appended"].clone()
+    };
+    assert_eq!([send("1"), send("1"), send("2")], [3, 0, 2]);
+}
+
+#[test]
+fn a_long_conversation_keeps_its_early_evidence_and_never_its_own_words() {
+    let server = Served::start();
+    let run = server.run(json!({}));
+    append(&run, &[json!({"role": "system", "content": "The desk is at gate B77."}), user("I am member 99120.")]);
+    run.act("book_room", json!({}), "SUCCEEDED", "Booked as HQ4410.");
+    append(&run, &[user("Go on."), json!({"role": "assistant", "content": "Your code is ZZ9001."})]);
+    for turn in 0..140 {
+        run.finalize("ABSTAIN", json!({"keep_open": true, "idempotency_key": turn.to_string()}));
+    }
+    assert_eq!(say(&run, "I've booked the room as HQ4410 for member 99120. Come to gate B77."), "accepted");
+    assert_eq!(say(&run, "Your code is ZZ9001."), "UNSUPPORTED_REPLY");
+}
+
+#[test]
+fn a_run_and_what_is_sent_along_exclude_each_other() {
+    let server = Served::start();
+    let run = server.run(json!({}));
+    let sent = json!({"reply": "It costs $5.", "sources": [{"id": "prices", "text": "It costs $5."}]});
+    assert_eq!(run.reason("CheckReply", sent.clone()), Reason::InvalidField);
+    assert_eq!(server.holding(&run.token).call("CheckReply", sent)["passed"], true);
+    let outdated =
+        json!({"reply": "It costs $5.", "sources": [{"id": "prices", "text": "It costs $5.", "outdated": true}]});
+    assert_eq!(server.call("CheckReply", outdated)["passed"], false);
+}
