@@ -1,20 +1,46 @@
-//! Numbers, dates, times and identifiers.
+//! Numbers, dates, times and identifiers: finding them in a reply, and tracing each to the evidence.
+//!
+//! [`parse`] reads replies and evidence alike, so that they compare as values and not as text. A mention is looked up
+//! in the [`Index`]. If it is not there, it may still [`derive`] from values that are.
 
-use std::ops::Range;
+mod decimal;
+mod derive;
+mod index;
+mod judge;
+mod lookup;
+mod mention;
+mod nearest;
+mod parse;
+mod readings;
+mod value;
+mod words;
 
-use super::{evidence::Evidence, finding::Finding, scope::Scopes, view::View};
+#[cfg(test)]
+mod tests;
 
-#[derive(Default)]
-pub struct Index {}
+pub use self::{
+    index::Index,
+    judge::Judge,
+    mention::{ValueMention, find},
+};
+use super::{
+    evidence::Evidence,
+    finding::Finding,
+    scope::{Scope, Scopes},
+    view::View,
+};
 
-pub struct ValueMention {
-    pub range: Range<usize>,
+/// A finding for each mention, in order.
+pub fn judge(view: &View, mentions: &[ValueMention], evidence: &Evidence, scopes: &Scopes) -> Vec<Finding> {
+    Judge::new(view.prose(), mentions, evidence).findings(|mention| scopes.at(mention.range.start))
 }
 
-pub fn find(_view: &View) -> Vec<ValueMention> {
-    Vec::new()
+/// Whether the value itself stands within `scope`.
+pub fn holds(evidence: &Evidence, mention: &ValueMention, scope: &Scope) -> bool {
+    lookup::exact(&Index::of(evidence), mention, scope).is_some()
 }
 
-pub fn judge(_view: &View, _mentions: &[ValueMention], _evidence: &Evidence, _scopes: &Scopes) -> Vec<Finding> {
-    Vec::new()
+/// Whether this text of the evidence reports any amount of money.
+pub fn reports_amounts(evidence: &Evidence, text: usize) -> bool {
+    Index::of(evidence).records.get(text).is_some_and(|record| record.has_money)
 }

@@ -1,0 +1,114 @@
+//! A place in a text, from which the parsers read on. A copy of it is a way back.
+
+use crate::checks::{
+    reply::values::words::{self, Meaning},
+    text::{chars, split},
+};
+
+/// The most white space within a value, which is enough for a wrapped and indented line.
+const GAP_CHARS: usize = 16;
+
+#[derive(Clone, Copy)]
+pub struct Cursor<'a> {
+    pub text: &'a str,
+    pub at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn before(self) -> &'a str {
+        split(self.text, self.at).0
+    }
+
+    pub fn rest(self) -> &'a str {
+        split(self.text, self.at).1
+    }
+
+    pub fn sees(self, test: impl Fn(char) -> bool) -> bool {
+        self.rest().starts_with(test)
+    }
+
+    pub fn sees_digit(self) -> bool {
+        self.text.as_bytes().get(self.at).is_some_and(u8::is_ascii_digit)
+    }
+
+    /// Whether a word or a number ends here.
+    pub fn is_at_edge(self) -> bool {
+        let is_in_word = |c: char| c.is_ascii_digit() || chars::is_spaced_letter(c);
+        !self.sees(is_in_word) || !self.before().ends_with(is_in_word)
+    }
+
+    /// Takes the next character if it is one of `choices`.
+    pub fn eat(&mut self, choices: &[char]) -> Option<char> {
+        let c = self.rest().chars().next().filter(|c| choices.contains(c))?;
+        self.at += c.len_utf8();
+        Some(c)
+    }
+
+    /// Takes up to `most` characters that pass the test.
+    pub fn take(&mut self, most: usize, test: impl Fn(char) -> bool) -> &'a str {
+        let rest = self.rest();
+        let length = rest.chars().take(most).take_while(|&c| test(c)).map(char::len_utf8).sum();
+        self.at += length;
+        split(rest, length).0
+    }
+
+    /// The place after any spaces. An indented line goes on with the one before it, as in YAML.
+    pub fn spaced(mut self) -> Self {
+        self.take(GAP_CHARS, |c| matches!(c, ' ' | '\u{A0}' | '\u{202F}' | '\u{2009}'));
+        let mut wrapped = self;
+        let is_indented = wrapped.eat(&['\n']).is_some() && !wrapped.take(GAP_CHARS, |c| c == ' ').is_empty();
+        if is_indented && !wrapped.starts_entry() { wrapped } else { self }
+    }
+
+    /// Whether a key or a list's item starts here.
+    fn starts_entry(mut self) -> bool {
+        let word = self.take(GAP_CHARS * 2, |c| c.is_ascii_alphanumeric() || c == '_');
+        let marks: &[&str] = if word.len() <= 2 { &[": ", "- ", ". "] } else { &[":"] };
+        marks.iter().any(|mark| self.rest().starts_with(mark))
+    }
+
+    /// Takes a whole run of so many digits.
+    pub fn digits(&mut self, fewest: usize, most: usize) -> Option<i32> {
+        self.attempt(|cursor| {
+            let digits = cursor.take(most, |c| c.is_ascii_digit());
+            if digits.len() < fewest || cursor.sees_digit() {
+                return None;
+            }
+            digits.parse().ok()
+        })
+    }
+
+    /// Takes the longest phrase that `pick` makes something of.
+    pub fn word<T>(&mut self, pick: impl Fn(Meaning) -> Option<T>) -> Option<T> {
+        let (length, picked) =
+            words::starting(self.rest()).find_map(|(phrase, meaning)| Some((phrase.len(), pick(meaning)?)))?;
+        self.at += length;
+        Some(picked)
+    }
+
+    /// The same, after any spaces.
+    pub fn next_word<T>(&mut self, pick: impl Fn(Meaning) -> Option<T>) -> Option<T> {
+        self.attempt(|cursor| {
+            *cursor = cursor.spaced();
+            cursor.word(pick)
+        })
+    }
+
+    /// Takes a phrase with this meaning, after any spaces.
+    pub fn skip(&mut self, wanted: Meaning) -> bool {
+        self.next_word(|meaning| (meaning == wanted).then_some(())).is_some()
+    }
+
+    /// Like [`Self::skip`], for a parser that cannot go on without it.
+    pub fn expect(&mut self, wanted: Meaning) -> Option<()> {
+        self.skip(wanted).then_some(())
+    }
+
+    /// Moves only if `parse` succeeds.
+    pub fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let mut ahead = *self;
+        let parsed = parse(&mut ahead)?;
+        *self = ahead;
+        Some(parsed)
+    }
+}

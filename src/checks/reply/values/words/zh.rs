@@ -1,0 +1,50 @@
+//! Chinese.
+
+use super::{Cue, Language, Meaning as M};
+use crate::checks::reply::values::value::{Dimension, Unit};
+
+#[rustfmt::skip]
+pub const WORDS: Language = &[
+    ("零|〇", M::Numeral(0)), ("一", M::Numeral(1)), ("二|两|兩", M::Numeral(2)), ("三", M::Numeral(3)),
+    ("四", M::Numeral(4)), ("五", M::Numeral(5)), ("六", M::Numeral(6)), ("七", M::Numeral(7)), ("八", M::Numeral(8)),
+    ("九", M::Numeral(9)),
+    ("十", M::Magnitude(1)), ("百", M::Magnitude(2)), ("千", M::Magnitude(3)), ("万|萬", M::Magnitude(4)),
+    ("百万|百萬", M::Magnitude(6)), ("千万|千萬", M::Magnitude(7)), ("亿|億", M::Magnitude(8)),
+    ("万亿", M::Magnitude(12)), ("半", M::Half), ("百分之", M::PercentOf),
+    ("￥|元|块|块钱|圆|人民币|美元|美金|欧元|英镑|日元|港元|港币", M::Currency),
+    ("％|个百分点", M::Unit(Unit::Percent)), ("分钱|美分", M::Unit(Unit::CENT)), ("毫秒", M::Unit(Unit::MILLISECOND)),
+    ("秒|秒钟", M::Unit(Unit::SECOND)), ("分钟|分鐘", M::Unit(Unit::MINUTE)),
+    ("小时|小時|个小时|钟头", M::Unit(Unit::HOUR)), ("天|晚|日内|工作日|个工作日|个自然日", M::Unit(Unit::DAY)),
+    ("周|星期|个星期", M::Unit(Unit::WEEK)), ("个月|個月", M::Unit(Unit::MONTH)), ("年|岁", M::Unit(Unit::YEAR)),
+    ("字节", M::Unit(Unit::Measure(Dimension::Bytes, 1))), ("毫米", M::Unit(Unit::Measure(Dimension::Length, 1_000))),
+    ("厘米", M::Unit(Unit::Measure(Dimension::Length, 10_000))),
+    ("米", M::Unit(Unit::Measure(Dimension::Length, 1_000_000))),
+    ("公里|千米", M::Unit(Unit::Measure(Dimension::Length, 1_000_000_000))),
+    ("克", M::Unit(Unit::Measure(Dimension::Mass, 1_000))), ("斤", M::Unit(Unit::Measure(Dimension::Mass, 500_000))),
+    ("公斤|千克", M::Unit(Unit::Measure(Dimension::Mass, 1_000_000))),
+    ("度|摄氏度|升|毫升|平方米|千瓦|千卡", M::Unit(Unit::OTHER)),
+    ("个|個|件|位|人|名|张|条|次|份|间|台|本|笔|行|项|家|场", M::Classifier),
+    ("年", M::YearMark), ("月", M::MonthMark), ("日|号|號", M::DayMark), ("点钟|点整|点|點|时|時", M::HourMark),
+    ("分", M::MinuteMark), ("凌晨|早上|早晨|上午|明早", M::Meridiem(false)),
+    ("中午|下午|傍晚|晚上|今晚|明晚", M::Meridiem(true)), ("中午|正午", M::Hour(12)), ("午夜", M::Hour(0)),
+    ("北京时间", M::Zone(480)),
+    ("周一|星期一|礼拜一", M::Weekday(1)), ("周二|星期二|礼拜二", M::Weekday(2)),
+    ("周三|星期三|礼拜三", M::Weekday(3)), ("周四|星期四|礼拜四", M::Weekday(4)),
+    ("周五|星期五|礼拜五", M::Weekday(5)), ("周六|星期六|礼拜六|周末", M::Weekday(6)),
+    ("周日|星期日|礼拜日|周末|星期天", M::Weekday(7)),
+    ("明天|明日|明早|明晚", M::Days(1)), ("次日|第二天|后一天", M::Shift(1)), ("前一天", M::Shift(-1)),
+    ("后天", M::Days(2)), ("大后天", M::Days(3)),
+    ("昨天|昨日", M::Days(-1)), ("前天", M::Days(-2)), ("下周", M::Days(7)), ("上周", M::Days(-7)),
+    ("下个月|下月", M::Months(1)), ("本月|这个月", M::Months(0)), ("上个月|上月", M::Months(-1)),
+    ("明年", M::Months(12)), ("去年", M::Months(-12)), ("至|到|～", M::To), ("和|或|、|及", M::And),
+    ("是|为|為", M::Copula),
+    ("金额|价格|总价|单价|费用|余额|退款", M::MoneyKey),
+    ("约|大约|大概|近|将近|超过|不到|至少", M::Cue(Cue::Hedge)), ("尾号|尾號|末四位|后四位|尾数", M::Cue(Cue::Ending)),
+    ("编号|单号|号码|账号|卡号|工号|验证码|取件码|邮编|代码", M::Cue(Cue::Id)),
+    ("第|步骤|方案|选项", M::Cue(Cue::Label)), ("今天|今日|现在|当前", M::Cue(Cue::Now)),
+    ("共|总|合计|小计|累计|加上|减去|差价|差额|相差|还剩|剩余|余额|节省|便宜|贵|多付|补|退|实付|应付|需支付|平均|\
+      每|人均|增长|增加|减少|下降|占|折|税|额外", M::Cue(Cue::Arithmetic)),
+    ("建议|推荐|不如|可以吗|怎么样|是否方便", M::Cue(Cue::Proposal)),
+    ("要不要|您可以|你可以|我可以|我将|我会|我来", M::Cue(Cue::Plan)),
+    ("之前|之后|以前|以后|提前|推迟|延后|结束|截止|到期|预计", M::Cue(Cue::Offset)),
+];
