@@ -35,7 +35,7 @@ pub struct Judge<'a, 'e> {
     mentions: &'a [ValueMention],
     evidence: &'a Evidence<'e>,
     /// Where each mention stands anywhere in the evidence.
-    observed: OnceCell<Vec<Option<Location>>>,
+    observed: Vec<OnceCell<Option<Location>>>,
     /// How each follows from all the evidence, as far as that is known yet.
     derived: RefCell<Vec<Option<Derivation>>>,
     context: OnceCell<Context>,
@@ -44,7 +44,7 @@ pub struct Judge<'a, 'e> {
 
 impl<'a, 'e> Judge<'a, 'e> {
     pub fn new(prose: &'a str, mentions: &'a [ValueMention], evidence: &'a Evidence<'e>) -> Self {
-        let (observed, context, earlier) = (OnceCell::new(), OnceCell::new(), OnceCell::new());
+        let (observed, context, earlier) = (vec![OnceCell::new(); mentions.len()], OnceCell::new(), OnceCell::new());
         Self {
             prose,
             mentions,
@@ -72,18 +72,19 @@ impl<'a, 'e> Judge<'a, 'e> {
 
     /// The finding for the mention with this number.
     pub fn finding(&self, number: usize, scope: &Scope) -> Finding {
-        let (mention, tables) = (&self.mentions[number], Index::of(self.evidence));
+        let mention = &self.mentions[number];
         let finding = |status, message: &str| Finding::new(mention.kind(), status, mention.range.clone(), message);
-        if let Some(place) = self.observed(&tables, number, scope) {
+        if let Some(place) = self.observed(number, scope) {
             return finding(Status::Observed, "The evidence has this value.").with_evidence([place]);
         }
+        let tables = Index::of(self.evidence);
         if let Some(Derivation { message, places }) = self.derive(&tables, number, scope) {
             return finding(Status::Derived, &message).with_evidence(places);
         }
         if let Some(reason) = self.why_unchecked(&tables, mention, scope) {
             return finding(Status::Unchecked, reason);
         }
-        if let Some(place) = self.observed(&tables, number, &Scope::All) {
+        if let Some(place) = self.observed(number, &Scope::All) {
             let message = "The cited source does not have this value, which stands elsewhere in the evidence.";
             return finding(Status::Unsupported, message).with_evidence([place]);
         }
@@ -103,14 +104,10 @@ impl<'a, 'e> Judge<'a, 'e> {
         finding(Status::Unsupported, &message).with_evidence(meant)
     }
 
-    fn observed(&self, tables: &Tables, number: usize, scope: &Scope) -> Option<Location> {
-        let anywhere = self
-            .observed
-            .get_or_init(|| self.mentions.iter().map(|mention| lookup::exact(tables, mention, &Scope::All)).collect());
-        match scope {
-            Scope::Within(_) if anywhere[number].is_some() => lookup::exact(tables, &self.mentions[number], scope),
-            _ => anywhere[number].clone(),
-        }
+    fn observed(&self, number: usize, scope: &Scope) -> Option<Location> {
+        let search =
+            || Index::search(self.evidence, scope, |tables| lookup::exact(tables, &self.mentions[number], scope));
+        if *scope == Scope::All { self.observed[number].get_or_init(search).clone() } else { search() }
     }
 
     fn derive(&self, tables: &Tables, number: usize, scope: &Scope) -> Option<Derivation> {
@@ -118,7 +115,7 @@ impl<'a, 'e> Judge<'a, 'e> {
         if matches!(mention.value, Value::Identifier(_)) {
             return None;
         }
-        let shown = |neighbour: usize| self.shown(tables, neighbour, scope);
+        let shown = |neighbour: usize| self.shown(neighbour, scope);
         let is_unscoped = matches!(scope, Scope::All);
         let surroundings = Surroundings {
             tables,
@@ -139,12 +136,12 @@ impl<'a, 'e> Judge<'a, 'e> {
     }
 
     /// The mention as an operand, if it is known to be supported.
-    fn shown(&self, tables: &Tables, number: usize, scope: &Scope) -> Option<Shown> {
+    fn shown(&self, number: usize, scope: &Scope) -> Option<Shown> {
         let mention = &self.mentions[number];
         if matches!(mention.value, Value::Identifier(_)) {
             return None;
         }
-        let place = self.observed(tables, number, scope);
+        let place = self.observed(number, scope);
         let derivation = self.derived.borrow()[number].clone().filter(|_| matches!(scope, Scope::All));
         let is_supported = place.is_some() || derivation.is_some();
         is_supported.then(|| Shown { value: mention.value.clone(), at: mention.range.start, place, derivation })
@@ -162,14 +159,11 @@ impl<'a, 'e> Judge<'a, 'e> {
                 let judge =
                     Judge { earlier: OnceCell::from(earlier.clone()), ..Judge::new(reply, &mentions, self.evidence) };
                 for number in 0..mentions.len() {
-                    if judge.observed(tables, number, &Scope::All).is_none() {
+                    if judge.observed(number, &Scope::All).is_none() {
                         judge.derive(tables, number, &Scope::All);
                     }
                 }
-                earlier.splice(
-                    0..0,
-                    (0..mentions.len()).rev().filter_map(|number| judge.shown(tables, number, &Scope::All)),
-                );
+                earlier.splice(0..0, (0..mentions.len()).rev().filter_map(|number| judge.shown(number, &Scope::All)));
             }
             earlier
         })

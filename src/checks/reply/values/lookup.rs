@@ -116,8 +116,10 @@ fn identifier(tables: &Tables, wanted: &Identifier, scope: &Scope) -> Option<Loc
             longer.or_else(|| spellings.find_map(|spelling| tables.identifiers.get(&spelling, scope)))
         }
         Form::Code if key.len() >= SHORT_HASH && is_hash(key) => {
-            let mut longer = tables.identifiers.onward(key, scope).take_while(|(found, _)| found.starts_with(key));
-            longer.find(|(found, _)| found.len() >= LONG_HASH && is_hash(found)).map(|(_, place)| place)
+            let longer = tables.identifiers.keys_from(key).take_while(|found| found.starts_with(key));
+            longer
+                .filter(|found| found.len() >= LONG_HASH && is_hash(found))
+                .find_map(|found| tables.identifiers.get(found, scope))
         }
         _ => None,
     })
@@ -125,12 +127,11 @@ fn identifier(tables: &Tables, wanted: &Identifier, scope: &Scope) -> Option<Loc
 
 fn ending(tables: &Tables, digits: &str, scope: &Scope) -> Option<Location> {
     let reversed: String = digits.chars().rev().collect();
-    tables
-        .endings
-        .onward(&reversed, scope)
-        .next()
-        .filter(|(found, _)| found.starts_with(&reversed))
-        .map(|(_, place)| place)
+    let endings = &tables.endings;
+    endings
+        .keys_from(&reversed)
+        .take_while(|found| found.starts_with(&reversed))
+        .find_map(|found| endings.get(found, scope))
 }
 
 /// Hexadecimal, and no IBAN such as `DE89…`, whose letters all lead.

@@ -144,7 +144,7 @@ fn is_code(written: &str) -> bool {
 fn is_term(text: &str) -> bool {
     words::starting(text).any(|(phrase, meaning)| {
         let rest = split(text, phrase.len()).1;
-        if phrase.ends_with(|c: char| c.is_ascii_digit()) {
+        if phrase.contains(|c: char| c.is_ascii_digit()) {
             return meaning == Meaning::Term && !rest.starts_with(|c: char| c.is_ascii_alphanumeric());
         }
         let version = rest.trim_start_matches('-');

@@ -37,10 +37,10 @@ pub fn judge(view: &View, mentions: &[ValueMention], evidence: &Evidence, scopes
 
 /// Whether the value itself stands within `scope`.
 pub fn holds(evidence: &Evidence, mention: &ValueMention, scope: &Scope) -> bool {
-    lookup::exact(&Index::of(evidence), mention, scope).is_some()
+    Index::search(evidence, scope, |tables| lookup::exact(tables, mention, scope)).is_some()
 }
 
 /// Whether this text of the evidence reports any amount of money.
 pub fn reports_amounts(evidence: &Evidence, text: usize) -> bool {
-    Index::of(evidence).records.get(text).is_some_and(|record| record.has_money)
+    Index::with(evidence, [text]).records[text].has_money
 }

@@ -24,6 +24,10 @@ pub fn others(text: &str, parsed: &Parsed) -> Vec<Value> {
         }
         Value::Date(date) if date.month == 0 => others.push(Value::Number(Number::new(date.day.into(), Unit::None))),
         Value::Identifier(code) if code.form == Form::Code => {
+            // A duration as ISO 8601 writes it: `PT1H30M`.
+            if let Some(duration) = code.key.strip_prefix("pt") {
+                others.extend(number::parse(&mut Cursor { text: duration, at: 0 }, Unit::None).map(Value::Number));
+            }
             // A version such as `v2.1`, or a unit that we do not know, as in `100Mbit`.
             let mut cursor = Cursor { text: &code.key, at: 0 };
             let number = number::ungrouped(&mut cursor);

@@ -82,6 +82,8 @@ impl Unit {
     pub const MONTH: Self = Self::Measure(Dimension::Months, 1);
     pub const YEAR: Self = Self::Measure(Dimension::Months, 12);
     pub const CENT: Self = Self::Measure(Dimension::Cents, 1);
+    pub const CELSIUS: Self = Self::Measure(Dimension::Celsius, 1);
+    pub const FAHRENHEIT: Self = Self::Measure(Dimension::Fahrenheit, 1);
     pub const OTHER: Self = Self::Measure(Dimension::Other, 1);
 
     const fn seconds(count: u64) -> Self {
@@ -105,6 +107,8 @@ pub enum Dimension {
     /// In milligrams.
     Mass,
     Cents,
+    Celsius,
+    Fahrenheit,
     /// Converts into nothing.
     Other,
 }

@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    Derivation, Shown, Surroundings, calendar, records,
-    search::{self, Flow, Operand, Search},
+    Derivation, Shown, Surroundings, bills, calendar, records,
+    search::{self, Flow, Operand, Search, percent},
 };
 use crate::checks::reply::values::{
     decimal::Decimal,
@@ -45,6 +45,7 @@ fn amounts(around: &Surroundings, search: &mut Search) -> Flow {
     }
     records::partial_totals(around, search)?;
     if search.has_cue {
+        bills::two_products(search, &operands)?;
         records::with_fields(around, search, &operands)?;
         triples(search, &operands, NEAR)?;
     }
@@ -109,7 +110,7 @@ fn in_unit(shown: &Shown, unit: Unit) -> Option<Operand> {
 /// The sum of the amounts that directly precede or follow, as in a bill; with its subtotals, without them, or of them.
 fn runs(around: &Surroundings, search: &mut Search, operands: &Operands) -> Flow {
     let unit = search.target.unit;
-    for side in [&around.before, &around.after] {
+    for side in [around.before.as_slice(), &around.after, around.earlier] {
         let has_unit = side.iter().filter_map(Shown::number).any(|number| number.unit == unit);
         for is_subtotal in [Some(false), None, Some(true)] {
             let run = side.iter().filter(|shown| is_subtotal.is_none_or(|wanted| shown.derivation.is_some() == wanted));
@@ -123,6 +124,7 @@ fn runs(around: &Surroundings, search: &mut Search, operands: &Operands) -> Flow
             }
             if search.has_cue && is_subtotal == Some(false) && run.len() > 1 {
                 scaled_sums(search, &run, &operands.counts)?;
+                bills::balance(search, &run)?;
             }
         }
     }
@@ -131,7 +133,7 @@ fn runs(around: &Surroundings, search: &mut Search, operands: &Operands) -> Flow
 
 /// The mean of `terms`, and their sum for several people.
 fn scaled_sums(search: &mut Search, terms: &[&Operand], counts: &[Operand]) -> Flow {
-    let sum = terms.iter().try_fold(Decimal::ZERO, |sum, term| sum.checked_add(term.amount));
+    let sum = search::total(terms);
     let describe = |tail: String| {
         let (sum, places) = search::describe_sum(terms);
         (format!("({sum}) {tail}"), places)
@@ -213,6 +215,7 @@ fn shares(around: &Surroundings, search: &mut Search) -> Flow {
             sum_and_difference(search, a, b)?;
         }
     }
+    records::shares(around, search)?;
     ratios(search, &operands.amounts)?;
     for fields in records::fields(around, Unit::None) {
         ratios(search, &fields)?;
@@ -221,7 +224,6 @@ fn shares(around: &Surroundings, search: &mut Search) -> Flow {
 }
 
 fn ratios(search: &mut Search, amounts: &[Operand]) -> Flow {
-    let percent = |part: Decimal, whole: Decimal| part.checked_div(whole)?.checked_mul(Decimal::HUNDRED);
     for (index, a) in amounts.iter().enumerate() {
         for b in &amounts[..index] {
             let (high, low) = if a.amount > b.amount { (a, b) } else { (b, a) };

@@ -4,18 +4,22 @@
 //! together in one recent record, and [`search`] gives up before a match could well be chance.
 
 mod arithmetic;
+mod bills;
 mod calendar;
 mod context;
 mod records;
 mod relative;
 mod search;
 
+use std::ops::RangeInclusive;
+
 pub use self::context::Context;
 use super::{
+    decimal::Decimal,
     index::Tables,
     lookup,
     mention::ValueMention,
-    value::{Number, Value},
+    value::{Number, Unit, Value},
 };
 use crate::checks::{
     reply::{evidence::Evidence, finding::Location, scope::Scope},
@@ -101,10 +105,24 @@ pub fn derive(around: &Surroundings) -> Option<Derivation> {
             if let Some(place) = lookup::amount(around.tables, number, &range, around.scope) {
                 return Some(Derivation::new(format!("It is {}, rounded.", around.written(&place)), [place]));
             }
-            calendar::duration(around, number, &range).or_else(|| arithmetic::derive(around, number, range))
+            let converted = calendar::duration(around, number, &range).or_else(|| temperature(around, number, &range));
+            converted.or_else(|| arithmetic::derive(around, number, range))
         }
         Value::Date(date) => relative::date(around, *date),
         Value::Time(time) => relative::time(around, *time),
         Value::Identifier(_) => None,
     }
+}
+
+/// Degrees Fahrenheit from Celsius, or the other way round.
+fn temperature(around: &Surroundings, number: &Number, range: &RangeInclusive<Decimal>) -> Option<Derivation> {
+    let (freezing, ratio) = (Decimal::from(32), Decimal::from(9) / 5);
+    let in_other_scale = |degrees: Decimal| match number.unit {
+        Unit::CELSIUS => degrees.checked_mul(ratio)?.checked_add(freezing),
+        Unit::FAHRENHEIT => (degrees - freezing).checked_div(ratio),
+        _ => None,
+    };
+    let range = in_other_scale(*range.start())?..=in_other_scale(*range.end())?;
+    let place = lookup::amount(around.tables, number, &range, around.scope)?;
+    Some(Derivation::new(format!("It is {} in the other scale of degrees.", around.written(&place)), [place]))
 }

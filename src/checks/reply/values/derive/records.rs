@@ -18,6 +18,7 @@ use crate::{
             value::Unit,
         },
     },
+    checks::text::split,
 };
 
 /// So many of the latest texts are recent.
@@ -68,6 +69,8 @@ fn operand(text: usize, field: &Field) -> Operand {
 pub fn fields(around: &Surroundings, unit: Unit) -> Vec<Vec<Operand>> {
     let of_record = |(text, record): (usize, &Record)| {
         let fields = record.fields.iter().take(SMALL_RECORD * 8).filter(|field| fits(field, record, unit));
+        // With 1 as an operand, any number is a slip away from being derived.
+        let fields = fields.filter(|field| field.is_money || field.number.amount != Decimal::ONE);
         fields.filter(|field| around.scope.admits(text, &field.range)).map(|field| operand(text, field)).collect()
     };
     recent(around).map(of_record).filter(|fields: &Vec<Operand>| fields.len() <= SMALL_RECORD).collect()
@@ -94,7 +97,7 @@ pub fn multipliers(around: &Surroundings) -> Vec<Operand> {
 /// The length of a list, or how many of its items have a value that the reply names beside the count.
 pub fn counts(around: &Surroundings, search: &mut Search) -> Flow {
     let Some(count) = search.target.count() else { return Flow::Continue(()) };
-    let (before, after) = crate::checks::text::split(around.prose, around.mention.range.start);
+    let (before, after) = split(around.prose, around.mention.range.start);
     let mut nearby: Vec<char> = before.chars().rev().take(NOUN_CHARS).collect();
     nearby.reverse();
     let nearby = nearby.into_iter().chain(after.chars().take(NOUN_CHARS)).collect::<String>().to_lowercase();
@@ -133,11 +136,24 @@ pub fn totals(around: &Surroundings, search: &mut Search, operands: &Operands) -
     Flow::Continue(())
 }
 
+/// A value's share of its column.
+pub fn shares(around: &Surroundings, search: &mut Search) -> Flow {
+    for (text, column) in columns(around, Unit::None).filter(|(_, column)| column.fields.len() <= SMALL_RECORD) {
+        let Some(amount) = column.sum else { continue };
+        let whole = Operand { amount, places: Vec::new() };
+        for part in column.fields.iter().map(|field| operand(text, field)) {
+            search.formula(search::percent(part.amount, amount), "100 × # ÷ #", &[&part, &whole])?;
+        }
+    }
+    Flow::Continue(())
+}
+
 /// The sum of some values of a short column, as for one category of spending.
 pub fn partial_totals(around: &Surroundings, search: &mut Search) -> Flow {
     let unit = search.target.unit;
     for (text, column) in columns(around, unit).filter(|(_, column)| column.fields.len() <= SHORT_COLUMN) {
-        let values: Vec<Operand> = column.fields.iter().map(|field| operand(text, field)).collect();
+        let fields = column.fields.iter().filter(|field| fits(field, &around.tables.records[text], unit));
+        let values: Vec<Operand> = fields.map(|field| operand(text, field)).collect();
         let mut subsets: Vec<u32> = (1..1 << values.len()).filter(|subset: &u32| subset.count_ones() > 1).collect();
         subsets.sort_by_key(|subset| subset.count_ones().min(values.len() as u32 + 1 - subset.count_ones()));
         for subset in subsets {

@@ -91,9 +91,16 @@ impl Search {
     }
 
     pub fn sum(&mut self, operands: &[&Operand]) -> Flow {
-        let sum = operands.iter().try_fold(Decimal::ZERO, |sum, operand| sum.checked_add(operand.amount));
-        self.described(sum, || describe_sum(operands))
+        self.described(total(operands), || describe_sum(operands))
     }
+}
+
+pub fn percent(part: Decimal, whole: Decimal) -> Option<Decimal> {
+    part.checked_div(whole)?.checked_mul(Decimal::HUNDRED)
+}
+
+pub fn total(operands: &[&Operand]) -> Option<Decimal> {
+    operands.iter().try_fold(Decimal::ZERO, |sum, operand| sum.checked_add(operand.amount))
 }
 
 pub fn describe_sum(operands: &[&Operand]) -> (String, Vec<Location>) {

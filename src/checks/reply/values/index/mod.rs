@@ -1,4 +1,5 @@
-//! Every value of the evidence, with its places. Each text is read once, when the first mention after it needs it.
+//! Every value of the evidence, with its places. Each text is read once, and only when a mention
+//! needs it: most values are in the latest result, and most of a transcript is never read.
 
 mod key;
 mod links;
@@ -16,20 +17,68 @@ use super::{
     value::{Date, Dimension, Form, Number, SECONDS_PER_HOUR, Time, Unit, Value},
     words::Meaning,
 };
-use crate::checks::reply::{evidence::Evidence, finding::Location};
+use crate::checks::reply::{
+    evidence::{Evidence, Role},
+    finding::Location,
+    scope::Scope,
+};
 
 #[derive(Debug, Default)]
-pub struct Index(RefCell<Tables>);
+pub struct Index {
+    tables: RefCell<Tables>,
+    /// The texts that may be unread yet, the next last. The user's are short, and so come first.
+    unread: RefCell<[Vec<usize>; 2]>,
+}
 
 impl Index {
-    /// The tables of all that `evidence` holds by now.
+    /// The tables of all the evidence.
     pub(super) fn of<'e>(evidence: &'e Evidence) -> Ref<'e, Tables> {
-        let (tables, texts) = (&evidence.values.0, evidence.texts());
-        let done = tables.borrow().records.len();
-        for text in &texts[done..] {
-            reader::read(&mut tables.borrow_mut(), text.text().reading(), text.role);
+        while Self::read_next(evidence) {}
+        evidence.values.tables.borrow()
+    }
+
+    /// The tables of these texts at least.
+    pub(super) fn with<'e>(evidence: &'e Evidence, texts: impl IntoIterator<Item = usize>) -> Ref<'e, Tables> {
+        Self::catch_up(evidence);
+        for text in texts {
+            Self::read(evidence, text);
         }
-        tables.borrow()
+        evidence.values.tables.borrow()
+    }
+
+    /// What `look` finds within `scope`, for which no more is read than it takes.
+    pub(super) fn search<T>(evidence: &Evidence, scope: &Scope, look: impl Fn(&Tables) -> Option<T>) -> Option<T> {
+        let cited = if let Scope::Within(places) = scope { places.as_slice() } else { &[] };
+        loop {
+            let found = look(&Self::with(evidence, cited.iter().map(|place| place.text)));
+            if found.is_some() || !Self::read_next(evidence) {
+                return found;
+            }
+        }
+    }
+
+    fn catch_up(evidence: &Evidence) {
+        let Self { tables, unread } = &evidence.values;
+        let known = tables.borrow().records.len();
+        for (number, text) in evidence.texts().iter().enumerate().skip(known) {
+            tables.borrow_mut().records.push(Record::new(text.role));
+            unread.borrow_mut()[usize::from(text.role != Role::User)].push(number);
+        }
+    }
+
+    /// Whether there was a text left to read.
+    fn read_next(evidence: &Evidence) -> bool {
+        Self::catch_up(evidence);
+        let Some(text) = evidence.values.unread.borrow_mut().iter_mut().find_map(Vec::pop) else { return false };
+        Self::read(evidence, text);
+        true
+    }
+
+    fn read(evidence: &Evidence, text: usize) {
+        let tables = &evidence.values.tables;
+        if !tables.borrow().records[text].is_read {
+            reader::read(&mut tables.borrow_mut(), text, evidence.texts()[text].text().reading());
+        }
     }
 }
 

@@ -25,11 +25,12 @@ const TODAY_GAP_BYTES: usize = 32;
 /// A result this short that holds a date is a clock's.
 const CLOCK_BYTES: usize = 48;
 
-pub fn read(tables: &mut Tables, reading: &Reading, role: Role) {
-    let text = reading.as_str();
+pub fn read(tables: &mut Tables, number: usize, reading: &Reading) {
+    let (text, role) = (reading.as_str(), tables.records[number].role);
     let mut reader = Reader {
         tables,
         text,
+        number,
         record: Record::new(role),
         counts_cents: OnceCell::new(),
         now_ends: None,
@@ -49,12 +50,15 @@ pub fn read(tables: &mut Tables, reading: &Reading, role: Role) {
             }
         });
     }
-    reader.tables.records.push(reader.record);
+    reader.record.is_read = true;
+    reader.tables.records[number] = reader.record;
 }
 
 struct Reader<'a> {
     tables: &'a mut Tables,
     text: &'a str,
+    /// The text's, among those of the evidence.
+    number: usize,
     record: Record,
     counts_cents: OnceCell<bool>,
     /// Where the last word such as `today` ends.
@@ -66,7 +70,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn place(&self, range: Range<usize>) -> Location {
-        Location { text: self.tables.records.len(), range }
+        Location { text: self.number, range }
     }
 
     fn word(&mut self, range: Range<usize>, meaning: Meaning) {
@@ -128,7 +132,8 @@ impl Reader<'_> {
         }
         let is_clock = matches!(self.record.role, Role::Result(_)) && self.text.len() <= CLOCK_BYTES;
         let follows_now = self.now_ends.take().is_some_and(|end| place.range.start <= end + TODAY_GAP_BYTES);
-        if is_clock || follows_now {
+        let is_latest = self.tables.today.as_ref().is_none_or(|(_, known)| known.text <= place.text);
+        if is_latest && (is_clock || follows_now) {
             self.tables.today = Some((day, place.clone()));
         }
     }

@@ -21,6 +21,7 @@ const CELL_BYTES: usize = 32;
 #[derive(Debug)]
 pub struct Record {
     pub role: Role,
+    pub is_read: bool,
     pub fields: Vec<Field>,
     pub has_money: bool,
     summary: OnceCell<Summary>,
@@ -53,7 +54,7 @@ pub struct Column {
 
 impl Record {
     pub fn new(role: Role) -> Self {
-        Self { role, fields: Vec::new(), has_money: false, summary: OnceCell::new() }
+        Self { role, is_read: false, fields: Vec::new(), has_money: false, summary: OnceCell::new() }
     }
 
     /// Whether it tells the agent how to work, and so is about no case in particular.
@@ -127,14 +128,18 @@ fn lengths(body: &str) -> Vec<usize> {
 }
 
 fn repeats(reading: &str) -> BTreeMap<usize, Vec<String>> {
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    // By a cell, and by the flag that follows it: `available: true` counts as "available".
+    let (mut counts, mut last) = (BTreeMap::<(&str, &str), usize>::new(), "");
     for cell in reading.split([BREAK, '\n', '\t', ',', ':', '|']).map(|cell| cell.trim_matches([' ', '"', '\'', '}'])) {
-        if cell.len() <= CELL_BYTES && cell.len() > 2 && cell.starts_with(char::is_alphabetic) {
-            *counts.entry(cell).or_default() += 1;
+        if cell.eq_ignore_ascii_case("true") || cell.eq_ignore_ascii_case("false") {
+            *counts.entry((last.rsplit('_').next().unwrap_or(last), cell)).or_default() += 1;
+        } else if cell.len() <= CELL_BYTES && cell.len() > 2 && cell.starts_with(char::is_alphabetic) {
+            *counts.entry((cell, "")).or_default() += 1;
+            last = cell;
         }
     }
     let mut repeats: BTreeMap<usize, Vec<String>> = BTreeMap::new();
-    for (cell, count) in counts.into_iter().filter(|&(_, count)| count > 1) {
+    for ((cell, _), count) in counts.into_iter().filter(|&((cell, _), count)| count > 1 && !cell.is_empty()) {
         let cells = repeats.entry(count).or_default();
         if cells.len() < MOST_COLUMNS {
             cells.push(cell.to_lowercase());

@@ -2,7 +2,8 @@
 
 use std::{
     collections::BTreeMap,
-    ops::Bound::{Excluded, Included, Unbounded},
+    iter,
+    ops::Bound::{Excluded, Unbounded},
 };
 
 use crate::checks::reply::{finding::Location, scope::Scope};
@@ -12,9 +13,14 @@ const MOST_KEYS: usize = 32;
 /// A sentence that cites more places than this is as good as held to all the evidence.
 const MOST_PLACES: usize = 256;
 
-/// Each key's places are in the order of the evidence.
+/// A text's number and an offset in it.
+type Start = (usize, usize);
+const FIRST: Start = (0, 0);
+const LAST: Start = (usize::MAX, usize::MAX);
+
+/// From a key and where it starts to where it ends.
 #[derive(Debug)]
-pub struct Table<K>(BTreeMap<K, Vec<Location>>);
+pub struct Table<K>(BTreeMap<(K, Start), usize>);
 
 impl<K> Default for Table<K> {
     fn default() -> Self {
@@ -22,47 +28,42 @@ impl<K> Default for Table<K> {
     }
 }
 
-impl<K: Ord> Table<K> {
+impl<K: Ord + Clone> Table<K> {
     pub fn insert(&mut self, key: K, place: &Location) {
-        let places = self.0.entry(key).or_default();
-        let order = |place: &Location| (place.text, place.range.start);
-        // A link's target comes after the rest of its text, and is left out if that has the same value later on.
-        if places.last().is_none_or(|last| order(last) < order(place)) {
-            places.push(place.clone());
-        }
+        self.0.insert((key, (place.text, place.range.start)), place.range.end);
     }
 
+    /// The latest place of `key`, within what is cited if anything is.
     pub fn get(&self, key: &K, scope: &Scope) -> Option<Location> {
-        admitted(self.0.get(key)?, scope)
+        let last_between = |from: Start, to: Start| {
+            let (&(_, (text, start)), &end) = self.0.range((key.clone(), from)..(key.clone(), to)).next_back()?;
+            Some(Location { text, range: start..end })
+        };
+        match scope {
+            Scope::Within(cited) if cited.len() <= MOST_PLACES => cited.iter().find_map(|cited| {
+                let found = last_between((cited.text, 0), (cited.text, cited.range.end));
+                found.filter(|place| place.range.end > cited.range.start)
+            }),
+            _ => last_between(FIRST, LAST),
+        }
     }
 
     /// The first key from `low` to `high` that stands within `scope`.
     pub fn between(&self, low: &K, high: &K, scope: &Scope) -> Option<(&K, Location)> {
-        let mut keys = self.0.range((Included(low), Unbounded)).take(MOST_KEYS).take_while(|(key, _)| *key <= high);
-        keys.find_map(|(key, places)| Some((key, admitted(places, scope)?)))
+        self.keys_from(low).take_while(|key| *key <= high).find_map(|key| Some((key, self.get(key, scope)?)))
     }
 
     /// The keys from `low` on, as far as one search goes.
-    pub fn onward<'a>(&'a self, low: &K, scope: &'a Scope) -> impl Iterator<Item = (&'a K, Location)> + use<'a, K> {
-        let keys = self.0.range((Included(low), Unbounded)).take(MOST_KEYS);
-        keys.filter_map(move |(key, places)| Some((key, admitted(places, scope)?)))
+    pub fn keys_from<'a>(&'a self, low: &K) -> impl Iterator<Item = &'a K> + use<'a, K> {
+        let after = |key: &K, start| self.0.range((Excluded((key.clone(), start)), Unbounded)).next();
+        let first = self.0.range((low.clone(), FIRST)..).next();
+        iter::successors(first, move |((key, _), _)| after(key, LAST)).map(|((key, _), _)| key).take(MOST_KEYS)
     }
 
-    /// The keys on both sides of `key`.
+    /// The keys on both sides of `key` that stand within `scope`.
     pub fn around<'a>(&'a self, key: &K, scope: &'a Scope) -> impl Iterator<Item = (&'a K, Location)> + use<'a, K> {
-        let below = self.0.range((Unbounded, Excluded(key))).rev().take(MOST_KEYS);
-        below.filter_map(move |(key, places)| Some((key, admitted(places, scope)?))).chain(self.onward(key, scope))
-    }
-}
-
-/// The latest of `places`, or the first within what is cited.
-fn admitted(places: &[Location], scope: &Scope) -> Option<Location> {
-    match scope {
-        Scope::Within(cited) if cited.len() <= MOST_PLACES => cited.iter().find_map(|cited| {
-            let start = (cited.text, cited.range.start);
-            let next = places.get(places.partition_point(|place| (place.text, place.range.end) <= start))?;
-            (next.text == cited.text && next.range.start < cited.range.end).then(|| next.clone())
-        }),
-        _ => places.last().cloned(),
+        let before = |key: &K| self.0.range(..(key.clone(), FIRST)).next_back().map(|((key, _), _)| key);
+        let below = iter::successors(before(key), move |key| before(key)).take(MOST_KEYS);
+        below.chain(self.keys_from(key)).filter_map(move |key| Some((key, self.get(key, scope)?)))
     }
 }

@@ -38,6 +38,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes the next character if it is one of `choices`.
+    #[inline]
     pub fn eat(&mut self, choices: &[char]) -> Option<char> {
         let c = self.rest().chars().next().filter(|c| choices.contains(c))?;
         self.at += c.len_utf8();

@@ -28,6 +28,8 @@ fn numbers() {
         ("35000 0.2", "⟦三万五千元⟧，⟦3.5万元⟧，⟦百分之二十⟧"),
         (r#"{"duration_minutes": 150}"#, "⟦2.5 hours⟧, ⟦2 hours and 30 minutes⟧, ⟦2h30m⟧, ⟦2小时30分钟⟧"),
         (r#"{"size": 2097152}"#, "⟦2 MB⟧"),
+        ("PT1H30M", "⟦90 minutes⟧"),
+        ("21.5°C", "⟦=70.7°F⟧"),
         ("within 24 hours", "the ⟦24-hour⟧ rule, not ⟦!5 business days⟧"),
     ]);
 }
@@ -81,6 +83,7 @@ fn identifiers() {
             "https://www.example.org/docs/a?b=1",
             "⟦example.org⟧, [it](⟦https://example.org/docs/a⟧), ⟦!example.org/docs/b⟧.",
         ),
+        ("See [the form](https://example.org/f/71).", "⟦https://example.org/f/71⟧"),
         ("Ada@Example.org", "⟦ada@example.org⟧, ⟦!da@example.org⟧"),
         ("/repo/src/main.rs:12:15", "`⟦src/main.rs⟧`, line ⟦12⟧, and ⟦!lib.rs⟧"),
         ("v1.12.3", "⟦1.12.3⟧, ⟦!v1.12.4⟧"),

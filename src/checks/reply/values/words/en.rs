@@ -43,7 +43,8 @@ pub const WORDS: Language = &[
     ("kg|kilogram|kilograms", M::Unit(Unit::Measure(Dimension::Mass, 1_000_000))),
     ("oz|ounce|ounces", M::Unit(Unit::Measure(Dimension::Mass, 28_350))),
     ("lb|lbs|pound|pounds", M::Unit(Unit::Measure(Dimension::Mass, 453_592))),
-    ("°c|°f|°|℃|degrees|ml|litre|litres|liter|liters|mph|km/h|kw|kwh|mah|hz|khz|mhz|ghz|mbps|gbps|px|fps|rpm|kcal|\
+    ("°c|℃|degrees celsius", M::Unit(Unit::CELSIUS)), ("°f|℉|degrees fahrenheit", M::Unit(Unit::FAHRENHEIT)),
+    ("°|degrees|ml|litre|litres|liter|liters|mph|km/h|kw|kwh|mah|hz|khz|mhz|ghz|mbps|gbps|px|fps|rpm|kcal|\
       ns|µs", M::Unit(Unit::OTHER)),
     ("business|working|calendar|full|more|extra|additional", M::UnitQualifier), ("x|×|pcs", M::Classifier),
     ("st|nd|rd|th", M::OrdinalSuffix),
@@ -88,7 +89,8 @@ pub const WORDS: Language = &[
      M::Cue(Cue::Proposal)),
     ("consider|try|create|add|you can|you might|you may want|you should|i can|i'll|i’ll|i will|shall i|should i|let me|\
       let's|would you like", M::Cue(Cue::Plan)),
-    ("utf|sha|md|aes|rsa|iso|rfc|ieee|ecma|es|pep|base|int|uint|float|ipv|http|tls|oauth|ed|win|arm|amd|x86|i18n|\
+    ("16-bit|32-bit|64-bit|128-bit|256-bit|response.json|res.json|np.log|math.log|\
+      utf|sha|md|aes|rsa|iso|rfc|ieee|ecma|es|pep|base|int|uint|float|ipv|http|tls|oauth|ed|win|arm|amd|x86|i18n|\
       l10n|a11y|i16|i32|i64|u16|u32|u64|f32|f64|h264|h265|covid|401k|24/7|1080p|720p|node.js|vue.js|next.js|\
       react.js|express.js|three.js|d3.js|chart.js|asp.net|socket.io|console.log", M::Term),
     ("amount|amounts|total|subtotal|price|prices|cost|fee|fees|balance|refund|refunded|charge|charged|paid|sum|credit|\
