@@ -7,6 +7,8 @@ const DEFAULT_STEPS: u32 = 100;
 const TURNS: u32 = 10_000;
 /// How many refused actions are recorded once the budget is spent.
 const UNCOUNTED_REFUSALS: u32 = 100;
+/// How many actions AppendMessages records for each budget.
+const APPENDED_ACTIONS: u32 = 1000;
 
 #[derive(Default)]
 pub struct BudgetAudit {
@@ -16,6 +18,8 @@ pub struct BudgetAudit {
     steps: u32,
     /// Likewise.
     uncounted_refusals: u32,
+    /// Likewise.
+    appended_actions: u32,
     turns: u32,
     closed: bool,
     /// The last conclusion has no decision to say whether it closed the run.
@@ -42,6 +46,13 @@ impl BudgetAudit {
             Kind::Attached(document) => {
                 self.attachment = Some((violations.event, document.id.clone()));
                 return;
+            }
+            Kind::Prompt(_) => return self.require_open(violations.event, violations),
+            Kind::Action(action) if action.appended => {
+                self.appended_actions += 1;
+                let cause = "too many actions were appended for one budget";
+                violations.require(self.appended_actions <= APPENDED_ACTIONS, Check::Steps, cause);
+                return self.require_open(violations.event, violations);
             }
             _ => self.require_open(violations.event, violations),
         }
@@ -98,7 +109,7 @@ impl BudgetAudit {
         violations.require(decision.closed == closes, Check::Closing, cause);
         self.closed |= closes;
         if decision.renewed {
-            (self.steps, self.uncounted_refusals) = (0, 0);
+            (self.steps, self.uncounted_refusals, self.appended_actions) = (0, 0, 0);
         }
     }
 

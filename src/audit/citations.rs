@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{HashedText, context::AuditContext, text};
-use crate::api::proto::{Citation, Document, Span};
+use crate::api::proto::{Citation, Document};
 
 /// Bytes of one version.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -28,16 +28,9 @@ pub fn locate<'a>(context: &AuditContext<'_>, citation: &'a Citation) -> Result<
     let text = context.input.archive.text(sha256).ok_or("the version's text is missing")?;
     ensure(text.sha256() == sha256, "the version's text has another hash")?;
 
-    let bytes = range(citation.utf8);
-    let is_there = !quote.is_empty() && text.body().get(bytes.clone()) == Some(quote);
-    ensure(is_there, "the quote is not the bytes at its span")?;
+    let (bytes, line) = text.locate(quote, [citation.utf8, citation.utf16, citation.code_points])?;
     ensure(text::sha256(quote) == citation.quote_sha256, "the quote has another hash")?;
-    let start = text.position(bytes.start).ok_or("the span starts inside a character")?;
-    ensure(citation.line as usize == start.line, "the quote starts on another line")?;
-    let utf16 = start.utf16..start.utf16 + quote.encode_utf16().count();
-    ensure(range(citation.utf16) == utf16, "the UTF-16 offsets are wrong")?;
-    let code_points = start.code_points..start.code_points + quote.chars().count();
-    ensure(range(citation.code_points) == code_points, "the code point offsets are wrong")?;
+    ensure(citation.line as usize == line, "the quote starts on another line")?;
     ensure(citation.text.is_empty() || is_fact(&text, citation, &bytes), "the quote is not a fact with that text")?;
     Ok(CitedSpan { id, sha256, bytes })
 }
@@ -48,8 +41,4 @@ fn is_fact(text: &HashedText, citation: &Citation, bytes: &Range<usize>) -> bool
         Some(fact) => text.body().get(fact.core.start..fact.quote.end) == Some(&citation.text),
         None => bytes.end > index.known_until && citation.quote.ends_with(&citation.text),
     }
-}
-
-fn range(span: Option<Span>) -> Range<usize> {
-    span.map_or(0..0, |span| span.start as usize..span.end as usize)
 }

@@ -8,6 +8,7 @@ use super::{
     context::AuditContext,
     coverage, decision, effects,
     outcome::{self, VersionedFacts},
+    requirements::Requirements,
     violations::Violations,
 };
 use crate::api::proto::{Conclusion, Decision, Ratio};
@@ -16,6 +17,7 @@ pub fn check(
     context: &AuditContext<'_>,
     conclusion: &Conclusion,
     decision: Option<&Decision>,
+    due: Requirements,
     violations: &mut Violations<'_>,
 ) -> Ratios {
     let verified = decision.map(|decision| decision::verify(context, conclusion, decision, violations));
@@ -28,10 +30,10 @@ pub fn check(
                 has_action_for_done: context.history.any_action_succeeded,
                 failure_stands: context.history.turn.failures.any_stands_in_version_1(),
             };
-            (guess_card(context, conclusion, &cited, facts), facts)
+            (guess_card(context, conclusion, &cited, facts, due), facts)
         }
     };
-    let coverage = check_with_card(context, conclusion, &cited, card, facts, violations);
+    let coverage = check_with_card(context, conclusion, &cited, card, facts, due, violations);
     Ratios { support: Ratio::of(cited.len(), conclusion.citations.len()), coverage }
 }
 
@@ -63,6 +65,7 @@ fn guess_card<'a>(
     conclusion: &Conclusion,
     cited: &[CitedSpan<'_>],
     facts: VersionedFacts,
+    due: Requirements,
 ) -> Option<(&'a str, &'a str)> {
     if !outcome::is_about_a_card(conclusion.outcome()) {
         return None;
@@ -74,7 +77,7 @@ fn guess_card<'a>(
     let mut best = None;
     for card in likely.into_iter().chain(others) {
         let mut trial = Violations::new("", None);
-        check_with_card(context, conclusion, cited, Some(card), facts, &mut trial);
+        check_with_card(context, conclusion, cited, Some(card), facts, due, &mut trial);
         if trial.found.is_empty() {
             return Some(card);
         }
@@ -92,9 +95,10 @@ fn check_with_card(
     cited: &[CitedSpan<'_>],
     card: Option<(&str, &str)>,
     facts: VersionedFacts,
+    due: Requirements,
     violations: &mut Violations<'_>,
 ) -> Ratio {
-    outcome::check(context, conclusion, card.map(|(id, _)| id), facts, violations);
+    outcome::check(context, conclusion, card.map(|(id, _)| id), facts, due, violations);
     if let Some((card_id, _)) = card {
         let required: HashSet<&str> = context.rules.required_claims.iter().map(|claim| &*claim.document_id).collect();
         for CitedSpan { id, .. } in cited {
@@ -102,7 +106,7 @@ fn check_with_card(
             violations.require(expected, Check::Outcome, format_args!("{id:?} is neither the card nor required"));
         }
     }
-    if !outcome::needs_required_claims(conclusion.outcome()) {
+    if !due.claims {
         return Ratio::default();
     }
     coverage::check(context, card, cited, violations)

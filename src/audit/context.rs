@@ -7,6 +7,7 @@ use super::{
     actions::{ActionFacts, RequiredActions},
     archive,
     history::RunHistory,
+    requirements::Requirements,
 };
 use crate::api::{
     clock::Micros,
@@ -20,6 +21,8 @@ pub struct AuditContext<'a> {
     pub rules: &'a Rules,
     pub history: RunHistory,
     pub required_actions: RequiredActions<'a>,
+    /// What earlier conclusions have met.
+    pub delivered: Requirements,
     /// How many events there are, with the one in hand.
     pub events: u32,
     /// Of the event in hand.
@@ -30,7 +33,15 @@ impl<'a> AuditContext<'a> {
     pub fn new(input: AuditInput<'a>) -> Self {
         let rules = input.run.rules.as_ref().unwrap_or(&DEFAULT_RULES);
         let required_actions = RequiredActions::new(&rules.required_actions);
-        Self { input, rules, history: RunHistory::default(), required_actions, events: 0, time: Micros::MIN }
+        Self {
+            input,
+            rules,
+            history: RunHistory::default(),
+            required_actions,
+            delivered: Requirements::default(),
+            events: 0,
+            time: Micros::MIN,
+        }
     }
 
     pub fn observe(&mut self, sequence: u32, kind: &Kind) {

@@ -48,6 +48,9 @@ pub fn check_heading(
         None => (context.history.restored && outcome == Outcome::Unconfirmed) || outcome == Outcome::Exhausted,
     };
     require(agrees, "its outcome is not the one that was proposed");
+    if matches!(kind, Kind::Refused(_)) {
+        require(!decision.required_claims_met && !decision.questions_answered, "a refusal delivered claims or answers");
+    }
 }
 
 pub fn verify<'a>(
@@ -83,8 +86,6 @@ fn check_summary(
     let is_whole = |ratio: Option<Ratio>| ratio.is_none_or(|ratio| ratio.met == ratio.total);
     let lacks_nothing = is_whole(decision.support) && is_whole(decision.coverage) && decision.missing.is_empty();
     require(lacks_nothing, "it was accepted with a claim unsupported or a fact missing");
-    let needs_actions = outcome::needs_required_actions(conclusion.outcome());
-    require(needs_actions == decision.required_actions_met, "it is wrong about the required actions");
     require(
         proposal.actions.len() == decision.action_ids.len(),
         "it does not name one action for each that was claimed",

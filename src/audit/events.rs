@@ -7,7 +7,7 @@ use super::{
     text,
     violations::Violations,
 };
-use crate::api::proto::{Action, ActionState, Document, Receipt, Rules, event::Kind};
+use crate::api::proto::{Action, ActionState, Document, PromptKind, Receipt, Rules, Stock, event::Kind};
 
 const RESULT_CHARS: usize = 200;
 
@@ -45,12 +45,21 @@ pub fn check(context: &AuditContext<'_>, kind: &Kind, violations: &mut Violation
             violations.require(document.id == id, Check::Sequence, format_args!("the attachment should be {id}"));
         }
         Kind::Action(action) => check_action(context, action, violations),
-        Kind::Prompt(_) => {}
         Kind::Refused(refused) => {
             violations.require(!refused.refusals.is_empty(), Check::Sequence, "it gives no reason")
         }
+        Kind::Prompt(prompt) => {
+            violations.require(prompt.kind() != PromptKind::Unspecified, Check::Sequence, "the prompt has no kind");
+        }
         Kind::Concluded(_) | Kind::Restored(_) => {}
     }
+}
+
+/// `shown` is the stock that the event says the run saw.
+pub fn check_stock(kind: &Kind, shown: Option<&Stock>, violations: &mut Violations<'_>) {
+    let Some(Stock { item_id, .. }) = shown else { return };
+    let was_read = matches!(kind, Kind::Read(document) if document.id == *item_id);
+    violations.require(was_read, Check::Sequence, format_args!("it shows the stock of {item_id:?} without reading it"));
 }
 
 fn allows(rules: &Rules, tool: &str) -> bool {
@@ -85,13 +94,24 @@ fn check_action(context: &AuditContext<'_>, action: &Action, violations: &mut Vi
     let Action { id, tool, result_document_id, .. } = action;
     let known = context.history.action(id).map(|(_, known)| known);
     if action.refused {
-        let has_failed = known.is_none() && action.state() == ActionState::Failed && result_document_id.is_empty();
+        let has_failed = known.is_none()
+            && !action.appended
+            && action.state() == ActionState::Failed
+            && result_document_id.is_empty();
         let cause = format_args!("the refused action {id:?} did more than fail");
         return violations.require(has_failed, Check::Sequence, cause);
     }
-    violations.require(!action.arguments_omitted, Check::Sequence, format_args!("{id:?} lacks its arguments"));
+    // A call that was already made is recorded whatever its size, and whatever the rule on tools.
+    let may_omit = action.appended && action.arguments_json.is_empty();
+    violations.require(
+        !action.arguments_omitted || may_omit,
+        Check::Sequence,
+        format_args!("{id:?} lacks its arguments"),
+    );
     if action.state() == ActionState::Pending {
-        check_use(context.rules, tool, [], violations);
+        if !action.appended {
+            check_use(context.rules, tool, [], violations);
+        }
         return violations.require(
             known.is_none(),
             Check::Sequence,
@@ -101,6 +121,7 @@ fn check_action(context: &AuditContext<'_>, action: &Action, violations: &mut Vi
     let was_pending = known.is_some_and(|begun| {
         begun.action.state() == ActionState::Pending
             && begun.action.tool == *tool
+            && (begun.action.appended, begun.action.arguments_omitted) == (action.appended, action.arguments_omitted)
             && begun.arguments_sha256 == text::sha256(&action.arguments_json)
     });
     violations.require(was_pending, Check::Sequence, format_args!("no such action as {id:?} was pending"));

@@ -34,8 +34,10 @@ impl TurnFailures {
 
     pub fn action_succeeded(&mut self, action: &Action) {
         self.tools.remove(&action.tool);
-        if let Some(failed) = self.actions.get_mut(&action.tool) {
-            failed.remove(&fingerprint(action));
+        if let Some(failed) = self.actions.get_mut(&action.tool)
+            && let arguments @ Some(_) = fingerprint(action)
+        {
+            failed.remove(&arguments);
         }
     }
 

@@ -1,9 +1,9 @@
 //! A second opinion on what the server recorded, from bytes, hashes and ledger entries.
 //!
 //! It shares no checking code with the executor, so that one mistake cannot hide in both. It leaves typography,
-//! word edges and the conclusion's wording alone. An [`Auditor`] takes one run event by event, and a [`LedgerAudit`]
-//! the ledger entry by entry. Each conclusion is judged by the rules under which it was drawn: version 1 if it has no
-//! decision, and version 2 if it has.
+//! word edges, the verdicts on a reply's mentions and the conclusion's wording alone. An [`Auditor`] takes one run
+//! event by event, and a [`LedgerAudit`] the ledger entry by entry. Each conclusion is judged by the rules under which
+//! it was drawn: version 1 if it has no decision, and version 2 if it has.
 
 mod actions;
 mod archive;
@@ -20,6 +20,8 @@ mod failures;
 mod history;
 mod ledger;
 mod outcome;
+mod reply;
+mod requirements;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -31,7 +33,10 @@ pub use self::{
     text::HashedText,
     violations::{Check, Subject, Violation},
 };
-use self::{budget::BudgetAudit, context::AuditContext, ledger::UnpairedEntries, violations::Violations};
+use self::{
+    budget::BudgetAudit, context::AuditContext, ledger::UnpairedEntries, requirements::Requirements,
+    violations::Violations,
+};
 use crate::api::{
     clock,
     proto::{Event, LedgerEntry, Ratio, Run, event::Kind},
@@ -102,12 +107,24 @@ impl<'a> Auditor<'a> {
 
         let decision = event.decision.as_ref();
         events::check(context, kind, violations);
+        events::check_stock(kind, event.stock.as_ref(), violations);
         decision::check_heading(context, kind, decision, violations);
+        if let Some(decision) = decision {
+            reply::check(kind, decision, violations);
+        }
         self.budget.observe(kind, decision, violations);
         match kind {
             Kind::Reserved(receipt) => self.unpaired.pair(receipt, false, violations),
             Kind::Released(receipt) => self.unpaired.pair(receipt, true, violations),
-            Kind::Concluded(concluded) => self.ratios = conclusion::check(context, concluded, decision, violations),
+            Kind::Concluded(concluded) => {
+                let due = Requirements::of(context, concluded, decision);
+                self.ratios = conclusion::check(context, concluded, decision, due, violations);
+                let met = due.met_by(context, concluded);
+                if let Some(accepted) = decision.filter(|decision| decision.proposal.is_some()) {
+                    met.check_recorded(accepted, violations);
+                }
+                context.delivered.add(met);
+            }
             _ => {}
         }
         context.observe(event.sequence, kind);

@@ -1,18 +1,15 @@
 //! What each outcome needs of the record.
 
-use super::{Check, context::AuditContext, violations::Violations};
+use super::{
+    Check,
+    context::AuditContext,
+    requirements::{self, Requirements},
+    violations::Violations,
+};
 use crate::api::proto::{AnswerStatus, Conclusion, Outcome, ShortName};
 
 pub fn is_about_a_card(outcome: Outcome) -> bool {
     matches!(outcome, Outcome::Info | Outcome::Reserved | Outcome::Insufficient)
-}
-
-pub fn needs_required_claims(outcome: Outcome) -> bool {
-    is_about_a_card(outcome) || matches!(outcome, Outcome::Answered | Outcome::Done)
-}
-
-pub fn needs_required_actions(outcome: Outcome) -> bool {
-    matches!(outcome, Outcome::Reserved | Outcome::Done)
 }
 
 /// What the versions of the rules judge differently.
@@ -28,6 +25,7 @@ pub fn check(
     conclusion: &Conclusion,
     item: Option<&str>,
     facts: VersionedFacts,
+    due: Requirements,
     violations: &mut Violations<'_>,
 ) {
     use Outcome::*;
@@ -53,24 +51,32 @@ pub fn check(
         Denied => need(!turn.denied_tools.is_empty(), "a denial"),
         Failed => need(turn.action_failed, "a failed action"),
         Unconfirmed => need(pending || history.restored, "a pending action or a restore"),
-        Answered | Abstain | Exhausted | Replied => {}
+        Replied => need(!conclusion.reply.trim().is_empty(), "a reply"),
+        Answered | Abstain | Exhausted => {}
         Unspecified => need(false, "to be an outcome"),
     }
     if matches!(outcome, Info | Insufficient | Answered | NotFound | Denied | Failed) {
         need(!turn.has_effect(), "a turn without effects");
     }
-    if needs_required_actions(outcome) {
+    if matches!(outcome, Reserved | Done) {
         need(!facts.failure_stands, "a turn in which no failure stands");
+    }
+    if due.actions {
         need(context.required_actions.are_met(), "the required actions");
     }
-    if !matches!(outcome, Unconfirmed | Abstain | Exhausted) {
+    if !matches!(outcome, Unconfirmed | Abstain | Exhausted | Replied) {
         need(!pending, "every action to have ended");
     }
-    check_statements(context, conclusion, violations);
+    check_statements(context, conclusion, due, violations);
 }
 
 /// The citations, findings and answers that the outcome takes.
-fn check_statements(context: &AuditContext<'_>, conclusion: &Conclusion, violations: &mut Violations<'_>) {
+fn check_statements(
+    context: &AuditContext<'_>,
+    conclusion: &Conclusion,
+    due: Requirements,
+    violations: &mut Violations<'_>,
+) {
     use Outcome::*;
     let outcome = conclusion.outcome();
     let Conclusion { citations, findings, answers, .. } = conclusion;
@@ -79,16 +85,14 @@ fn check_statements(context: &AuditContext<'_>, conclusion: &Conclusion, violati
         violations.require(!citations.is_empty(), Check::Coverage, "it cites nothing");
     }
     let mut need = |holds: bool, cause: &str| violations.require(holds, Check::Outcome, cause);
-    need(citations.is_empty() || needs_required_claims(outcome) || outcome == Partial, "the outcome takes no claims");
-    let may_report = matches!(outcome, Answered | Done | Partial);
+    let may_report = matches!(outcome, Answered | Done | Partial | Replied);
+    need(may_report || is_about_a_card(outcome) || citations.is_empty(), "the outcome takes no claims");
     need(may_report || (findings.is_empty() && answers.is_empty()), "the outcome takes no findings or answers");
     let in_range = |indexes: &[u32], count: usize| indexes.iter().all(|&index| (1..=count).contains(&(index as usize)));
     let grounded = findings.iter().all(|found| !found.claims.is_empty() && in_range(&found.claims, citations.len()));
     need(grounded, "a finding rests on no citation");
     need(answers.iter().all(|answer| in_range(&answer.findings, findings.len())), "an answer names no real finding");
-    if outcome == Answered {
-        let mut answered: Vec<usize> = answers.iter().map(|answer| answer.question as usize).collect();
-        answered.sort_unstable();
-        need(answered.into_iter().eq(1..=context.rules.questions.len()), "each question needs exactly one answer");
+    if due.answers {
+        need(requirements::answers_each_question(context, conclusion), "each question needs exactly one answer");
     }
 }

@@ -1,10 +1,11 @@
 //! A text with its hash, its positions and its facts, each worked out once.
 
-use std::sync::OnceLock;
+use std::{ops::Range, sync::OnceLock};
 
 use sha2::{Digest, Sha256};
 
 use super::facts::FactIndex;
+use crate::api::proto::Span;
 
 /// A position is counted on from the last one that is remembered, which is at most about this far back.
 const STRIDE_BYTES: usize = 4096;
@@ -40,6 +41,20 @@ impl HashedText {
 
     pub fn sha256(&self) -> &str {
         &self.sha256
+    }
+
+    /// The bytes and the line of `words`, if they stand at these spans: in UTF-8, in UTF-16 and in code points.
+    pub(super) fn locate(&self, words: &str, spans: [Option<Span>; 3]) -> Result<(Range<usize>, usize), &'static str> {
+        let ensure = |holds: bool, cause| if holds { Ok(()) } else { Err(cause) };
+        let [bytes, utf16, code_points] =
+            spans.map(|span| span.map_or(0..0, |span| span.start as usize..span.end as usize));
+        let is_there = !words.is_empty() && self.body.get(bytes.clone()) == Some(words);
+        ensure(is_there, "the words are not the bytes at their span")?;
+        let start = self.position(bytes.start).ok_or("the span starts inside a character")?;
+        ensure(utf16 == (start.utf16..start.utf16 + words.encode_utf16().count()), "the UTF-16 offsets are wrong")?;
+        let expected = start.code_points..start.code_points + words.chars().count();
+        ensure(code_points == expected, "the code point offsets are wrong")?;
+        Ok((bytes, start.line))
     }
 
     /// `None` unless a character starts or the text ends at `offset`.

@@ -84,6 +84,20 @@ fn a_policy_that_hangs_dies_or_talks_nonsense_fails_that_task_alone() {
 }
 
 #[test]
+fn a_policy_may_reply_with_what_its_user_said_and_with_nothing_made_up() {
+    let folder = own_suite(json!({}));
+    let expect = json!({"outcome": "replied", "ledger_entries": 0});
+    let task = |id: &str| json!({"id": id, "request": {"text": format!("Where is loan {id}?")}, "expect": expect});
+    folder.write(
+        "own/tasks.json",
+        json!({"documents": "cards", "tasks": [task("LN-20417"), task("LN-30528")]}).to_string(),
+    );
+    let policy = r#"yes '{"finalize": {"outcome": "replied", "reply": "I cannot look up loan LN-20417."}}'"#;
+    let (_, result) = evaluate(&folder, "own", &["--policy-command", policy]);
+    assert_eq!(each(&result["tasks"], "/passed"), json!([true, false]), "{result}");
+}
+
+#[test]
 fn a_failure_prints_only_what_differs() {
     let folder = own_suite(json!({"outcome": "info", "ledger_entries": 1}));
     let differences =

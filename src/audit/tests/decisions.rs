@@ -16,18 +16,19 @@ const RESULT: &str = r#"{"refunded":80}"#;
 
 /// An open run, recorded as an honest server would. Event `n` happens at the time `10 * n`.
 #[derive(Default)]
-struct Conversation {
-    rules: Rules,
-    steps: u32,
+pub struct Conversation {
+    pub rules: Rules,
+    pub steps: u32,
     turns: u32,
-    events: Vec<Event>,
+    pub events: Vec<Event>,
     /// This turn's.
-    actions: Vec<Action>,
+    pub actions: Vec<Action>,
     versions: Vec<ArchivedVersion>,
+    pub closed: bool,
 }
 
 impl Conversation {
-    fn record(&mut self, kind: Kind, decision: Option<Decision>) {
+    pub fn record(&mut self, kind: Kind, decision: Option<Decision>) {
         let sequence = self.events.len() as u32 + 1;
         self.events.push(Event {
             stock: None,
@@ -38,7 +39,7 @@ impl Conversation {
         });
     }
 
-    fn act(&mut self, id: &str, arguments: &str, state: ActionState) {
+    pub fn act(&mut self, id: &str, arguments: &str, state: ActionState) {
         self.steps += 1;
         self.record(Kind::Action(action(id, arguments, Pending)), None);
         let ended = Action { result: RESULT.into(), result_document_id: "@1".into(), ..action(id, arguments, state) };
@@ -49,7 +50,7 @@ impl Conversation {
         self.actions.push(ended);
     }
 
-    fn conclude(&mut self, outcome: Outcome, named: &[&str]) -> (&mut Conclusion, &mut Decision) {
+    pub fn conclude(&mut self, outcome: Outcome, named: &[&str]) -> (&mut Conclusion, &mut Decision) {
         (self.steps, self.turns) = (self.steps + 1, self.turns + 1);
         let actions = named.iter().map(|_| ActionClaim { tool: "refund".into(), ..Default::default() }).collect();
         let proposal = FinalizeRequest { outcome: outcome.into(), actions, keep_open: true, ..Default::default() };
@@ -57,6 +58,8 @@ impl Conversation {
             rules_version: 2,
             turn: self.turns,
             required_actions_met: outcome == Outcome::Done,
+            required_claims_met: matches!(outcome, Outcome::Done | Outcome::Info),
+            questions_answered: self.rules.questions.is_empty(),
             proposal: Some(proposal),
             action_ids: named.iter().map(|id| id.to_string()).collect(),
             ..Default::default()
@@ -75,7 +78,7 @@ impl Conversation {
     }
 
     /// Reads the card, and concludes INFO at the time 20.
-    fn inform(&mut self) -> &mut Decision {
+    pub fn inform(&mut self) -> &mut Decision {
         self.steps += 1;
         self.record(Kind::Read(card()), None);
         let (conclusion, decision) = self.conclude(Outcome::Info, &[]);
@@ -92,11 +95,11 @@ fn claim(decision: &mut Decision) -> &mut ActionClaim {
 }
 
 #[track_caller]
-fn check(expected: &[Check], script: impl FnOnce(&mut Conversation)) {
+pub fn check(expected: &[Check], script: impl FnOnce(&mut Conversation)) {
     let versions = vec![ArchivedVersion { document: card(), revoke_time: None }];
     let mut conversation = Conversation { versions, ..Default::default() };
     script(&mut conversation);
-    let Conversation { rules, steps, events, versions, .. } = conversation;
+    let Conversation { rules, steps, events, versions, closed, .. } = conversation;
     let conclusion = events.iter().rev().find_map(|event| match &event.kind {
         Some(Kind::Concluded(conclusion)) => Some(conclusion.clone()),
         _ => None,
@@ -104,7 +107,7 @@ fn check(expected: &[Check], script: impl FnOnce(&mut Conversation)) {
     let mut archive = MemoryArchive::default();
     [CARD, RESULT].iter().for_each(|text| archive.add_text(text));
     versions.into_iter().for_each(|version| archive.add_version(version));
-    let run = Run { id: "run".into(), rules: Some(rules), steps, conclusion, ..Default::default() };
+    let run = Run { id: "run".into(), rules: Some(rules), steps, closed, conclusion, ..Default::default() };
     let audit = audit_run(&run, &events, &[], &archive);
     assert_eq!(failed(&audit), expected, "{:#?}", audit.violations);
 }

@@ -2,6 +2,7 @@
 
 mod decisions;
 mod fixture;
+mod replies;
 mod texts;
 
 use std::collections::BTreeSet;

@@ -10,7 +10,10 @@ use super::{Suite, Task, grade::TaskRecord};
 use crate::{
     api::{
         client::Client,
-        proto::{GetRunRequest, ListDocumentsRequest, ListLedgerRequest, ListStockRequest, StartRunRequest, Stock},
+        proto::{
+            AppendMessagesRequest, GetRunRequest, ListDocumentsRequest, ListLedgerRequest, ListStockRequest,
+            StartRunRequest, Stock,
+        },
     },
     audit::{ArchivedVersion, MemoryArchive},
     engine::{
@@ -59,6 +62,10 @@ impl Environment {
         environment.first_stock = environment.operator.list(ListStockRequest::default(), usize::MAX).await?;
         let request = StartRunRequest { run_id: RUN_ID.into(), rules: Some(task.rules.clone()) };
         environment.token = environment.operator.runs().start_run(request).await?.into_inner().token;
+        // A reply may repeat what the user said.
+        let transcript_json = serde_json::json!([{"role": "user", "content": task.request.text}]).to_string();
+        let request = AppendMessagesRequest { run_id: RUN_ID.into(), transcript_json, ..Default::default() };
+        environment.operator.runs().append_messages(request).await?;
         Ok(environment)
     }
 
