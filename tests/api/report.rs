@@ -56,6 +56,29 @@ fn a_runs_report_answers_five_questions() {
 }
 
 #[test]
+fn the_report_tells_what_was_caught_in_a_reply() {
+    let server = Served::start();
+    let run = server.run(json!({}));
+    run.act("refund", json!({}), "SUCCEEDED", r#"{"refunded": 80}"#);
+    run.finalize("REPLIED", json!({"reply": "The refund is $80.\u{1b} Your reference is RF-77031."}));
+    let image = json!([{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:,"}}]}]);
+    run.call("AppendMessages", json!({"transcript_json": image.to_string()}));
+    run.finalize("REPLIED", json!({"reply": "Your ticket is TK-55102."}));
+    let shown = server.folder.output(&format!("runs show {}", run.id));
+    for line in [
+        "Turn 1: refused REPLIED as UNSUPPORTED_REPLY.",
+        r#"replied "The refund is $80.\u{1b} Your reference is RF-77031.": 2 mentions (1 observed, 1 unsupported)."#,
+        r#"Turn 1: the refused REPLIED had the unsupported identifier "RF-77031". "#,
+        r#"Turn 1: the accepted REPLIED replied "Your ticket is TK-55102.": 1 mention (1 unchecked)."#,
+        r#"Whether the identifier "TK-55102" in the reply of turn 1 is right."#,
+        "What else the model saw in turn 1: something that cannot be read",
+        "What the replies mean",
+    ] {
+        assert!(shown.contains(line), "{line}\n{shown}");
+    }
+}
+
+#[test]
 fn pages_of_any_size_give_the_run_as_the_first_page_found_it() {
     let server = Served::start();
     let run = eventful_run(&server);

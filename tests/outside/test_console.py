@@ -131,6 +131,19 @@ def test_the_report_shows_what_was_refused_and_what_failed(page, server):
     expect(page.locator(".lines mark")).to_have_text("three days")
 
 
+def test_the_record_shows_prompts_and_what_was_caught_in_a_reply(page, server):
+    messages = [{"role": "system", "content": MARKUP}, {"role": "user", "content": f"Where is LN-20417? {MARKUP}"}]
+    server.call("Run/StartRun", run_id="chat")
+    server.call("Run/AppendMessages", run_id="chat", transcript_json=json.dumps(messages))
+    for loan in ["LN-30528", "LN-20417"]:
+        server.call("Evidence/Finalize", run_id="chat", outcome="OUTCOME_REPLIED", reply=f"<b>I</b> cannot see {loan}.")
+    visit(page, server, "run", id="chat")
+    expect(page.locator(".timeline")).to_contain_text(f"The user said “Where is LN-20417? {MARKUP}”")
+    expect(page.locator(".timeline mark")).to_have_text("LN-30528")
+    expect(page.get_by_text("<b>I</b> cannot see LN-20417.", exact=True)).to_have_count(2)
+    expect(page.get_by_text('had the unsupported identifier "LN-30528"')).to_be_visible()
+
+
 def test_a_long_record_and_its_report_are_shown_in_parts(page, server):
     server.call("Run/StartRun", run_id="long", rules={"max_steps": 200})
     for quantity in range(10, 130):

@@ -3,7 +3,7 @@
 import { api } from "../api.js";
 import { div, h } from "../dom.js";
 import { load } from "../views/loading.js";
-import { count, empty, heading, name, stateBadge, time } from "../views/parts.js";
+import { count, empty, heading, name, shortened, stateBadge, time } from "../views/parts.js";
 import { report } from "../views/report.js";
 import { timelineEntry } from "../views/timeline.js";
 
@@ -36,6 +36,7 @@ export async function runPage({ parameters: { id }, signal }) {
           h("h2", {}, closed ? "Conclusion" : "Latest conclusion"),
           conclusion && stateBadge(conclusion.outcome),
         ),
+        conclusion?.reply && div("card", h("h3", {}, "Reply"), h("p", { class: "text" }, shortened(conclusion.reply))),
         conclusion ? div("card", h("p", { class: "text" }, conclusion.text)) : empty("No proposal has been accepted."),
         reportArea,
       ),

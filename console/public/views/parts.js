@@ -35,6 +35,7 @@ const TONES = {
   OUTCOME_RESERVED: "good",
   OUTCOME_ANSWERED: "good",
   OUTCOME_DONE: "good",
+  OUTCOME_REPLIED: "good",
   OUTCOME_FAILED: "bad",
   OUTCOME_EXHAUSTED: "bad",
   OUTCOME_PARTIAL: "doubt",

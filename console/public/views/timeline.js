@@ -7,6 +7,8 @@ import { badge, count, name, shortened, stateBadge, words } from "./parts.js";
 /** @import * as pb from "../../api-types.js" */
 /** @import { Child } from "../dom.js" */
 
+const MENTIONS_SHOWN = 20;
+
 /**
  * @param {pb.EventJson} event
  * @param {string | undefined} run
@@ -41,15 +43,48 @@ function describeAction({ tool, argumentsJson, argumentsOmitted, state, refused,
 }
 
 /**
+ * @param {pb.PromptJson} prompt
+ * @returns {Child[][]}
+ */
+function describePrompt({ kind, text, tools = [] }) {
+  switch (kind) {
+    case "PROMPT_KIND_SYSTEM":
+      return [["System prompt"], [name(shortened(text))]];
+    case "PROMPT_KIND_USER":
+      return [["The user said “", name(shortened(text)), "”"]];
+    case "PROMPT_KIND_TOOLS":
+      return [["Tools offered"], [name(shortened(tools.map((tool) => tool.name).join(", ")))]];
+    case "PROMPT_KIND_MISSING_HISTORY":
+      return [[badge("doubt", "Missing"), " a part of the conversation"]];
+    default:
+      return [[badge("doubt", "Unreadable"), " content, such as an image"]];
+  }
+}
+
+/**
+ * The reply, and the first of its unsupported mentions.
+ * @param {string | undefined} reply
+ * @param {pb.MentionJson[]} mentions
+ * @returns {Child[][]}
+ */
+function describeReply(reply, mentions = []) {
+  if (!reply) return [];
+  const unsupported = mentions.filter(({ status }) => status === "MENTION_STATUS_UNSUPPORTED");
+  const faults = unsupported
+    .slice(0, MENTIONS_SHOWN)
+    .map(({ text, message }) => [h("mark", { class: "bad" }, name(shortened(text))), " ", message]);
+  return [["Reply: “", name(shortened(reply)), "”"], ...faults];
+}
+
+/**
  * A line that sums the event up, and lines of detail.
  * @param {pb.EventJson} event
  * @param {string | undefined} run
  * @returns {Child[][]}
  */
-function describe(
-  { searched, read, missed, reserved, shortage, released, denied, attached, action, refused, concluded },
-  run,
-) {
+function describe(event, run) {
+  const { searched, read, missed, reserved, shortage, released, denied, attached, action } = event;
+  const { prompt, refused, concluded, decision } = event;
   /** @param {pb.DocumentJson} document */
   const version = ({ id, title, sha256 }) => documentLink(id, name(title), { sha256, run });
   if (searched) {
@@ -78,13 +113,15 @@ function describe(
   }
   if (denied) return [[badge("bad", "Denied"), " the tool ", name(denied)]];
   if (action) return describeAction(action);
+  if (prompt) return describePrompt(prompt);
   if (refused) {
+    const reply = describeReply(decision?.proposal?.reply, decision?.mentions);
     const reasons = (refused.refusals ?? []).map(({ reason, message }) => [
       h("strong", {}, `${words(reason)}. `),
-      message,
+      reason === "REFUSAL_REASON_UNSUPPORTED_REPLY" && reply.length > 1 ? "" : message,
     ]);
-    return [[badge("bad", "Refused"), ` the proposal “${words(refused.outcome)}”`], ...reasons];
+    return [[badge("bad", "Refused"), ` the proposal “${words(refused.outcome)}”`], ...reasons, ...reply];
   }
-  if (concluded) return [["Concluded ", stateBadge(concluded.outcome)]];
+  if (concluded) return [["Concluded ", stateBadge(concluded.outcome)], ...describeReply(concluded.reply)];
   return [[badge("doubt", "Restored"), " from a backup"]];
 }

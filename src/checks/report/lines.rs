@@ -1,8 +1,10 @@
 //! What the report says of each kind of event.
 
+use super::reply::of_reply;
 use crate::api::{
     proto::{
-        Action, ActionClaim, ActionState, Answer, Citation, Claim, ClaimCheck, Conclusion, Decision, Event, ReportLine,
+        Action, ActionClaim, ActionState, Answer, Citation, Claim, ClaimCheck, Conclusion, Decision, Event, Prompt,
+        PromptKind, RefusalReason, ReportLine,
         ReportSection::{self, Checked, Cited, Effects, Judged, Unknown},
         ShortName, Stance,
         event::{Kind, Refused},
@@ -24,7 +26,7 @@ pub fn never_ended(action: &Action) -> ReportLine {
 pub fn of_event(event: &Event, turn: u32, questions: &[String]) -> Vec<ReportLine> {
     let about = |item_id: &str, line| vec![ReportLine { item_id: item_id.to_owned(), ..line }];
     match &event.kind {
-        Some(Kind::Concluded(conclusion)) => of_conclusion(conclusion, turn, questions),
+        Some(Kind::Concluded(conclusion)) => of_conclusion(conclusion, event.decision.as_ref(), turn, questions),
         Some(Kind::Refused(refused)) => of_refusal(refused, event.decision.as_ref(), turn),
         Some(Kind::Action(action)) => Vec::from_iter(of_action(action, turn)),
         Some(Kind::Denied(tool)) => vec![line(Checked, format!("Turn {turn}: denied the tool {}.", name(tool)))],
@@ -43,10 +45,18 @@ pub fn of_event(event: &Event, turn: u32, questions: &[String]) -> Vec<ReportLin
         Some(Kind::Restored(_)) => {
             vec![line(Unknown, "What happened after the backup that this run was restored from.")]
         }
-        Some(Kind::Searched(_) | Kind::Read(_) | Kind::Missed(_) | Kind::Attached(_) | Kind::Prompt(_)) | None => {
-            Vec::new()
-        }
+        Some(Kind::Prompt(prompt)) => Vec::from_iter(of_prompt(prompt, turn)),
+        Some(Kind::Searched(_) | Kind::Read(_) | Kind::Missed(_) | Kind::Attached(_)) | None => Vec::new(),
     }
+}
+
+fn of_prompt(prompt: &Prompt, turn: u32) -> Option<ReportLine> {
+    let unknown = match prompt.kind() {
+        PromptKind::Unreadable => "something that cannot be read, such as an image",
+        PromptKind::MissingHistory => "a part of the conversation that was not sent",
+        PromptKind::System | PromptKind::User | PromptKind::Tools | PromptKind::Unspecified => return None,
+    };
+    Some(line(Unknown, format!("What else the model saw in turn {turn}: {unknown}.")))
 }
 
 fn of_action(action: &Action, turn: u32) -> Option<ReportLine> {
@@ -64,10 +74,16 @@ fn of_action(action: &Action, turn: u32) -> Option<ReportLine> {
 fn describe(action: &Action) -> String {
     let arguments =
         if action.arguments_omitted { "arguments that were not kept".into() } else { shown(&action.arguments_json) };
-    format!("{} with {arguments} (action {})", name(&action.tool), action.id)
+    let origin = if action.appended { ", from a transcript" } else { "" };
+    format!("{} with {arguments} (action {}{origin})", name(&action.tool), action.id)
 }
 
-fn of_conclusion(conclusion: &Conclusion, turn: u32, questions: &[String]) -> Vec<ReportLine> {
+fn of_conclusion(
+    conclusion: &Conclusion,
+    decision: Option<&Decision>,
+    turn: u32,
+    questions: &[String],
+) -> Vec<ReportLine> {
     let quotes = match conclusion.citations.len() {
         0 => String::new(),
         1 => ", and found 1 quote in a current version that the run had read".into(),
@@ -75,6 +91,9 @@ fn of_conclusion(conclusion: &Conclusion, turn: u32, questions: &[String]) -> Ve
     };
     let outcome = conclusion.outcome().short_name();
     let mut lines = vec![line(Checked, format!("Turn {turn}: concluded {outcome} from the record{quotes}."))];
+    if let Some(decision) = decision {
+        lines.extend(of_reply(&format!("Turn {turn}: the accepted {outcome}"), &conclusion.reply, decision, true));
+    }
     for (citation, claim) in conclusion.citations.iter().zip(1..) {
         let sentence = quoted([citation.before.as_str(), citation.passage(), &citation.after].concat().trim());
         let text = format!("Turn {turn}, claim {claim}: {sentence} ({})", place(citation));
@@ -105,11 +124,16 @@ fn of_refusal(refused: &Refused, decision: Option<&Decision>, turn: u32) -> Vec<
     let outcome = refused.outcome().short_name();
     let mut lines = Vec::new();
     for refusal in &refused.refusals {
-        let (reason, message) = (refusal.reason().short_name(), shown(&refusal.message));
-        lines.push(line(Checked, format!("Turn {turn}: refused {outcome} as {reason}. {message}")));
+        let mut text = format!("Turn {turn}: refused {outcome} as {}.", refusal.reason().short_name());
+        // The feedback on a reply would only repeat the lines on its mentions.
+        if refusal.reason() != RefusalReason::UnsupportedReply {
+            text += &format!(" {}", shown(&refusal.message));
+        }
+        lines.push(line(Checked, text));
     }
     let Some(decision @ Decision { proposal: Some(proposal), .. }) = decision else { return lines };
     let subject = format!("Turn {turn}: the refused {outcome}");
+    lines.extend(of_reply(&subject, &proposal.reply, decision, false));
     // With `extract` there are checks and no claims, and an abridged decision can lack either.
     for index in 0..proposal.claims.len().max(decision.checks.len()) {
         lines.push(of_claim(&subject, index as u32 + 1, proposal.claims.get(index), decision.checks.get(index)));
@@ -164,12 +188,12 @@ fn numbers(indexes: &[u32]) -> String {
     indexes.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")
 }
 
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     format!("\"{}\"", quoting::escape(text, SHOWN_BYTES))
 }
 
 /// The start of a text that has its own quote marks, such as JSON.
-fn shown(text: &str) -> String {
+pub fn shown(text: &str) -> String {
     let (start, rest) = text.split_at(text.floor_char_boundary(SHOWN_BYTES));
     quoting::visible(start) + if rest.is_empty() { "" } else { "…" }
 }

@@ -1,6 +1,7 @@
 //! The report on a run: its record, sorted under five questions.
 
 mod lines;
+mod reply;
 
 use std::collections::VecDeque;
 
@@ -19,6 +20,7 @@ pub struct Report {
     conclusions: u32,
     has_citations: bool,
     has_judgements: bool,
+    has_replies: bool,
     /// The actions that have not ended, oldest first.
     pending: VecDeque<Begun>,
 }
@@ -63,6 +65,7 @@ impl Report {
             Some(Kind::Concluded(conclusion)) => {
                 self.conclusions = self.turn();
                 self.has_citations |= !conclusion.citations.is_empty();
+                self.has_replies |= !conclusion.reply.is_empty();
                 self.has_judgements |= !conclusion.findings.is_empty() || !conclusion.answers.is_empty();
             }
             Some(Kind::Action(action)) if action.state() == ActionState::Pending => {
@@ -84,6 +87,9 @@ impl Report {
         }
         if self.has_judgements {
             unknown.push("Whether the quotes bear out the agent's judgements.");
+        }
+        if self.has_replies {
+            unknown.push("What the replies mean: a real value can be attached to the wrong thing.");
         }
         unknown.push("Whether this is what the user asked for, and whatever the agent said outside the run.");
         unknown.into_iter().map(|text| lines::line(ReportSection::Unknown, text)).collect()
