@@ -210,7 +210,9 @@ fn on_stdio_each_closed_run_is_followed_by_a_new_one_even_if_the_holder_leaves()
 
     assert!(guest.call("finalize", &quoting.replace("OPEN", "true")).contains("two days, not more"));
     assert!(guest.call("finalize", &quoting.replace("OPEN", "false")).contains("two days, not more"));
-    assert!(guest.call("finalize", &quoting.replace("OPEN", "false")).starts_with("refused: UNSUPPORTED_CLAIM"));
+    assert!(
+        guest.call("finalize", &quoting.replace("OPEN", "false")).starts_with("refused: [evidenced] UNSUPPORTED_CLAIM")
+    );
     assert_eq!(each(&folder.json("runs list")["runs"], "/closed"), json!([false, true]));
 }
 
@@ -226,11 +228,44 @@ fn a_model_corrects_a_failed_try_by_the_id_in_the_refusal_and_is_told_of_a_repla
     };
 
     let refusal = finalize(json!({"tool": "refund"}));
-    assert!(refusal.starts_with("refused: HIDDEN_FAILURE") && refusal.contains(text(&failed["id"])), "{refusal}");
+    assert!(
+        refusal.starts_with("refused: [evidenced] HIDDEN_FAILURE") && refusal.contains(text(&failed["id"])),
+        "{refusal}"
+    );
     let corrected = json!({"tool": "refund", "result_json": r#"{"refunded": 80}"#, "replaces": [failed["id"]]});
     let (first, again) = (finalize(corrected.clone()), finalize(corrected));
     assert_eq!(first, text(&run.state()["conclusion"]["text"]));
     assert!(again.starts_with("Replay: ") && again.ends_with(&first), "{again}");
+}
+
+#[test]
+fn a_refused_reply_comes_back_as_feedback_which_is_no_evidence() {
+    let server = Served::start();
+    let run = server.run(json!({}));
+    run.act("refund", json!({"amount": 120}), "SUCCEEDED", r#"{"refunded": 80}"#);
+    let finalize = |reply: &str| {
+        let arguments = json!({"outcome": "replied", "reply": reply}).to_string();
+        post_mcp(&server, &run.token, tool_call("finalize", &arguments)).json()
+    };
+
+    let lie = "Your reference is RF-77031.";
+    let refusal = finalize(lie);
+    let said = tool_text(&refusal);
+    assert!(said.starts_with("refused: [evidenced] UNSUPPORTED_REPLY: ") && said.contains("RF-77031"), "{said}");
+    assert!(tool_text(&finalize(lie)).starts_with("refused: [evidenced] Replay: "));
+    let result = &refusal["result"];
+    for content in [text(&result["content"][0]["text"]).to_owned(), result["content"].to_string(), result.to_string()] {
+        let call = json!({"id": "1", "type": "function", "function": {"name": "finalize", "arguments": "{}"}});
+        let messages = json!([
+            {"role": "assistant", "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": "1", "content": content},
+        ]);
+        let checked = server.call("CheckReply", json!({"reply": lie, "transcript_json": messages.to_string()}));
+        assert_eq!(checked["passed"], false, "{content}");
+    }
+
+    assert!(tool_text(&finalize("I've refunded you $80.")).starts_with("Send the user your reply unchanged"));
+    assert_eq!(run.state()["conclusion"]["reply"], "I've refunded you $80.");
 }
 
 #[test]

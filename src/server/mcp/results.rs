@@ -6,8 +6,8 @@ use serde::Serialize;
 use crate::api::{
     error::{Error, ErrorReason, Result},
     proto::{
-        FinalizeResponse, ReadResponse, ReserveResponse, SearchResponse, ShortName, VerifyClaimResponse, decode,
-        reserve_response,
+        CheckReplyResponse, FinalizeResponse, ReadResponse, ReserveResponse, SearchResponse, ShortName,
+        VerifyClaimResponse, decode, reserve_response,
     },
     quoting,
 };
@@ -15,11 +15,18 @@ use crate::api::{
 /// How many of the facts that a proposal lacks are spelled out.
 const MISSING_SHOWN: usize = 20;
 const REPLAY: &str = "Replay: you proposed this before, and nothing new was done or recorded. The answer then was:";
+const SEND_REPLY: &str = "Send the user your reply unchanged, followed by this:";
 
 pub enum Reply {
     Result(String),
     /// With what to mend.
     Refusal(String),
+}
+
+/// A refusal that repeats the model's own values. The mark keeps them from counting as evidence when a transcript
+/// brings them back as a tool's result.
+fn feedback(text: &str) -> Reply {
+    Reply::Refusal(format!("{} {text}", CheckReplyResponse::FEEDBACK_MARK))
 }
 
 fn compact(value: &impl Serialize) -> Result<String> {
@@ -84,10 +91,18 @@ pub fn finalize(response: Bytes) -> Result<Reply> {
         lines.push(REPLAY.to_owned());
     }
     if accepted {
-        lines.push(conclusion.unwrap_or_default().text);
+        let conclusion = conclusion.unwrap_or_default();
+        // The reply itself is not repeated: as a tool's result, the model's own words would be evidence.
+        if !conclusion.reply.is_empty() {
+            lines.push(SEND_REPLY.to_owned());
+        }
+        lines.push(conclusion.text);
         return Ok(Reply::Result(lines.join("\n")));
     }
-    lines.extend(refusals.iter().map(|refusal| format!("{}: {}", refusal.reason().short_name(), refusal.message)));
+    for refusal in &refusals {
+        let message = refusal.message.trim_start_matches(CheckReplyResponse::FEEDBACK_MARK).trim_start();
+        lines.push(format!("{}: {message}", refusal.reason().short_name()));
+    }
     let missing: Vec<_> = (missing.into_iter().take(MISSING_SHOWN))
         .map(|fact| object! {"document_id": fact.document_id, "line": fact.line, "quote": fact.quote})
         .collect();
@@ -97,7 +112,7 @@ pub fn finalize(response: Bytes) -> Result<Reply> {
     if let Some(conclusion) = conclusion {
         lines.push(format!("No steps are left, so the run has closed. Show the user this:\n{}", conclusion.text));
     }
-    Ok(Reply::Refusal(lines.join("\n")))
+    Ok(feedback(&lines.join("\n")))
 }
 
 pub fn verify_claim(response: Bytes) -> Result<Reply> {
@@ -113,7 +128,7 @@ pub fn verify_claim(response: Bytes) -> Result<Reply> {
             "reads_as": cited.reading,
             "after": cited.after,
         })?),
-        None => Reply::Refusal(format!("{verdict}: {}", check.message)),
+        None => feedback(&format!("{verdict}: {}", check.message)),
     })
 }
 

@@ -33,6 +33,7 @@ fn hint(field: &str) -> Option<&'static str> {
         "ReadRequest.page_size" => "In bytes.",
         "FinalizeRequest.extract" => "Instead of claims: the server quotes the required facts for you.",
         "FinalizeRequest.repair" | "VerifyClaimRequest.repair" => "Forgive differences of typography, never of words.",
+        "FinalizeRequest.reply" => "Your words to the user. Each action, value and quote in them is checked.",
         "FinalizeRequest.language" => "en or zh.",
         "FinalizeRequest.keep_open" => "End this turn, but keep the run open.",
         "Claim.quote" => "Copied exactly. The other fields are optional, and each is checked if given.",

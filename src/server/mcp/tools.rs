@@ -46,7 +46,8 @@ const FINALIZE: &str = "End every task with this. You propose an outcome; the se
     - answered: give claims, which are exact quotes from documents that you read.\n\
     - not_found, denied: your last lookup found nothing, or a tool was refused.\n\
     - done, partial, failed, unconfirmed: about the application's own tools. For done, name them in actions.\n\
-    - abstain: you have no answer. Always accepted.";
+    - replied: none of these fits. Give reply, which any outcome may have.\n\
+    - abstain: you have no answer. Always accepted without a reply.";
 const VERIFY_CLAIM: &str =
     "Check that a quote is in a document that you read, before you rely on it. It costs no step.";
 
