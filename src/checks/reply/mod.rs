@@ -11,6 +11,7 @@ mod scope;
 mod settings;
 mod values;
 mod view;
+mod words;
 
 use self::{evidence::Evidence, view::View};
 pub use self::{

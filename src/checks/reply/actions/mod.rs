@@ -1,10 +1,22 @@
-//! Claims that the agent has changed something.
+//! Claims that the agent has changed something, held to the calls that it made.
+//!
+//! "I've refunded you" needs a successful call of a tool that refunds. Claims are found by grammar (`find`), tools are
+//! known by their names and descriptions (`tools`), and `judge` brings the two together.
 
-use super::{evidence::Evidence, finding::Finding, values::ValueMention, view::View};
+mod arguments;
+mod attempts;
+mod claim;
+mod clause;
+mod find;
+mod fit;
+mod grammar;
+mod index;
+mod judge;
+mod need;
+mod shown;
+mod signs;
+#[cfg(test)]
+mod tests;
+mod tools;
 
-#[derive(Debug, Default)]
-pub struct Index {}
-
-pub fn judge(_view: &View, _values: &[ValueMention], _evidence: &Evidence) -> Vec<Finding> {
-    Vec::new()
-}
+pub use self::{index::Index, judge::judge, tools::ToolEffect};

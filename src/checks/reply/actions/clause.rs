@@ -1,0 +1,83 @@
+//! The edges of a clause, and the words in it that keep it from stating a fact.
+
+use super::claim::REACH_WORDS;
+use crate::checks::reply::words::{Role, Token};
+
+/// What has been read of a sentence so far.
+#[derive(Clone, Copy, Default)]
+pub struct Mood {
+    /// The index of the clause's first word.
+    pub start: usize,
+    /// Under "if", "will" or "none".
+    is_unreal: bool,
+    is_conditional: bool,
+    /// After "the email says".
+    pub is_reported: bool,
+    /// After a condition in any clause.
+    pub has_condition: bool,
+    /// After "because".
+    pub is_subordinate: bool,
+}
+
+impl Mood {
+    pub fn read(&mut self, tokens: &[Token], index: usize) {
+        let token = &tokens[index];
+        if is_break(token) {
+            // "Once it is approved and I have paid" goes on, but no comma or "but" does.
+            let is_reported = self.is_reported && !token.is(Role::Pause);
+            *self = Self { start: index + 1, is_reported, has_condition: self.has_condition, ..Self::default() };
+        } else if token.is(Role::Condition) {
+            (self.is_conditional, self.has_condition) = (true, true);
+        } else if token.is_any(&[Role::Plan, Role::Denial]) {
+            self.is_unreal = true;
+        } else if token.is(Role::Report) {
+            self.is_reported = true;
+        } else if token.is(Role::Reason) {
+            self.is_subordinate = true;
+        } else if token.is(Role::Joiner) && tokens.get(index + 1).is_some_and(|next| next.is(Role::Speaker)) {
+            (self.start, self.is_unreal, self.is_reported) = (index + 1, false, false);
+        }
+    }
+
+    pub fn states_fact(&self) -> bool {
+        !self.is_unreal && !self.is_conditional
+    }
+}
+
+pub fn is_break(token: &Token) -> bool {
+    token.is(Role::Pause) || matches!(token.mark(), Some(',' | ';' | ':' | '-' | '|' | '!' | '?' | '.'))
+}
+
+/// The words after the verb at `index` that belong to it, and the token that ends them.
+pub fn after<'t, 'a>(tokens: &'t [Token<'a>], index: usize) -> (&'t [Token<'a>], Option<&'t Token<'a>>) {
+    let rest = &tokens[index + 1..tokens.len().min(index + 1 + REACH_WORDS)];
+    let ends = |at: usize| {
+        let starts_next = rest.get(at + 1).is_some_and(|next| {
+            !next.meaning.past.is_empty() || next.is_any(&[Role::Speaker, Role::Filler, Role::Plan, Role::Definite])
+        });
+        is_break(&rest[at])
+            || rest[at].is_any(&[Role::Plan, Role::Condition, Role::Speaker, Role::Perfect, Role::ClosingCondition])
+            || (rest[at].is_any(&[Role::Relative, Role::Reason]) && !rest[at].is(Role::Determiner))
+            || (rest[at].is(Role::Joiner) && starts_next)
+    };
+    let end = (0..rest.len()).find(|&at| ends(at)).unwrap_or(rest.len());
+    (&rest[..end], rest.get(end))
+}
+
+/// Whether the clause of the verb at `index` ends as a question or as a condition.
+pub fn ends_in_doubt(tokens: &[Token], index: usize) -> bool {
+    let mut rest = tokens[index + 1..].iter().take(REACH_WORDS);
+    let end = rest.find(|token| is_break(token) || token.is(Role::ClosingCondition));
+    end.is_some_and(|end| end.mark() == Some('?') || end.is(Role::ClosingCondition))
+}
+
+/// The index of the last word before `index` that is no filler.
+pub fn before(tokens: &[Token], index: usize) -> Option<usize> {
+    let mut earlier = (index.saturating_sub(REACH_WORDS)..index).rev();
+    earlier.find(|&at| !tokens[at].is(Role::Filler) && !is_ornament(&tokens[at]))
+}
+
+/// An emoji or a tick.
+fn is_ornament(token: &Token) -> bool {
+    token.mark().is_some_and(|mark| mark >= '\u{2190}' && !token.is_listed()) || token.text == "\u{FE0F}"
+}

@@ -1,0 +1,52 @@
+//! Claims in a language whose verbs have no past form, such as Chinese.
+
+use super::{Frame, Opening, Parser};
+use crate::checks::reply::{
+    actions::claim::Form,
+    words::{Role, Token},
+};
+
+impl<'t, 'a> Parser<'t, 'a> {
+    /// A verb without a past form, which markers show to be completed: 已为您退款, 我把订单取消了, 预订成功.
+    pub(super) fn marked(&self, index: usize, rest: &[Token]) -> Option<Frame<'t, 'a>> {
+        let (start, earlier) = self.clause_before(index);
+        let next = self.tokens.get(index + 1);
+        let previous = earlier.last();
+        let is_noun = previous.is_some_and(|word| word.is_any(&[Role::Attributive, Role::Fronting]))
+            || next.is_some_and(|next| next.is(Role::Attributive));
+        if is_noun || self.mood.is_reported || earlier.iter().any(|word| word.is(Role::Agent)) {
+            return None;
+        }
+        let marker = earlier.iter().rposition(|word| word.is(Role::CompletedBefore));
+        let is_marked_before = marker.is_some_and(|marker| {
+            let mut between = earlier[marker + 1..].iter().filter(|word| !word.is(Role::Filler));
+            let is_first_verb = self.last.is_none_or(|last| last.start != start);
+            between.next().is_none_or(|word| word.is(Role::Fronting) && is_first_verb)
+        });
+        let is_marked_after = next.is_some_and(|next| next.is(Role::CompletedAfter));
+        if self.follows(index, &[Role::Joiner])
+            && let Some(last) = self.last
+        {
+            return Some(Frame { start: index, subject: if rest.is_empty() { last.subject } else { &[] }, ..last });
+        }
+        if !is_marked_before && !is_marked_after {
+            return None;
+        }
+        let has = |roles: &[Role]| earlier.iter().any(|word| word.is_any(roles));
+        let says_success = next.is_some_and(|next| next.is(Role::Agency));
+        let form = if has(&[Role::Reason, Role::OtherTime]) {
+            Form::Allusion
+        } else if has(&[Role::Speaker]) || self.opening == Opening::OwnList || earlier.iter().any(is_for_you) {
+            Form::Own
+        } else if is_marked_before || says_success {
+            if self.opening == Opening::Item { Form::Allusion } else { Form::Event }
+        } else {
+            Form::Allusion
+        };
+        Some(Frame { form, subject: earlier, start })
+    }
+}
+
+fn is_for_you(word: &Token) -> bool {
+    word.is(Role::Agency) && !word.is(Role::CompletedBefore)
+}

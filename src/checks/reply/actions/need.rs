@@ -1,0 +1,42 @@
+//! Whether words that no call bears on needed one. They may as well tell of the world, or of the reply itself.
+
+use super::{
+    claim::{Claim, Form},
+    fit::{Fit, VerbFit},
+    shown,
+};
+use crate::checks::reply::{
+    evidence::Evidence,
+    words::{Group, Role},
+};
+
+/// `tool` is the fit of a tool that was offered for it, and `may_hold_work` whether the reply has more than the claim.
+pub fn needs_call(evidence: &Evidence, claim: &Claim, tool: Option<Fit>, may_hold_work: bool) -> bool {
+    if claim.verbs.is_empty() {
+        return tool.is_some();
+    }
+    let lexicon = evidence.settings.lexicon();
+    let is_outward = !(claim.objects - lexicon.group(Group::Inward)).is_empty() || claim.verb.is(Role::Light);
+    let is_users = is_outward && claim.has(Role::Yours);
+    let has_tool = tool.is_some_and(|fit| is_outward || fit.is_editor || fit.verb == VerbFit::Same);
+    match claim.form {
+        Form::Own if claim.is_composing(lexicon) => has_tool || is_users || !may_hold_work,
+        Form::Own if (claim.verbs - lexicon.group(Group::Figurative)).is_empty() => {
+            is_outward || tool.is_some_and(|fit| fit.verb == VerbFit::Same)
+        }
+        Form::Own => true,
+        Form::Event if has_tool => true,
+        Form::Event => {
+            (is_users || (is_outward && !evidence.calls().is_empty()))
+                && !claim.verbs.meets(lexicon.group(Group::ByOthers))
+                && !shown::is_on_record(evidence, claim)
+                && !shown::was_told(evidence, claim)
+        }
+        Form::State => {
+            ((has_tool && is_outward) || (is_users && claim.verb.is(Role::State)))
+                && !shown::is_on_record(evidence, claim)
+                && !shown::was_told(evidence, claim)
+        }
+        Form::Allusion => false,
+    }
+}

@@ -1,0 +1,69 @@
+//! Where a text shows that something is so already: `"status": "cancelled"`, `"paid": true`, "was refunded".
+
+use std::ops::Range;
+
+use crate::checks::{
+    reply::words::{Families, Lexicon, Role},
+    text::{first_chars, reading::BREAK, split},
+};
+
+/// How far after a key its value is looked for.
+const VALUE_CHARS: usize = 24;
+const EMPTY_VALUES: [&str; 7] = ["false", "null", "none", "no", "0", "{}", "[]"];
+
+#[derive(Clone, Debug)]
+pub struct Sign {
+    pub verbs: Families,
+    pub range: Range<usize>,
+    /// Whether it is only a field's name or a noun, as in `shared_with` or "refund".
+    pub is_indirect: bool,
+}
+
+/// The first sign of each kind.
+pub fn find(lexicon: &Lexicon, text: &str) -> Vec<Sign> {
+    let mut signs = Vec::new();
+    let mut seen = [Families::NONE; 2];
+    let mut is_denied = false;
+    for token in lexicon.tokens(text) {
+        let was_denied = is_denied;
+        is_denied = token.is_any(&[Role::Negation, Role::Denial, Role::Plan])
+            || (is_denied && (token.text == "be" || token.is_any(&[Role::Filler, Role::PerfectPassive])));
+        let is_compound = !token.is_listed() && token.text.contains('_');
+        let (mut past, mut deed) = (token.meaning.past, token.meaning.deed);
+        if is_compound {
+            for part in token.text.split('_').flat_map(|part| lexicon.tokens(part)) {
+                past |= part.meaning.past;
+                deed |= part.meaning.deed;
+            }
+        }
+        if was_denied || (past | deed).is_empty() {
+            continue;
+        }
+        let value = value_after(split(text, token.end()).1);
+        if value.is_some_and(|value| EMPTY_VALUES.iter().any(|empty| value.eq_ignore_ascii_case(empty))) {
+            continue;
+        }
+        let is_field = is_compound && value.is_some_and(|value| !value.eq_ignore_ascii_case("true"));
+        let kinds = if is_field { [Families::NONE, past | deed] } else { [past, deed] };
+        for (kind, verbs) in kinds.into_iter().enumerate() {
+            if !(verbs - seen[kind]).is_empty() {
+                seen[kind] |= verbs;
+                signs.push(Sign { verbs, range: token.range(), is_indirect: kind == 1 });
+            }
+        }
+    }
+    signs
+}
+
+/// The start of the value, if the word before `rest` may be a key.
+fn value_after(rest: &str) -> Option<&str> {
+    let is_syntax = |c: char| matches!(c, '"' | '\'' | ':' | '=' | ' ' | BREAK);
+    let value = first_chars(rest, VALUE_CHARS).trim_start_matches(is_syntax);
+    if rest.starts_with(' ') && !rest.starts_with(" =") {
+        return None;
+    }
+    value
+        .split(|c: char| is_syntax(c) || c == ',' || c.is_whitespace())
+        .next()
+        .map(|word| if word == "{}" { word } else { word.trim_end_matches('}') })
+}
