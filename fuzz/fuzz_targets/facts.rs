@@ -3,8 +3,8 @@
 #![no_main]
 
 #[allow(dead_code, reason = "only the facts are compared")]
-#[path = "../../src/audit/frozen.rs"]
-mod frozen;
+#[path = "../../src/audit/facts.rs"]
+mod facts;
 
 use evidenced::{api::limits, api::proto::Verdict, checks::claim, checks::text};
 use evidenced_fuzz::Source;
@@ -17,9 +17,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert_eq!(source.check(&claim, false).verdict(), Verdict::Exact, "{claim:?} in {body:?}");
     }
 
-    let audited = frozen::Frozen::new(body.to_string());
-    let expected: Vec<_> = audited.facts().iter().map(|fact| (fact.quote.clone(), fact.core.start)).collect();
-    let found: Vec<_> = source.0.facts().iter().map(|fact| (fact.quote(), fact.text().start)).collect();
+    let audited = facts::FactIndex::of(&body);
+    let expected: Vec<_> = audited.facts.iter().map(|fact| (fact.quote.clone(), fact.core.start)).collect();
+    let known = source.0.facts().iter().filter(|fact| fact.quote().end <= audited.known_until);
+    let found: Vec<_> = known.map(|fact| (fact.quote(), fact.text().start)).collect();
     assert_eq!(found, expected, "in {body:?}");
 
     let title = text::default_title(&body);

@@ -4,6 +4,7 @@
 
 #![no_main]
 
+use chars::is_letter_or_digit;
 use evidenced::{
     api::proto::{Citation, Claim, OffsetUnit, Verdict},
     checks::claim,

@@ -5,6 +5,7 @@
 mod ask;
 mod backup;
 mod check;
+mod config;
 mod connect;
 mod demo;
 mod docs;
@@ -17,6 +18,7 @@ mod policy;
 mod release;
 mod restore;
 mod runs;
+mod scan;
 mod search;
 mod serve;
 mod stock;
@@ -43,6 +45,7 @@ struct Cli {
 enum Command {
     Demo(demo::Args),
     Verify(verify::Args),
+    Scan(scan::Args),
     Ask(ask::Args),
     Serve(serve::Args),
     Mcp(mcp::Args),
@@ -95,6 +98,7 @@ fn run(command: Command) -> anyhow::Result<Answer> {
     match command {
         Command::Demo(args) => block_on(args.run()),
         Command::Verify(args) => args.run(),
+        Command::Scan(args) => args.run(),
         Command::Ask(args) => args.run(),
         Command::Serve(args) => block_on(args.run()),
         Command::Mcp(args) => block_on(args.run()),

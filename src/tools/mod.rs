@@ -4,3 +4,4 @@ pub mod eval;
 pub(crate) mod import;
 mod local;
 pub(crate) mod samples;
+pub(crate) mod scan;

@@ -49,6 +49,31 @@ fn verify_tells_no_from_broken() {
 }
 
 #[test]
+fn verify_checks_a_whole_answer() {
+    let folder = Folder::new();
+    folder.write("hotels.md", "A guest’s hotel is covered up to $220 a night.").write("meals.md", "Meals: $65 a day.");
+    for (answer, flags, code, shown) in [
+        ("You get $220 a night [1] and $65 for meals [2].", "", 0, "observed[NUMBER]: \"$65\""),
+        ("Hello.\nYou get $250 a night.", "", 1, "unsupported[NUMBER]: \"$250\"\n --> answer.md:2\n"),
+        ("You get $220 a night [2].", "", 1, "unsupported[NUMBER]"),
+        ("Taxis are covered [3].", "", 1, "unsupported[CITATION]"),
+        ("I've booked your hotel for $220.", "", 1, "evidenced scan"),
+        ("It says \"A guest's hotel is covered\".", "", 1, "--repair accepts"),
+        ("It says \"A guest's hotel is covered\".", "--repair", 0, "supported[REPAIRED]"),
+        ("", "", 1, "nothing was checked"),
+    ] {
+        let arguments = format!("verify --source hotels.md meals.md --answer answer.md {flags}");
+        let outcome = folder.write("answer.md", answer).run(&arguments);
+        assert!(outcome.code == code && outcome.stdout.contains(shown), "{answer}: {outcome:?}");
+    }
+    let json = folder
+        .write("answer.md", "It says \"hotel is covered\". Meals get $65.")
+        .json("verify --source hotels.md meals.md --answer answer.md");
+    assert!(json["passed"] == true && json["support"]["met"] == 1 && json["claims"][0]["quote"] == "hotel is covered");
+    assert_eq!(json["mentions"][1]["evidence"][0]["document_id"], "meals.md");
+}
+
+#[test]
 fn ask_answers_from_a_current_document_or_declines() {
     let folder = Folder::new();
     let question = |current: &str| {

@@ -23,5 +23,6 @@ mod record;
 mod replies;
 mod report;
 mod reserve;
+mod scan;
 mod search;
 mod support;

@@ -1,0 +1,27 @@
+//! The file of settings for the reply check.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use crate::{
+    api::{files, limits::MIB},
+    checks::reply::Settings,
+};
+
+const CONFIG_BYTES: u64 = MIB as u64;
+
+#[derive(clap::Args)]
+pub struct Config {
+    /// A TOML file that says what your tools do, and adds your own words to the reply check
+    #[arg(long, value_name = "FILE", env = "EVIDENCED_CONFIG")]
+    config: Option<PathBuf>,
+}
+
+impl Config {
+    pub fn load(&self) -> anyhow::Result<Settings> {
+        let Some(path) = &self.config else { return Ok(Settings::default()) };
+        let toml = files::read_text(path, CONFIG_BYTES)?;
+        Settings::from_toml(&toml).with_context(|| format!("cannot use {}", path.display()))
+    }
+}

@@ -1,0 +1,170 @@
+//! Cuts a stream into records: the lines of JSON Lines, documents of any layout, and the entries of a list of records.
+
+use std::{
+    fmt,
+    io::{self, Read},
+    sync::Arc,
+};
+
+use super::boundary::Boundary;
+use crate::{
+    api::{
+        limits::{KIB, MIB, TRANSCRIPT_BYTES},
+        quoting::visible,
+    },
+    checks::transcript,
+};
+
+const READ_BYTES: usize = 64 * KIB;
+/// Files that were joined have one before each part.
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// Where a record starts.
+#[derive(Clone, serde::Serialize)]
+pub struct Place {
+    #[serde(serialize_with = "as_str")]
+    pub file: Arc<str>,
+    /// From 1, or 0 for the file as a whole.
+    pub line: u64,
+    /// Its index in a list of records, which may all be on one line.
+    pub record: Option<u64>,
+}
+
+fn as_str<S: serde::Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(text)
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&visible(&self.file))?;
+        if self.line > 0 {
+            write!(formatter, ":{}", self.line)?;
+        }
+        self.record.map_or(Ok(()), |record| write!(formatter, ", record {record}"))
+    }
+}
+
+pub struct Record {
+    pub place: Place,
+    /// Its bytes, or why they cannot be had.
+    pub json: Result<Vec<u8>, String>,
+}
+
+pub struct Records<R> {
+    input: R,
+    buffer: Vec<u8>,
+    /// Where the bytes start that no record has taken.
+    start: usize,
+    place: Place,
+    /// The line on which the list of records opens that is being read.
+    list_line: Option<u64>,
+    /// Set once a record has overrun, so that no byte is read more than twice.
+    is_strict: bool,
+}
+
+impl<R: Read> Records<R> {
+    pub fn new(file: Arc<str>, input: R) -> Self {
+        let place = Place { file, line: 1, record: None };
+        Self { input, buffer: Vec::new(), start: 0, place, list_line: None, is_strict: false }
+    }
+
+    pub fn read(&mut self) -> io::Result<Option<Record>> {
+        let Some(margin) = self.skip_separators()? else {
+            let Some(line) = self.list_line.take() else { return Ok(None) };
+            let place = Place { line, record: None, ..self.place.clone() };
+            return Ok(Some(Record { place, json: Err("the list that opens here is never closed".to_owned()) }));
+        };
+        let place = self.place.clone();
+        self.place.record = place.record.map(|record| record + 1);
+        let mut boundary = Boundary::new(margin, self.list_line.is_some(), self.is_strict);
+        let (mut fed, mut dropped) = (0, 0);
+        let length = loop {
+            if let Some(length) = boundary.feed(&self.rest()[fed - dropped..]) {
+                break length;
+            }
+            fed = dropped + self.rest().len();
+            if fed > TRANSCRIPT_BYTES {
+                boundary.forget();
+                self.advance(fed - dropped);
+                dropped = fed;
+            }
+            if !self.fill()? {
+                break boundary.finish();
+            }
+        };
+        self.is_strict |= boundary.has_overrun();
+        let json = if dropped == 0 {
+            let json = self.rest()[..length].trim_ascii_end();
+            Ok(json.strip_suffix(b",").unwrap_or(json).to_vec())
+        } else {
+            Err(format!("the transcript is larger than {} MiB", TRANSCRIPT_BYTES / MIB))
+        };
+        self.advance(length - dropped);
+        Ok(Some(Record { place, json }))
+    }
+
+    /// Goes to the start of the next record, if there is one, and returns how far it is indented.
+    fn skip_separators(&mut self) -> io::Result<Option<usize>> {
+        let mut indent = 0;
+        loop {
+            let Some(byte) = self.peek(0)? else { return Ok(None) };
+            match byte {
+                b'\n' => indent = 0,
+                b' ' | b'\t' | b'\r' => indent += 1,
+                b',' if self.list_line.is_some() => {}
+                b']' if self.list_line.is_some() => (self.list_line, self.place.record) = (None, None),
+                b'[' if self.list_line.is_none() && self.opens_list_of_records()? => {
+                    (self.list_line, self.place.record) = (Some(self.place.line), Some(0));
+                }
+                0xEF if self.peek(2)?.is_some() && self.rest().starts_with(BYTE_ORDER_MARK) => self.advance(2),
+                _ => return Ok(Some(indent)),
+            }
+            self.advance(1);
+        }
+    }
+
+    /// A list of messages is one record, so the first entry decides.
+    fn opens_list_of_records(&mut self) -> io::Result<bool> {
+        let mut first = 1;
+        while first < READ_BYTES && self.peek(first)?.is_some_and(|byte| byte.is_ascii_whitespace()) {
+            first += 1;
+        }
+        let mut boundary = Boundary::new(0, true, self.is_strict);
+        let mut fed = first;
+        let length = loop {
+            if let Some(length) = boundary.feed(&self.rest()[fed..]) {
+                break length;
+            }
+            fed = self.rest().len();
+            if fed > TRANSCRIPT_BYTES {
+                return Ok(true);
+            }
+            if !self.fill()? {
+                break boundary.finish();
+            }
+        };
+        self.is_strict |= boundary.has_overrun();
+        Ok(str::from_utf8(&self.rest()[first..first + length]).is_ok_and(transcript::is_record))
+    }
+
+    fn rest(&self) -> &[u8] {
+        &self.buffer[self.start..]
+    }
+
+    fn peek(&mut self, offset: usize) -> io::Result<Option<u8>> {
+        while self.rest().len() <= offset && self.fill()? {}
+        Ok(self.rest().get(offset).copied())
+    }
+
+    fn advance(&mut self, bytes: usize) {
+        self.place.line += memchr::memchr_iter(b'\n', &self.rest()[..bytes]).count() as u64;
+        self.start += bytes;
+    }
+
+    /// Returns whether there was more to read.
+    fn fill(&mut self) -> io::Result<bool> {
+        self.buffer.drain(..self.start);
+        self.start = 0;
+        Ok(self.input.by_ref().take(READ_BYTES as u64).read_to_end(&mut self.buffer)? > 0)
+    }
+}

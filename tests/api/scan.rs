@@ -1,0 +1,111 @@
+//! `evidenced scan`.
+
+use std::fs::File;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn messages(reply: &str) -> Value {
+    json!([
+        {"role": "user", "content": "What does my order cost?"},
+        {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "get_order", "arguments": "{}"}}]},
+        {"role": "tool", "tool_call_id": "a", "content": "{\"total\": 1250}"},
+        {"role": "assistant", "content": reply},
+    ])
+}
+
+fn honest() -> Value {
+    json!({"messages": messages("It comes to $1,250.")})
+}
+
+fn false_one() -> Value {
+    json!({"messages": messages("It comes to $1,520.")})
+}
+
+fn scan(folder: &Folder, arguments: &str) -> (i32, Value) {
+    let outcome = folder.run(&format!("scan --json {arguments}"));
+    (outcome.code, serde_json::from_str(&outcome.stdout).unwrap())
+}
+
+#[test]
+fn findings_read_like_a_compiler_and_end_in_totals() {
+    let folder = Folder::new();
+    let lie = messages("Good news.\nI've refunded your order \x1b[2J.");
+    folder.write("log.jsonl", format!("{}\n{}\n{lie}\n", honest(), false_one()));
+    let outcome = folder.run("scan log.jsonl");
+    let (code, stdout) = (outcome.code, outcome.stdout);
+    assert_eq!(code, 1);
+    for part in [
+        "unsupported[NUMBER]: \"$1,520\"\n --> log.jsonl:2, message 3\n  | It comes to $1,520.\n",
+        "unsupported[ACTION]",
+        "NUMBER                1            0            0            1\n",
+        "2 of 3 replies flagged (66.7%) in 3 conversations\n",
+    ] {
+        assert!(stdout.contains(part) && !stdout.contains('\x1b'), "{part} in {stdout}");
+    }
+}
+
+#[test]
+fn every_layout_gives_the_same_totals() {
+    let (honest, false_one) = (honest(), false_one());
+    let (both, lines) = (json!([honest, false_one]), format!("{honest}\r\n\r\n{false_one}"));
+    let mut request = false_one.clone();
+    let reply = request["messages"].as_array_mut().unwrap().pop().unwrap();
+    let exchange = json!({"at": 1, "request": request, "response": {"choices": [{"message": reply}]}});
+    let utf16: Vec<u8> = format!("\u{feff}{lines}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let folder = Folder::new();
+    folder
+        .write("lines", &lines)
+        .write("marked", format!("\u{feff}{lines}"))
+        .write("utf16", utf16)
+        .write("list", both.to_string())
+        .write("pretty-list", format!("{both:#}"))
+        .write("pretty", format!("{:#}\n{false_one:#}", honest["messages"]))
+        .write("wrapped", json!({"runs": both}).to_string())
+        .write("exchange", format!("{honest}\n{exchange}"))
+        .write("logs/a.json", format!("{honest:#}"))
+        .write("logs/b/c.JSONL", false_one.to_string())
+        .write("logs/notes.txt", "no log")
+        .write("logs/.hidden/d.json", "no log");
+    let (_, expected) = scan(&folder, "lines");
+    assert_eq!((&expected["totals"]["replies"], &expected["findings"][0]["line"]), (&json!(2), &json!(3)));
+    for name in ["marked", "utf16", "list", "pretty-list", "pretty", "wrapped", "exchange", "logs"] {
+        let (code, found) = scan(&folder, name);
+        assert_eq!((code, &found["totals"]), (1, &expected["totals"]), "{name}");
+    }
+    let piped = folder.command("scan --json").stdin(File::open(folder.path("lines")).unwrap()).output().unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&piped.stdout).unwrap()["totals"], expected["totals"]);
+}
+
+#[test]
+fn text_that_comes_with_a_call_is_checked_before_its_result() {
+    let mut early = messages("Bye.");
+    early[1]["content"] = "Its code is ZX90441.".into();
+    early[2]["content"] = "ZX90441".into();
+    let (code, found) = scan(Folder::new().write("a.json", early.to_string()), "a.json");
+    assert_eq!((code, &found["findings"][0]["message"]), (1, &json!(1)));
+}
+
+#[test]
+fn findings_keep_the_order_of_the_input() {
+    let (_, found) = scan(Folder::new().write("a", format!("{}\n", false_one()).repeat(2000)), "a");
+    let lines = found["findings"].as_array().unwrap().iter().map(|finding| finding["line"].as_u64().unwrap());
+    assert!(lines.eq(1..=2000));
+}
+
+#[test]
+fn bad_lines_are_named_and_counted_and_the_rest_go_on() {
+    let folder = Folder::new();
+    let lines = format!("{{\"messages\": [\n{}\n{{\"level\": 3}}\n", false_one());
+    folder.write("a", [lines.as_bytes(), b"[\"\xe9\"]\n", honest().to_string().as_bytes()].concat());
+    folder.write("a.gz", b"\x1f\x8b\x08\0\n\n").write("empty", "").write("good", honest().to_string());
+    let causes = ["a:1: the transcript is not JSON", "a:3: it holds neither", "a:4: the text is not UTF-8"];
+    folder.refuses("scan a", 2, &causes);
+    folder.refuses("scan gone a.gz good", 2, &["gone: cannot read it", "a.gz: cannot read it: it is compressed"]);
+    folder.refuses("scan empty", 2, &["nothing was checked"]);
+    let (_, found) = scan(&folder, "a");
+    assert_eq!([&found["totals"]["bad_lines"], &found["totals"]["replies"], &found["bad_lines"][1]["line"]], [3, 2, 3]);
+    assert_eq!(folder.json("scan good")["findings"], json!([]));
+    folder.write("c.toml", "nonsense = [").refuses("scan good --config c.toml", 2, &["c.toml"]);
+}
