@@ -74,12 +74,6 @@ pub fn find(text: &str) -> Option<&str> {
     if let Some(code) = head.lines().take(MAX_PROSE_LINES).chain([last.as_str()]).find_map(exit_code) {
         return if code == 0 { None } else { Some(exception(text).unwrap_or(text)) };
     }
-    if head.lines().any(is_log_line) {
-        return None;
-    }
-    if let Some(exception) = exception(text) {
-        return Some(exception);
-    }
     let is_short = text.len() <= HEAD_BYTES && head.lines().count() <= MAX_PROSE_LINES;
     // A document's title names no cause, as "Build failed: no compiler" does.
     let is_prose_error = (is_short || first.contains(" failed: ")) && prose::tells_of_failure(first);
@@ -87,12 +81,17 @@ pub fn find(text: &str) -> Option<&str> {
     let is_flagged =
         first.starts_with("meta=") && [" isError=True", " is_error=True"].iter().any(|flag| tail(text).contains(flag));
     let is_error = names_exception(text) || is_error_line(first) || is_prose_error || is_flagged;
-    if is_error { Some(text) } else { None }
+    let error = exception(text).or(if is_error { Some(text) } else { None })?;
+    if head.lines().any(is_log_line) { None } else { Some(error) }
 }
 
 /// The exception of the Python traceback that a text is, or ends in.
 pub fn exception(text: &str) -> Option<&str> {
     let is_traceback = text.starts_with(TRACEBACK);
+    // Searching backwards is slow, and nearly every text is spared it.
+    if !is_traceback && !tail(text).contains("Traceback") {
+        return None;
+    }
     let frames = match tail(text).rsplit_once(TRACEBACK) {
         Some((_, frames)) => frames,
         None if is_traceback => tail(text),
@@ -144,11 +143,12 @@ fn is_log_line(line: &str) -> bool {
 
 /// The code in a line such as "Exit code: 1" or "Process exited with code 1".
 fn exit_code(line: &str) -> Option<i64> {
-    let (before, after) = EXIT_LABELS.iter().find_map(|label| line.split_once(label))?;
-    let subject = before.trim_start_matches(['[', '(', '<']);
-    if !(subject.is_empty() || subject.starts_with("process ") || subject.starts_with("command ")) {
-        return None;
-    }
+    let line = line.trim_start_matches(['[', '(', '<']);
+    let after = if line.starts_with("process ") || line.starts_with("command ") {
+        EXIT_LABELS.iter().find_map(|label| line.split_once(label))?.1
+    } else {
+        EXIT_LABELS.iter().find_map(|label| line.strip_prefix(label))?
+    };
     after.trim_matches([' ', ':', '=', '.', ']', ')', '>']).parse().ok()
 }
 

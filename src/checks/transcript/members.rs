@@ -31,7 +31,9 @@ pub enum Role {
 }
 
 fn role(key: &str) -> Option<Role> {
-    Some(match word(key).replace(['_', '-'], "").as_str() {
+    let mut name = word(key);
+    name.retain(|c| !matches!(c, '_' | '-'));
+    Some(match name.as_str() {
         "iserror" | "haserror" => Role::ErrorFlag,
         "success" | "ok" | "succeeded" | "successful" | "issuccess" | "成功" => Role::Success,
         "timedout" => Role::TimedOut,

@@ -78,7 +78,9 @@ pub fn tells_of_failure(line: &str) -> bool {
 }
 
 fn has_failed_subject(clause: &str) -> bool {
-    PREDICATES.iter().filter_map(|predicate| clause.split_once(predicate)).any(|(subject, rest)| {
+    // Ruling a predicate out costs much less than finding its place.
+    let held = PREDICATES.iter().filter(|predicate| clause.contains(**predicate));
+    held.filter_map(|predicate| clause.split_once(predicate)).any(|(subject, rest)| {
         // "3 tests failed" is a count, "marked as failed" a change, and "no job failed" a denial.
         let is_report = subject.starts_with(|c: char| c.is_ascii_digit())
             || subject
