@@ -34,7 +34,8 @@ pub fn render(mention: &Mention, reply: &str, place: &str) -> String {
     lines.join("\n") + "\n"
 }
 
-fn evidence(Citation { document_id, line, before, quote, after, .. }: &Citation) -> String {
+fn evidence(citation: &Citation) -> String {
+    let (Citation { document_id, line, before, after, .. }, quote) = (citation, citation.passage());
     let shown = first_chars(quote, EVIDENCE_CHARS);
     let after = if shown.len() < quote.len() { "…".to_owned() } else { trailing(after) };
     let (id, before, shown) = (visible(document_id), leading(before), visible(shown));

@@ -58,7 +58,7 @@ pub struct Records<R> {
     place: Place,
     /// The line on which the list of records opens that is being read.
     list_line: Option<u64>,
-    /// Set once a record has overrun, so that no byte is read more than twice.
+    /// Set once a record has overrun, so that many damaged lines cost no more than their length.
     is_strict: bool,
 }
 
@@ -113,7 +113,7 @@ impl<R: Read> Records<R> {
                 b' ' | b'\t' | b'\r' => indent += 1,
                 b',' if self.list_line.is_some() => {}
                 b']' if self.list_line.is_some() => (self.list_line, self.place.record) = (None, None),
-                b'[' if self.list_line.is_none() && self.opens_list_of_records()? => {
+                b'[' if self.list_line.is_none() && self.opens_list_of_records(indent)? => {
                     (self.list_line, self.place.record) = (Some(self.place.line), Some(0));
                 }
                 0xEF if self.peek(2)?.is_some() && self.rest().starts_with(BYTE_ORDER_MARK) => self.advance(2),
@@ -124,12 +124,12 @@ impl<R: Read> Records<R> {
     }
 
     /// A list of messages is one record, so the first entry decides.
-    fn opens_list_of_records(&mut self) -> io::Result<bool> {
+    fn opens_list_of_records(&mut self, margin: usize) -> io::Result<bool> {
         let mut first = 1;
         while first < READ_BYTES && self.peek(first)?.is_some_and(|byte| byte.is_ascii_whitespace()) {
             first += 1;
         }
-        let mut boundary = Boundary::new(0, true, self.is_strict);
+        let mut boundary = Boundary::new(margin, true, self.is_strict);
         let mut fed = first;
         let length = loop {
             if let Some(length) = boundary.feed(&self.rest()[fed..]) {

@@ -29,6 +29,7 @@ fn records_are_found_in_any_layout_and_after_any_damage() {
         ("{\n\"messages\": [\n{\"role\": \"user\"},\n{\"role\": \"user\"}\n]\n}\nGOOD", "1 7"),
         ("[\n  {\"role\": \"user\"},\n  {\"role\": \"user\"}\n]", "1"),
         (r#"[{"type": "custom_tool_call", "call_id": "a", "input": "b"}, {"role": "user"}]"#, "1"),
+        (r#"[{"role": "user", "content": "[{\"role\": \"user\", \"content\": \"a\"}]"}, {"role": "user"}]"#, "1"),
         ("[GOOD,\nGOOD,\n{\"messages", "1.0 2.1 3.2! 1!"),
         ("[\n  GOOD,\n  {\"a\": \"cut\n  GOOD\n]", "2.0 3.1! 4.2"),
         ("{\"messages\": [\nGOOD\nGOOD", "1! 2 3"),

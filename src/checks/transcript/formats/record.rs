@@ -42,6 +42,8 @@ pub fn read_record(json: &str) -> Result<Vec<Conversation>> {
 pub fn is_record(json: &str) -> bool {
     match parse(json) {
         Ok(Value::List(_)) => true,
+        // What a message says may itself be a transcript.
+        Ok(Value::Object(entry)) if entry.has("role") && entry.has("content") => false,
         Ok(Value::Object(entry)) if entry.has("call_id") && entry.has("type") => false,
         Ok(Value::Object(entry)) if ["role", "type", "content"].iter().any(|key| entry.has(key)) => {
             read_record(json).is_ok()

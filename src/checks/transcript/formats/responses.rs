@@ -85,8 +85,8 @@ fn vendors_call(builder: &mut Builder, item: &Object<'_>, tool: &str) -> Result<
     let id = call.id.clone();
     builder.call(call)?;
     let status = item.text("status");
-    let (text, mut state) = if item.has("error") || status == "failed" {
-        let error = item.text("error");
+    let error = item.text("error");
+    let (text, mut state) = if !error.is_empty() || status == "failed" {
         (error.to_string(), content::failure(&error))
     } else {
         let text = vendors_result(builder, item)?;
