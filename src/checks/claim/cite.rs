@@ -56,7 +56,8 @@ pub fn candidates(passages: &[Passage]) -> Vec<Citation> {
     citations
 }
 
-fn cite(id: &str, text: &Text, range: Range<usize>) -> Citation {
+/// A citation of that range of the body.
+pub fn cite(id: &str, text: &Text, range: Range<usize>) -> Citation {
     let quote = text.slice(range.clone());
     let (start, end) = (text.position(range.start), text.position(range.end));
     let (before, reading, after) = text.in_sentences(&range);

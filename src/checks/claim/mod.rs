@@ -7,6 +7,7 @@ mod batch;
 mod cite;
 mod context;
 mod habits;
+mod locate;
 mod message;
 mod needle;
 mod search;
@@ -22,15 +23,13 @@ use std::{ops::Range, sync::Arc};
 pub use self::{
     answer::{Quotation, QuotationKind, quotations, quoted_passages},
     batch::Batch,
-    cite::{cite_whole, of_fact},
+    cite::{cite, cite_whole, of_fact},
     context::in_context,
+    locate::Locator,
+    search::Tier,
     validate::validate,
 };
-use self::{
-    cite::Passage,
-    message::Fault,
-    search::{Search, Tier},
-};
+use self::{cite::Passage, message::Fault, search::Search};
 use crate::{
     api::{
         error::Result,

@@ -3,9 +3,12 @@
 //! It asks whether the agent observed what it says, and does not judge meaning.
 
 mod actions;
+mod budget;
+mod citations;
 mod evidence;
 mod feedback;
 mod finding;
+mod quotes;
 mod response;
 mod scope;
 mod settings;
@@ -13,7 +16,10 @@ mod values;
 mod view;
 mod words;
 
-use self::{evidence::Evidence, view::View};
+#[cfg(test)]
+mod tests;
+
+use self::{budget::Budget, evidence::Evidence, view::View};
 pub use self::{
     finding::{Finding, Findings, Location},
     settings::{Settings, ToolEffect},
@@ -49,11 +55,16 @@ pub struct Checker<'a> {
     evidence: Evidence<'a>,
     /// What has been pushed since the last reply was checked.
     unread: Vec<&'a Item>,
+    numbering: citations::Numbering,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(settings: &'a Settings, tools: &'a [Tool]) -> Self {
-        Self { evidence: Evidence::new(settings, tools), unread: Vec::new() }
+        Self {
+            evidence: Evidence::new(settings, tools),
+            unread: Vec::new(),
+            numbering: citations::Numbering::default(),
+        }
     }
 
     pub fn push(&mut self, item: &'a Item) {
@@ -66,11 +77,18 @@ impl<'a> Checker<'a> {
             self.evidence.push(item);
         }
         let view = View::of(&reply.text);
-        let scopes = scope::Scopes::default();
+        let budget = Budget::default();
+        let (mut findings, scopes) = citations::judge(&view, reply, &mut self.evidence, &mut self.numbering, &budget);
+        let quotes = quotes::judge(&view, reply.has_calls, &self.evidence, &scopes, &budget);
+
         let mut mentions = values::find(&view);
         mentions.retain(|mention| !view.is_example(mention.range.start));
-        let mut findings = actions::judge(&view, &mentions, &self.evidence);
-        findings.extend(values::judge(&view, &mentions, &self.evidence, &scopes));
+        findings.extend(actions::judge(&view, &mentions, &self.evidence));
+        // A quote answers for the values in it.
+        let values = values::judge(&view, &mentions, &self.evidence, &scopes).into_iter();
+        findings
+            .extend(values.filter(|value| view::holding(&quotes, value.range.start, |quote| &quote.range).is_none()));
+        findings.extend(quotes);
         Findings::new(findings)
     }
 

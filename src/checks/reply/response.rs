@@ -12,7 +12,7 @@ use crate::{
         limits,
         proto::{CheckReplyResponse, Citation, Mention, Span},
     },
-    checks::text::Text,
+    checks::{claim, text::Text},
 };
 
 /// Leaves room for the feedback, and for the rest of a response that carries the mentions.
@@ -80,5 +80,5 @@ fn mention(reply: &Text, finding: &Finding) -> Mention {
 fn cite(place: &Location, evidence: &Evidence) -> Citation {
     let source = &evidence.texts()[place.text];
     let range = source.text().reading().source_range(evidence.clamp(place, CITED_BYTES));
-    Citation { document_id: source.id.to_string(), quote: source.text().slice(range).to_owned(), ..Citation::default() }
+    claim::cite(&source.id, source.text(), range)
 }

@@ -68,6 +68,15 @@ pub fn after<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
     first_chars(slice(text, range.end..end), REACH_CHARS).trim_end()
 }
 
+/// Where the sentences of `text` end, in order. The last may end with the text, which is not given.
+pub fn ends(text: &str) -> impl Iterator<Item = usize> {
+    let mut last = 0;
+    text.char_indices().filter(|&(_, c)| may_end(c)).filter_map(move |(offset, c)| {
+        last = if offset < last { None } else { end_at(text, offset, c) }?;
+        Some(last)
+    })
+}
+
 /// Whether the white space at `gap` holds the end of a block, and not just of a wrapped line.
 pub fn ends_block_within(text: &str, gap: Range<usize>) -> bool {
     let mut line_ends = slice(text, gap.clone()).char_indices().filter(|&(_, c)| chars::is_line_end(c));

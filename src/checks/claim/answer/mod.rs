@@ -13,12 +13,7 @@ use std::{borrow::Cow, ops::Range};
 use self::inline::Pairing;
 use crate::{
     api::{limits, proto::Claim},
-    checks::text::{
-        chars::is_letter_or_digit,
-        lines,
-        markdown::{self, Part},
-        slice,
-    },
+    checks::text::{chars::is_letter_or_digit, lines, markdown, slice},
 };
 
 const SURROUNDING_BYTES: usize = 128;
@@ -87,7 +82,7 @@ pub fn quotations(answer: &str) -> Vec<Quotation> {
     if !answer.contains('>') && marks::find(answer, 0..answer.len()).next().is_none() {
         return Vec::new();
     }
-    let mut code = code_ranges(answer).peekable();
+    let mut code = markdown::code(answer).peekable();
     let mut is_code = |offset: usize| {
         while code.next_if(|range| range.end <= offset).is_some() {}
         code.peek().is_some_and(|range| range.start <= offset)
@@ -111,12 +106,6 @@ pub fn quotations(answer: &str) -> Vec<Quotation> {
     found.extend(pairing.finish().map(Quotation::inline));
     found.retain(|quotation| slice(answer, quotation.range.clone()).contains(is_letter_or_digit));
     found
-}
-
-/// Most answers have no code, and are spared the parser.
-fn code_ranges(answer: &str) -> impl Iterator<Item = Range<usize>> {
-    let parsed = if answer.contains('`') || answer.contains("~~~") { answer } else { "" };
-    markdown::parts(parsed, 0).filter(|(part, _)| *part == Part::Code).map(|(_, range)| range)
 }
 
 /// Where the paragraph, list item or heading ends that starts on the line at `start`.

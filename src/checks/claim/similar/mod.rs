@@ -55,6 +55,12 @@ impl<'a> Similar<'a> {
         self.best.truncate(CANDIDATES);
     }
 
+    /// How like the quote the best passage is, up to 1, and where its text's reading has it.
+    pub fn best(&self) -> Option<(f32, Range<usize>)> {
+        let (similarity, passage) = self.best.first()?;
+        Some((*similarity, passage.text.reading().range_of(passage.range.clone())))
+    }
+
     /// Best first.
     pub fn passages(&self) -> Vec<Passage<'a>> {
         self.best.iter().map(|(_, passage)| passage.clone()).collect()

@@ -34,7 +34,10 @@ const LIKING: [&str; 4] = ["would ", "'d ", "’d ", "you "];
 pub fn find(prose: &str, sentences: &[Sentence], markers: &[Marker]) -> Vec<Range<usize>> {
     let lower = prose.to_ascii_lowercase();
     let mut examples = Vec::new();
-    if !OFFERS.iter().chain(&COMPARISONS).any(|cue| lower.contains(cue)) {
+    let present =
+        |cues: &[&'static str]| -> Vec<&str> { cues.iter().copied().filter(|cue| lower.contains(cue)).collect() };
+    let (offers, comparisons) = (present(&OFFERS), present(&COMPARISONS));
+    if offers.is_empty() && comparisons.is_empty() {
         return examples;
     }
     // Whether each sentence is, or ends by announcing, an example.
@@ -49,7 +52,7 @@ pub fn find(prose: &str, sentences: &[Sentence], markers: &[Marker]) -> Vec<Rang
             examples.push(start..end);
             announces.push(true);
         } else {
-            let found = in_sentence(words);
+            let found = in_sentence(words, &offers, &comparisons);
             announces.push(words.ends_with([':', '：']) && found.last().is_some_and(|last| last.end == words.len()));
             examples.extend(found.into_iter().map(|range| start + range.start..start + range.end));
         }
@@ -64,12 +67,14 @@ fn is_cited(markers: &[Marker], range: Range<usize>) -> bool {
 }
 
 /// Each example runs from its cue to the end of the brackets that it stands in, or of the sentence.
-fn in_sentence(words: &str) -> Vec<Range<usize>> {
-    let places = |cues: &'static [&str]| cues.iter().flat_map(|cue| words.match_indices(*cue));
-    let mut cues: Vec<(usize, &str)> = places(&OFFERS).collect();
-    if REQUESTS.iter().any(|request| words.contains(request)) {
+fn in_sentence(words: &str, offers: &[&str], comparisons: &[&str]) -> Vec<Range<usize>> {
+    let places = |cues: &[&str]| -> Vec<(usize, &str)> {
+        cues.iter().filter(|cue| words.contains(**cue)).flat_map(|cue| words.match_indices(*cue)).collect()
+    };
+    let (mut cues, compared) = (places(offers), places(comparisons));
+    if !compared.is_empty() && REQUESTS.iter().any(|request| words.contains(request)) {
         let is_verb = |start: usize| LIKING.iter().any(|word| split(words, start).0.ends_with(word));
-        cues.extend(places(&COMPARISONS).filter(|&(start, _)| !is_verb(start)));
+        cues.extend(compared.into_iter().filter(|&(start, _)| !is_verb(start)));
     }
     cues.sort_unstable();
     let mut examples: Vec<Range<usize>> = Vec::new();

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::{holding, prose::Prose};
 use crate::checks::{
     claim::{Quotation, QuotationKind},
-    text::{self, chars, sentence, slice},
+    text::{self, chars, markdown::after_list_marker, sentence, slice},
 };
 
 /// A shorter line was ended on purpose.
@@ -98,19 +98,6 @@ fn after_item_marker(line: &str) -> Option<&str> {
     }
 }
 
-fn after_list_marker(line: &str) -> Option<&str> {
-    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let markers: &[char] = if after_digits.len() < line.len() { &['.', ')'] } else { &['-', '*', '+'] };
-    after_digits.strip_prefix(markers).filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
-}
-
-fn sentence_ends(line: &str) -> impl Iterator<Item = usize> {
-    line.match_indices(['.', '!', '?', '。', '！', '？']).filter_map(|(start, stop)| {
-        let rest = sentence::after(line, &(start..start + stop.len()));
-        (!rest.contains(|c: char| c.is_alphanumeric() || c == ' ')).then_some(start + stop.len() + rest.len())
-    })
-}
-
 fn goes_on(prose: &str, last: &Line, next: &Line) -> bool {
     let (before, after) = (slice(prose, last.range.clone()), slice(prose, next.range.clone()));
     let continues_block = matches!(
@@ -159,7 +146,7 @@ fn split_line(prose: &str, line: &Line, quotations: &[Quotation]) -> impl Iterat
         holding(quotations, end, |quotation| &quotation.range).is_some_and(|found| found.kind == QuotationKind::Inline)
     };
     let mut start = line.range.start;
-    let ends = sentence_ends(slice(prose, line.range.clone())).map(|end| line.range.start + end);
+    let ends = sentence::ends(slice(prose, line.range.clone())).map(|end| line.range.start + end);
     let ends = ends.filter(move |&end| line.block != Block::TableRow && !is_quoted(end));
     ends.chain([line.range.end]).filter_map(move |end| {
         let words = slice(prose, std::mem::replace(&mut start, end)..end).trim_start();

@@ -3,7 +3,10 @@
 use std::{collections::HashSet, ops::Range};
 
 use super::{holding, is_within, layout::Line, prose::Prose};
-use crate::checks::text::{chars, slice, split};
+use crate::checks::{
+    claim::{Quotation, QuotationKind},
+    text::{chars, slice, split},
+};
 
 const LONGEST_BYTES: usize = 80;
 /// A wider range is an interval.
@@ -61,14 +64,17 @@ pub struct Marker {
 }
 
 /// The markers in order. They are blanked, and so are numbers that only look like one.
-pub fn find(prose: &mut Prose, lines: &[Line], inline_code: &[Range<usize>]) -> Vec<Marker> {
+pub fn find(prose: &mut Prose, lines: &[Line], inline_code: &[Range<usize>], quotations: &[Quotation]) -> Vec<Marker> {
     let text = prose.original;
     let mut markers: Vec<Marker> = Vec::new();
     let mut used = HashSet::new();
     // The brackets beyond ASCII end in the second and third of these bytes.
     for last_byte in memchr::memchr3_iter(b'[', 0x90, 0xBB, text.as_bytes()) {
         let start = text.floor_char_boundary(last_byte);
-        if prose.is_blanked(start) || is_within(inline_code, start) {
+        // One in quote marks was copied from the source, and names one of the source's own.
+        let quotation = holding(quotations, start, |quotation| &quotation.range);
+        let is_copied = quotation.is_some_and(|quotation| quotation.kind == QuotationKind::Inline);
+        if is_copied || prose.is_blanked(start) || is_within(inline_code, start) {
             continue;
         }
         let Some(mut marker) = parse(text, start) else { continue };

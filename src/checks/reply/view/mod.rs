@@ -7,7 +7,7 @@ mod layout;
 mod markers;
 mod prose;
 
-use std::ops::Range;
+use std::{cell::OnceCell, ops::Range};
 
 use self::prose::Prose;
 pub use self::{
@@ -26,7 +26,7 @@ pub struct View<'a> {
     inline_code: Vec<Range<usize>>,
     quotations: Vec<Quotation>,
     markers: Vec<Marker>,
-    examples: Vec<Range<usize>>,
+    examples: OnceCell<Vec<Range<usize>>>,
 }
 
 impl<'a> View<'a> {
@@ -36,11 +36,10 @@ impl<'a> View<'a> {
         let mut quotations = claim::quotations(text);
         quotations.retain(|quotation| !prose.is_blanked(quotation.range.start));
         let lines = layout::lines(&mut prose);
-        let markers = markers::find(&mut prose, &lines, &inline_code);
+        let markers = markers::find(&mut prose, &lines, &inline_code, &quotations);
         let prose = prose.finish();
         let sentences = layout::sentences(&prose, &lines, &quotations);
-        let examples = examples::find(&prose, &sentences, &markers);
-        Self { text, prose, sentences, inline_code, quotations, markers, examples }
+        Self { text, prose, sentences, inline_code, quotations, markers, examples: OnceCell::new() }
     }
 
     pub fn text(&self) -> &'a str {
@@ -73,7 +72,7 @@ impl<'a> View<'a> {
     }
 
     pub fn is_example(&self, offset: usize) -> bool {
-        is_within(&self.examples, offset)
+        is_within(self.examples.get_or_init(|| examples::find(&self.prose, &self.sentences, &self.markers)), offset)
     }
 
     /// Whether it is in quote marks or in a block quote.

@@ -40,8 +40,7 @@ impl<'a> Prose<'a> {
     pub fn blank_code(&mut self) -> Vec<Range<usize>> {
         let text = self.original;
         let mut spans = Vec::new();
-        let parsed = if text.contains('`') || text.contains("~~~") { text } else { "" };
-        for (_, range) in markdown::parts(parsed, 0).filter(|(part, _)| *part == markdown::Part::Code) {
+        for range in markdown::code(text) {
             let code = slice(text, range.clone());
             if code.starts_with("~~~") || (code.starts_with("```") && code.contains('\n')) {
                 self.blank(range);

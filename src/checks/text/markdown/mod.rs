@@ -69,8 +69,14 @@ pub fn is_in_code_span(text: &str, offset: usize) -> bool {
     memchr::memchr_iter(b'`', line).count() % 2 == 1
 }
 
+/// The code spans and fenced code blocks of `text`. Most texts have none, and are spared the parser.
+pub fn code(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let parsed = if text.contains('`') || text.contains("~~~") { text } else { "" };
+    parts(parsed, 0).filter(|(part, _)| *part == Part::Code).map(|(_, range)| range)
+}
+
 /// What follows the bullet or the number with which `line` starts, if it starts a list item.
-pub(super) fn after_list_marker(line: &str) -> Option<&str> {
+pub fn after_list_marker(line: &str) -> Option<&str> {
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let markers: &[char] = if after_digits.len() < line.len() { &['.', ')'] } else { &['-', '*', '+'] };
     after_digits.strip_prefix(markers).filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
