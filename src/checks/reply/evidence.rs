@@ -197,6 +197,11 @@ impl<'a> Evidence<'a> {
     fn push_source(&mut self, passage: &'a Passage) {
         let index = self.add(EvidenceText::of(Role::Source, passage));
         self.sources.push(index);
+        // An id such as `lease.md` is a name that the model saw, and one such as `document 3` is only ours.
+        let is_name = passage.id.contains(char::is_alphabetic) && !passage.id.contains(' ');
+        if is_name {
+            self.add(EvidenceText::new(Role::Source, format!("{}#id", passage.id), &passage.id));
+        }
         if !passage.title.is_empty() {
             self.add(EvidenceText::new(Role::Source, format!("{}#title", passage.id), &passage.title));
         }

@@ -55,7 +55,8 @@ fn feedback_never_supports_what_it_refused() {
             let mut again = script.clone();
             again.add(&format!("assistant: {reply}"));
             again.add(&format!("{carrier}{}", first.feedback));
-            assert_eq!(refused(&again.check(&reply, format)), refused(&first), "{carrier}{reply:?}");
+            let still = refused(&again.check(&reply, format));
+            assert!(refused(&first).iter().all(|span| still.contains(span)), "{carrier}{reply:?}");
         }
     }
 }
