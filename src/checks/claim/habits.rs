@@ -27,6 +27,9 @@ fn unbracketed(quote: &str) -> Option<String> {
 
 /// The quote with double marks around each inner quotation that has single ones.
 fn with_double_marks(quote: &str) -> Option<String> {
+    if !quote.contains('\'') && !quote.contains('‘') {
+        return None;
+    }
     let is_word = |c: Option<char>| c.is_some_and(|c| chars::is_spaced_letter(c) || chars::is_digit(c));
     let (mut respelled, mut done, mut opening) = (String::new(), 0, None);
     for (offset, mark) in quote.match_indices(['\'', '‘', '’']) {
@@ -123,8 +126,8 @@ fn without_stop(bytes: &[u8], extent: &Extent) -> Option<Extent> {
 }
 
 fn without_marks(bytes: &[u8], extent: &Extent) -> Option<Extent> {
-    let opening = bytes.utf8_chunks().next()?.valid().chars().next()?;
-    let closing = bytes.utf8_chunks().last()?.valid().chars().next_back()?;
-    let are_marks = chars::is_quote_mark(opening) && chars::is_quote_mark(closing);
-    are_marks.then(|| extent.less(opening.len_utf8(), closing.len_utf8()))
+    let (head, tail) = (bytes.len().min(char::MAX_LEN_UTF8), bytes.len().saturating_sub(char::MAX_LEN_UTF8));
+    let opening = bytes[..head].utf8_chunks().next()?.valid().chars().next().filter(|&c| chars::is_quote_mark(c))?;
+    let closing = bytes[tail..].utf8_chunks().last()?.valid().chars().next_back()?;
+    chars::is_quote_mark(closing).then(|| extent.less(opening.len_utf8(), closing.len_utf8()))
 }

@@ -44,6 +44,9 @@ impl Occurrence {
     fn question(&self, text: &Text) -> Option<Range<usize>> {
         let (stop, reading) = (self.stop?, text.reading());
         let read = reading.range_of(self.range.clone());
+        let near = reading.as_str().as_bytes()[read.end..].chunks(sentence::REACH_BYTES).next()?;
+        // Most texts have no question mark near. The other two both end in this byte.
+        memchr::memchr2(b'?', 0x9F, near)?;
         let rest = sentence::after(reading.as_str(), &read);
         let (words, _) = rest.split_once(['?', '？', '؟'])?;
         // A comma or an ellipsis leaves open how the sentence goes on.
@@ -129,6 +132,7 @@ impl<'a> Search<'a> {
             Tier::Exact => return exact.filter(|range| fits(range) && is_whole(range)).take(limit).for_each(visitor),
             Tier::Retyped => self.pattern().places(text, starts, &is_sound),
             // A fitting place that cut nothing would have been in an earlier tier.
+            Tier::Cut if !self.pattern().has_occurred() => return exact.filter(fits).take(limit).for_each(visitor),
             Tier::Cut => {
                 merge(Box::new(exact.filter(fits).map(place)), self.pattern().places(text, starts, &is_fitting))
             }

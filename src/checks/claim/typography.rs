@@ -14,7 +14,7 @@ use crate::{
     api::limits,
     checks::text::{
         Reading, Text, chars,
-        marks::{Mark, Role},
+        marks::{align, is_optional},
         plain::Plain,
         reading,
     },
@@ -31,6 +31,7 @@ pub struct Pattern {
     /// Those of its reading, if that differs.
     read: Vec<Spelling>,
     may_have_markup: bool,
+    has_occurred: Cell<bool>,
     gave_up: Cell<bool>,
 }
 
@@ -43,14 +44,27 @@ impl Pattern {
             let unseen: Vec<String> = unseen.filter(|wording| !wording.is_empty()).collect();
             read.extend(Spelling::all(&reading.with_syntax(), &unseen));
         }
-        let may_have_markup =
-            quote.contains(['*', '_', '`', '~', '[', ']', '<', '>', '&', '\\', '/']) || quote.contains("''");
-        Self { written: Spelling::all(quote, &[]), read, may_have_markup, gave_up: Cell::new(false) }
+        let may_have_markup = quote.contains("''")
+            || quote
+                .bytes()
+                .any(|byte| matches!(byte, b'*' | b'_' | b'`' | b'~' | b'['..=b']' | b'<' | b'>' | b'&' | b'/'));
+        Self {
+            written: Spelling::all(quote, &[]),
+            read,
+            may_have_markup,
+            has_occurred: Cell::new(false),
+            gave_up: Cell::new(false),
+        }
     }
 
     /// The plain form of the quote's reading.
     pub fn bytes(&self) -> &[u8] {
         self.read.first().or(self.written.first()).map_or(&[], |spelling| spelling.plain.bytes())
+    }
+
+    /// Whether any search so far has come upon its words, be it at a place that was not admitted.
+    pub fn has_occurred(&self) -> bool {
+        self.has_occurred.get()
     }
 
     pub fn is_complete(&self) -> bool {
@@ -67,9 +81,8 @@ impl Pattern {
         let in_body = if self.may_have_markup && !text.reading().is_verbatim() { &self.written[..] } else { &[] };
         let in_body = in_body.iter().map(|spelling| (spelling, View::Written(text)));
         let in_reading = self.written.iter().chain(&self.read).map(|spelling| (spelling, View::Read(text)));
-        let places = in_body
-            .chain(in_reading)
-            .map(|(spelling, view)| spelling.places(view, starts.clone(), admits, &self.gave_up));
+        let places =
+            in_body.chain(in_reading).map(|(spelling, view)| spelling.places(view, starts.clone(), admits, self));
         places.reduce(merge).unwrap_or_else(|| Box::new(std::iter::empty()))
     }
 }
@@ -126,7 +139,7 @@ impl Spelling {
         view: View<'a>,
         starts: Range<usize>,
         admits: &'a impl Fn(&Occurrence) -> bool,
-        gave_up: &'a Cell<bool>,
+        Pattern { has_occurred, gave_up, .. }: &'a Pattern,
     ) -> Occurrences<'a> {
         let (text, plain, original, near) = match view {
             View::Written(text) => (text, text.plain_as_written(), text.body(), starts.clone()),
@@ -136,6 +149,7 @@ impl Spelling {
         let mut comparisons = SPARE_COMPARISONS + COMPARISONS_PER_BYTE * text.body().len();
         let occurrences = self.needle.occurrences(plain.bytes(), core_starts).take_while(|_| !gave_up.get());
         Box::new(occurrences.filter_map(move |core_start| {
+            has_occurred.set(true);
             let Match { extent, found, range } =
                 self.extents.iter().find_map(|extent| self.extend(plain, original, extent, core_start))?;
             let source = match view {
@@ -187,35 +201,4 @@ impl Spelling {
         }
         Some(Match { extent, found, range })
     }
-}
-
-fn is_optional(mark: &Mark) -> bool {
-    mark.role() != Role::Literal
-}
-
-/// Finds each of the `quoted` marks among the `actual` ones, at the same distance from their origins and passing
-/// over only optional ones. If none is missing, returns the last that was found; the quote's own hyphenation
-/// need not be.
-fn align<'a, 'b>(
-    quoted: impl Iterator<Item = &'b Mark>,
-    quoted_origin: usize,
-    actual: &mut (impl Iterator<Item = &'a Mark> + Clone),
-    actual_origin: usize,
-) -> Option<Option<&'a Mark>> {
-    let mut last = None;
-    for wanted in quoted {
-        let offset = wanted.plain_offset() + actual_origin - quoted_origin;
-        loop {
-            match actual.clone().next().filter(|mark| mark.plain_offset() <= offset) {
-                Some(mark) if mark.plain_offset() == offset && mark.reads_as(wanted) => {
-                    last = actual.next();
-                    break;
-                }
-                Some(mark) if is_optional(mark) => _ = actual.next(),
-                None if wanted.role() == Role::Hyphenation => break,
-                _ => return None,
-            }
-        }
-    }
-    Some(last)
 }

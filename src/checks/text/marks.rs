@@ -53,14 +53,6 @@ impl Mark {
     pub fn range(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
-
-    pub fn role(&self) -> Role {
-        self.role
-    }
-
-    pub fn reads_as(&self, other: &Self) -> bool {
-        self.symbol == other.symbol
-    }
 }
 
 /// The end, symbol and role of what has the form of a citation mark at `start`: `[7]`, `[3, 5]` or `[^note]`.
@@ -96,4 +88,35 @@ fn is_index(before: &str, inside: &str, after: &str) -> bool {
         || after.starts_with(|c| is_digit(c) || c == '(')
         || after.trim_start_matches(' ').starts_with('=')
         || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(|c: char| c.is_lowercase() || is_digit(c)))
+}
+
+pub fn is_optional(mark: &Mark) -> bool {
+    mark.role != Role::Literal
+}
+
+/// Finds each of the `quoted` marks among the `actual` ones, at the same distance from their origins and passing
+/// over only optional ones. If none is missing, returns the last that was found; the quote's own hyphenation
+/// need not be.
+pub fn align<'a, 'b>(
+    quoted: impl Iterator<Item = &'b Mark>,
+    quoted_origin: usize,
+    actual: &mut (impl Iterator<Item = &'a Mark> + Clone),
+    actual_origin: usize,
+) -> Option<Option<&'a Mark>> {
+    let mut last = None;
+    for wanted in quoted {
+        let offset = wanted.plain_offset() + actual_origin - quoted_origin;
+        loop {
+            match actual.clone().next().filter(|mark| mark.plain_offset() <= offset) {
+                Some(mark) if mark.plain_offset() == offset && mark.symbol == wanted.symbol => {
+                    last = actual.next();
+                    break;
+                }
+                Some(mark) if is_optional(mark) => _ = actual.next(),
+                None if wanted.role == Role::Hyphenation => break,
+                _ => return None,
+            }
+        }
+    }
+    Some(last)
 }

@@ -36,7 +36,7 @@ impl Position {
         let mut sums = block.get(following.len()).map_or([0; 3], |&last| Self::step(last, 0));
         for (&byte, &next) in block.iter().zip(following) {
             let step = Self::step(byte, next);
-            sums = [sums[0] + step[0], sums[1] + step[1], sums[2] + step[2]];
+            sums = [sums[0].wrapping_add(step[0]), sums[1].wrapping_add(step[1]), sums[2].wrapping_add(step[2])];
         }
         sums.into()
     }

@@ -10,6 +10,7 @@ use icu_properties::{CodePointSetData, props::SentenceTerminal};
 use super::{BYTE_ORDER_MARK, chars, first_chars, markdown::after_list_marker, reading::BREAK, slice, split};
 
 const REACH_CHARS: usize = 200;
+pub const REACH_BYTES: usize = REACH_CHARS * char::MAX_LEN_UTF8;
 /// How far to look on either side of a possible end, which bounds the work whatever the text.
 const SIGHT_BYTES: usize = 256;
 

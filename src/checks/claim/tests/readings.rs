@@ -66,6 +66,7 @@ fn a_cut_that_only_the_reading_shows_is_offered_the_whole() {
         ("<style>free ride</style>", "free ride", "<style>free ride</style>", "a style"),
         ("[x](/unsafe)", "safe", "](/unsafe)", "inside a word"),
         ("Dogs ride free? No.", "Dogs ride free.", "Dogs ride free?", "asks"),
+        ("狗可以上船？", "狗可以上船。", "狗可以上船？", "asks"),
         ("Dogs ride free in May?", "Dogs ride free.", "Dogs ride free in May?", "asks"),
     ] {
         let check = checked(body, quote);

@@ -49,6 +49,12 @@ impl Builder<'_> {
         let words = &rest.as_bytes()[..ascii_words(rest.as_bytes())];
         if let Some(&last) = words.last() {
             self.advance_to(c);
+            // Most words end in a stop that is no part of a number and takes the place of the space after it.
+            if let [stop @ (b',' | b'.'), b' ', ..] = rest.as_bytes()[words.len()..] {
+                self.plain.copy(&rest.as_bytes()[..=words.len()], offset);
+                (self.last, self.previous) = (Some(stop.into()), Some(' '));
+                return words.len() + 2;
+            }
             self.plain.copy(words, offset);
             (self.last, self.previous) = (Some(last.into()), Some(last.into()));
             return words.len();
@@ -109,6 +115,7 @@ impl Builder<'_> {
     }
 
     /// Settles the white space before `next`.
+    #[inline]
     fn advance_to(&mut self, next: char) {
         if let Some(space) = self.space.take()
             && self.last.is_some_and(|last| space_matters(last, next))
@@ -144,25 +151,28 @@ fn hyphenates(before: &str, c: char, after: &str) -> bool {
 
 /// The length of the ASCII words, one space apart, at the start of `bytes`. They are their own plain form.
 fn ascii_words(bytes: &[u8]) -> usize {
-    const WORD: u8 = 1;
-    const SPACE: u8 = 2;
-    static KINDS: [u8; 256] = {
-        let mut kinds = [0; 256];
-        let mut byte = 0u8;
-        while byte.is_ascii() {
-            kinds[byte as usize] = if byte == b' ' { SPACE } else { WORD * byte.is_ascii_alphanumeric() as u8 };
-            byte += 1;
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    const TOPS: u64 = ONES << 7;
+    // Tests eight bytes at once, and sets the top bit of each that is in the range.
+    let within = |chunk: u64, first: u8, last: u8| {
+        let reaches = |bound: u8| (chunk & !TOPS) + ONES * u64::from(0x80 - bound);
+        reaches(first) & !reaches(last + 1) & !chunk & TOPS
+    };
+    // A space is allowed only after a word.
+    let (mut length, mut follows_space) = (0, 0x80);
+    loop {
+        let rest = &bytes[length..];
+        let padded = || std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0));
+        let chunk = u64::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(padded));
+        let spaces = within(chunk, b' ', b' ');
+        let words = within(chunk | (ONES * 0x20), b'a', b'z') | within(chunk, b'0', b'9');
+        let stops = TOPS & !(words | (spaces & !(spaces << 8 | follows_space)));
+        if stops != 0 {
+            length += stops.trailing_zeros() as usize / 8;
+            break;
         }
-        kinds
-    };
-    let mut allowed = WORD;
-    let continues = |&&byte: &&u8| {
-        let kind = KINDS[byte as usize] & allowed;
-        // A space is allowed only after a word. A branch here would be mispredicted at every word.
-        allowed = WORD | (kind << 1);
-        kind != 0
-    };
-    let length = bytes.iter().take_while(continues).count();
+        (length, follows_space) = (length + 8, spaces >> 56);
+    }
     // The last letter may have a combining mark.
     let length = if bytes.get(length).is_some_and(|byte| !byte.is_ascii()) { length.saturating_sub(1) } else { length };
     bytes[..length].trim_ascii_end().len()

@@ -79,6 +79,7 @@ impl Plain {
     }
 
     /// Appends bytes that stand one for one for those at `original`.
+    #[inline]
     fn copy(&mut self, bytes: &[u8], original: usize) {
         let anchor = self.anchor_before(self.anchors.len());
         if anchor.original as usize + self.bytes.len() != original + anchor.plain as usize {

@@ -47,6 +47,9 @@ impl Passes {
         let mut values = vec![whole];
         for _ in 0..DATA_PASSES {
             values = passes.run(source, |editor| data::read(editor, &values));
+            if values.is_empty() {
+                break;
+            }
         }
         passes.run(source, markup::read);
         passes

@@ -70,10 +70,13 @@ pub fn walk(text: &str, start: usize, mut visit: impl FnMut(Token)) -> bool {
 
 /// The key with which `text` starts.
 fn key(text: &str) -> Option<&str> {
-    let is_end = |byte: u8| matches!(byte, b':' | b'\n' | b'\r' | b'"' | b'{' | b'[' | b'#' | b'*' | b'<' | b'`');
-    let (key, rest) = split(text, text.bytes().take(KEY_BYTES).position(is_end)?);
-    let is_key = !key.is_empty() && matches!(rest.as_bytes(), [b':'] | [b':', b' ' | b'\n' | b'\r', ..]);
-    (is_key && (!key.starts_with('\'') || key.ends_with('\''))).then_some(key)
+    let end = memchr::memchr2(b':', b'\n', &text.as_bytes()[..text.len().min(KEY_BYTES)])?;
+    let (key, rest) = split(text, end);
+    let is_key = matches!(rest.as_bytes(), [b':'] | [b':', b' ' | b'\n' | b'\r', ..])
+        && !key.is_empty()
+        && !key.bytes().any(|byte| matches!(byte, b'\r' | b'"' | b'{' | b'[' | b'#' | b'*' | b'<' | b'`'))
+        && (!key.starts_with('\'') || key.ends_with('\''));
+    is_key.then_some(key)
 }
 
 /// Where the content ends of the string that opens at `opening` and is the last thing on its last line.

@@ -41,6 +41,10 @@ pub fn number_part(previous: Option<char>, c: char, following: impl Iterator<Ite
 
 /// Whether `offset` falls between the parts of a number, or between it and its sign or its `%`.
 pub fn is_inside(text: &str, offset: usize) -> bool {
+    let is_prose = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'0'..=b'9' | b'%');
+    if text.as_bytes()[offset..].iter().take(LINK_CHARS + 1).all(is_prose) {
+        return false;
+    }
     let last = Cursor::leftward(text, offset).find_numeral(LINK_CHARS);
     let rightward = Cursor::rightward(text, offset);
     if last.is_some_and(|last| last.offset == offset) && rightward.sees(is_percent_sign) {
