@@ -87,8 +87,12 @@ pub enum Unreadable {
 }
 
 impl Conversation {
-    /// Removes and returns the last item, if it is the assistant's words.
+    /// Removes the last message and returns its words, if it is the assistant's and has any.
     pub fn take_reply(&mut self) -> Option<Reply> {
+        let last = self.items.iter().rposition(|item| !matches!(item, Item::Call(Call { result: None, .. })))?;
+        if matches!(&self.items[last], Item::Reply(reply) if reply.has_calls) {
+            self.items.truncate(last + 1);
+        }
         match self.items.pop_if(|last| matches!(last, Item::Reply(_))) {
             Some(Item::Reply(reply)) => Some(reply),
             _ => None,

@@ -90,12 +90,16 @@ pub fn check_sent_reply(settings: &Settings, request: CheckReplyRequest) -> Resu
     let source = |source: Source| {
         Item::Source(Passage::new(source.id, if source.outdated { String::new() } else { source.text }))
     };
+    let source_count = sources.len();
     conversation.items.splice(..0, sources.into_iter().map(source));
 
     let is_from_transcript = text.is_empty();
     let reply = if is_from_transcript { conversation.take_reply() } else { Some(Reply::new(text)) };
-    let reply = reply
+    let mut reply = reply
         .ok_or_else(|| Error::invalid("reply is required, unless transcript_json ends with the assistant's words"))?;
+    for index in reply.citations.iter_mut().filter_map(|citation| citation.document_index.as_mut()) {
+        *index = index.saturating_add(source_count);
+    }
     reply::validate(&reply.text)?;
     let mut response = reply::check(settings, &conversation, &reply);
     if is_from_transcript && response.encoded_len() + reply.text.len() < limits::RESPONSE_BYTES - 8 {
