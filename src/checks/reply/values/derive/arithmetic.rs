@@ -77,6 +77,8 @@ impl Operands {
         for count in calendar::nights(around).into_iter().chain(records::multipliers(around)).take(MOST_COUNTS) {
             push_new(&mut operands.counts, count);
         }
+        // A count is more often small.
+        operands.counts.sort_by_key(|count| count.amount > Decimal::HUNDRED / 2);
         if target.unit != Unit::Money && target.step == Decimal::ONE {
             for number in small.iter().filter(|number| number.unit == target.unit).take(2) {
                 push_new(&mut operands.amounts, Operand { amount: number.amount, places: Vec::new() });

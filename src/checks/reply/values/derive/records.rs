@@ -69,6 +69,7 @@ fn operand(text: usize, field: &Field) -> Operand {
 pub fn fields(around: &Surroundings, unit: Unit) -> Vec<Vec<Operand>> {
     let of_record = |(text, record): (usize, &Record)| {
         let fields = record.fields.iter().take(SMALL_RECORD * 8).filter(|field| fits(field, record, unit));
+        let fields = fields.filter(|field| !matches!(unit, Unit::Measure(..)) || field.number.unit == unit);
         // With 1 as an operand, any number is a slip away from being derived.
         let fields = fields.filter(|field| field.is_money || field.number.amount != Decimal::ONE);
         fields.filter(|field| around.scope.admits(text, &field.range)).map(|field| operand(text, field)).collect()

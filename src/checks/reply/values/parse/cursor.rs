@@ -2,7 +2,7 @@
 
 use crate::checks::{
     reply::values::words::{self, Meaning},
-    text::{chars, split},
+    text::chars,
 };
 
 /// The most white space within a value, which is enough for a wrapped and indented line.
@@ -15,20 +15,28 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    #[inline]
     pub fn before(self) -> &'a str {
-        split(self.text, self.at).0
+        self.text.get(..self.at).unwrap_or_default()
     }
 
+    #[inline]
     pub fn rest(self) -> &'a str {
-        split(self.text, self.at).1
+        self.text.get(self.at..).unwrap_or_default()
     }
 
+    #[inline]
+    pub fn byte(self) -> Option<u8> {
+        self.text.as_bytes().get(self.at).copied()
+    }
+
+    #[inline]
     pub fn sees(self, test: impl Fn(char) -> bool) -> bool {
-        self.rest().starts_with(test)
+        self.rest().chars().next().is_some_and(test)
     }
 
     pub fn sees_digit(self) -> bool {
-        self.text.as_bytes().get(self.at).is_some_and(u8::is_ascii_digit)
+        self.byte().is_some_and(|byte| byte.is_ascii_digit())
     }
 
     /// Whether a word or a number ends here.
@@ -47,14 +55,24 @@ impl<'a> Cursor<'a> {
 
     /// Takes up to `most` characters that pass the test.
     pub fn take(&mut self, most: usize, test: impl Fn(char) -> bool) -> &'a str {
-        let rest = self.rest();
-        let length = rest.chars().take(most).take_while(|&c| test(c)).map(char::len_utf8).sum();
-        self.at += length;
-        split(rest, length).0
+        let start = self.at;
+        for c in self.rest().chars().take(most) {
+            if !test(c) {
+                break;
+            }
+            self.at += c.len_utf8();
+        }
+        self.text.get(start..self.at).unwrap_or_default()
     }
 
     /// The place after any spaces. An indented line goes on with the one before it, as in YAML.
-    pub fn spaced(mut self) -> Self {
+    #[inline]
+    pub fn spaced(self) -> Self {
+        let is_space = self.byte().is_some_and(|byte| matches!(byte, b' ' | b'\n') || !byte.is_ascii());
+        if is_space { self.past_spaces() } else { self }
+    }
+
+    fn past_spaces(mut self) -> Self {
         self.take(GAP_CHARS, |c| matches!(c, ' ' | '\u{A0}' | '\u{202F}' | '\u{2009}'));
         let mut wrapped = self;
         let is_indented = wrapped.eat(&['\n']).is_some() && !wrapped.take(GAP_CHARS, |c| c == ' ').is_empty();
@@ -70,13 +88,11 @@ impl<'a> Cursor<'a> {
 
     /// Takes a whole run of so many digits.
     pub fn digits(&mut self, fewest: usize, most: usize) -> Option<i32> {
-        self.attempt(|cursor| {
-            let digits = cursor.take(most, |c| c.is_ascii_digit());
-            if digits.len() < fewest || cursor.sees_digit() {
-                return None;
-            }
-            digits.parse().ok()
-        })
+        let digits = self.rest().bytes().take(most + 1).take_while(u8::is_ascii_digit);
+        let (length, value) = digits.fold((0, 0_i64), |(length, value), digit| (length + 1, value * 10 + i64::from(digit - b'0')));
+        let value = value.try_into().ok().filter(|_| (fewest..=most).contains(&length))?;
+        self.at += length;
+        Some(value)
     }
 
     /// Takes the longest phrase that `pick` makes something of.

@@ -17,7 +17,7 @@ const EPOCH_SECONDS: RangeInclusive<i64> = 1_000_000_000..=4_102_444_800;
 
 /// A date that starts with a number.
 pub fn parse(cursor: &mut Cursor) -> Option<Date> {
-    let forms = [year_first, with_marks, in_digits, day_first];
+    let forms = [wrapped, year_first, with_marks, in_digits, day_first];
     forms.into_iter().find_map(|form| cursor.attempt(form))
 }
 
@@ -31,6 +31,21 @@ fn date(year: i32, month: i32, day: i32) -> Option<Date> {
 
 fn year(cursor: &mut Cursor) -> Option<i32> {
     cursor.attempt(|cursor| cursor.digits(4, 4).filter(|year| YEARS.contains(year)))
+}
+
+/// An ISO date that was broken over two lines, which leaves a space in it once they are joined.
+fn wrapped(cursor: &mut Cursor) -> Option<Date> {
+    const LENGTH: usize = "2024-05-18".len();
+    let is_in_date = |c: char| c.is_ascii_digit() || c == '-';
+    year(&mut { *cursor })?;
+    let head = cursor.take(LENGTH, is_in_date);
+    if head.len() == LENGTH || !head.contains('-') {
+        return None;
+    }
+    *cursor = cursor.spaced();
+    let joined = [head, cursor.take(LENGTH - head.len(), is_in_date)].concat();
+    let mut whole = Cursor { text: &joined, at: 0 };
+    year_first(&mut whole).filter(|_| whole.at == LENGTH && cursor.is_at_edge() && !cursor.sees(|c| c == ':'))
 }
 
 fn year_first(cursor: &mut Cursor) -> Option<Date> {
@@ -83,7 +98,12 @@ pub fn month_and_day(cursor: &mut Cursor) -> Option<Date> {
 
 /// As in `18 May 2024`, `18th of May` and `18-May-2024`. Of `10-15 May` it takes the first day.
 fn day_first(cursor: &mut Cursor) -> Option<Date> {
-    let day = day(cursor).filter(|day| (1..=31).contains(day))?;
+    let day = cursor.digits(1, 2).filter(|day| (1..=31).contains(day))?;
+    if cursor.sees(|c| c.is_ascii_alphabetic()) {
+        cursor.skip(Meaning::OrdinalSuffix);
+    } else if !cursor.sees(|c| matches!(c, ' ' | '\n' | '-' | '–' | '/' | '.' | '\u{A0}')) {
+        return None;
+    }
     let mut ahead = *cursor;
     let is_range = ahead.attempt(next_day).is_some();
     ahead.skip(Meaning::Of);
@@ -184,9 +204,11 @@ fn day(cursor: &mut Cursor) -> Option<i32> {
     }
     let mut after = *cursor;
     let goes_on = after.eat(&[':', '.']).is_some() && after.sees_digit();
-    let is_hour = after.next_word(|meaning| matches!(meaning, Meaning::Meridiem(_)).then_some(())).is_some();
+    if goes_on || after.next_word(|meaning| matches!(meaning, Meaning::Meridiem(_)).then_some(())).is_some() {
+        return None;
+    }
     let has_unit = number::simple(&mut as_number, Unit::None).is_some_and(|number| number.unit != Unit::None);
-    (!goes_on && !is_hour && !has_unit).then_some(day)
+    (!has_unit).then_some(day)
 }
 
 fn next_day(cursor: &mut Cursor) -> Option<i32> {

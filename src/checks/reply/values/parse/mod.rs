@@ -5,6 +5,8 @@ pub mod date;
 pub mod identifier;
 pub mod number;
 mod numeral;
+mod numeric;
+mod phrase;
 pub mod time;
 
 use std::ops::Range;
@@ -12,7 +14,7 @@ use std::ops::Range;
 pub use self::cursor::Cursor;
 use self::identifier::CONNECTORS;
 use super::{
-    value::{Date, Number, Unit, Value},
+    value::{Date, Value},
     words::{self, Cue, Meaning},
 };
 use crate::checks::text::{chars, slice};
@@ -36,7 +38,7 @@ pub struct Parsed {
 pub fn scan(text: &str, emit: impl FnMut(Token)) {
     let mut scanner = Scanner { cursor: Cursor { text, at: 0 }, emit, name: 0..0, lead: None, last_date: None };
     let bytes = text.as_bytes();
-    let may_start = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"$#=~.".contains(byte);
+    let may_start = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'$' | b'#' | b'=' | b'~' | b'.' | 0x80..);
     while let Some(skipped) = bytes[scanner.cursor.at..].iter().position(may_start) {
         scanner.cursor.at += skipped;
         scanner.step();
@@ -66,6 +68,7 @@ impl<'a, F: FnMut(Token)> Scanner<'a, F> {
             self.word()
         };
         let Some((start_with_lead, value)) = found else {
+            // The rest of a word such as `février` is no word of its own.
             if self.cursor.at == start && self.cursor.take(usize::MAX, chars::is_spaced_letter).is_empty() {
                 self.cursor.take(1, |_| true);
             }
@@ -99,14 +102,17 @@ impl<'a, F: FnMut(Token)> Scanner<'a, F> {
         let Cursor { text, at: start } = self.cursor;
         if start >= self.name.end {
             let rest = self.cursor.rest();
+            // Most names are plain words.
+            let letters = rest.bytes().position(|byte| !byte.is_ascii_alphabetic()).unwrap_or(rest.len());
             let is_in_name = |byte: u8| byte.is_ascii_alphanumeric() || CONNECTORS.contains(&byte.into());
-            let length = rest.bytes().position(|byte| !is_in_name(byte)).unwrap_or(rest.len());
-            let name = slice(rest, 0..length).trim_end_matches(CONNECTORS);
+            let more = rest.bytes().skip(letters).take_while(|&byte| is_in_name(byte)).count();
+            let name = slice(rest, 0..letters + more);
+            let name = if more == 0 { name } else { name.trim_end_matches(CONNECTORS) };
             self.name = start..start + name.len();
-            if name.bytes().all(|byte| byte.is_ascii_alphabetic())
-                && !slice(rest, length..rest.len()).starts_with("://")
-            {
-                return self.word();
+            if name.len() == letters && !rest.as_bytes()[letters..].starts_with(b"://") {
+                let found = self.word();
+                self.cursor.at = self.cursor.at.max(self.name.end);
+                return found;
             }
             if let Some(address) = self.cursor.attempt(|cursor| identifier::address(cursor, name)) {
                 return Some((start, Value::Identifier(address)));
@@ -157,143 +163,4 @@ impl<'a, F: FnMut(Token)> Scanner<'a, F> {
         Some((start, Value::Identifier(identifier::code(code))))
     }
 
-    /// A value that starts with digits or with a numeral.
-    fn numeric(&mut self) -> Option<(usize, Value)> {
-        let start = self.cursor.at;
-        let unit = self.led_by(start, |meaning| match meaning {
-            Meaning::Currency => Some(Unit::Money),
-            Meaning::PercentOf => Some(Unit::Percent),
-            _ => None,
-        });
-        if let Some((lead, unit)) = unit.filter(|(lead, _)| start - lead.end <= 1) {
-            return Some((lead.start, Value::Number(self.cursor.attempt(|cursor| number::parse(cursor, unit))?)));
-        }
-        let meridiem = self.led_by(start, |meaning| if let Meaning::Meridiem(pm) = meaning { Some(pm) } else { None });
-        let meridiem = meridiem.filter(|(lead, _)| !slice(self.cursor.text, lead.clone()).is_ascii());
-        let whole = |cursor: &Cursor| cursor.is_at_edge() || cursor.sees(|c| c == 'T');
-        if let Some(date) = self.cursor.attempt(|cursor| date::parse(cursor).filter(|_| whole(cursor))) {
-            return Some((start, Value::Date(date)));
-        }
-        if let Some(time) = self.cursor.attempt(|cursor| time::parse(cursor, meridiem.as_ref().map(|(_, pm)| *pm))) {
-            return Some((meridiem.map_or(start, |(lead, _)| lead.start), Value::Time(time)));
-        }
-        if let Some(date) = self.range_end() {
-            return Some((start, Value::Date(date)));
-        }
-        if let Some(phone) = self.cursor.attempt(identifier::phone) {
-            return Some((start, Value::Identifier(phone)));
-        }
-        if let Some(rank) = self.cursor.attempt(date::ordinal) {
-            return Some((start, self.day_or_rank(rank)));
-        }
-        let is_code = self.is_in_code();
-        let number = self.cursor.attempt(|cursor| number::parse(cursor, Unit::None).filter(|_| !is_code(*cursor)))?;
-        Some((start, Value::Number(number)))
-    }
-
-    /// A test of whether a code goes on after a number, as in `1.2.3` and `12-AB`, and not in `10-20` or `12-inch`.
-    fn is_in_code(&self) -> impl Fn(Cursor) -> bool + use<F> {
-        let is_padded = self.cursor.sees(|c| c == '0');
-        move |mut after: Cursor| match after.eat(&['.', '_', '-']) {
-            Some('-') if after.sees_digit() => {
-                let is_range = !is_padded && number::parse(&mut after, Unit::None).is_some();
-                !is_range || (after.eat(&['-', '.', '_']).is_some() && after.sees_digit())
-            }
-            Some('-') => {
-                let word = after.take(32, |c| c.is_ascii_alphanumeric());
-                !word.is_empty() && !word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase()) || word.len() == 1
-            }
-            Some('_') => after.sees(|c| c.is_ascii_alphanumeric()),
-            Some(_) => after.sees_digit(),
-            None => false,
-        }
-    }
-
-    fn range_end(&mut self) -> Option<Date> {
-        let (first, end) = self.last_date?;
-        let mut link = Cursor { at: end, ..self.cursor };
-        let is_close = link.sees(|c| c != ' ') || !link.spaced().sees(|c| chars::narrow(c) == '-');
-        link.next_word(|meaning| matches!(meaning, Meaning::To | Meaning::And).then_some(()))?;
-        if link.spaced().at != self.cursor.at || first.year != 0 {
-            return None;
-        }
-        // In `May 18 - 25 guests`, the dash parts two things.
-        self.cursor.attempt(|cursor| {
-            date::range_end(cursor, first).filter(|_| is_close || !cursor.spaced().sees(char::is_alphabetic))
-        })
-    }
-
-    /// `18th` is a day unless a noun follows, as in `18th floor`.
-    fn day_or_rank(&self, rank: i32) -> Value {
-        let mut after = self.cursor.spaced();
-        let has_noun = after.sees(|c| c.is_ascii_alphabetic()) && !after.skip(Meaning::AfterDay);
-        match i8::try_from(rank) {
-            Ok(day @ 1..=31) if !has_noun => Value::Date(Date::new(0, 0, day)),
-            _ => Value::Number(Number::new(rank.into(), Unit::None)),
-        }
-    }
-
-    /// A value that starts with a word; or else passes on what the word means, and moves past it.
-    fn word(&mut self) -> Option<(usize, Value)> {
-        let start = self.cursor.at;
-        let mut end = start;
-        for (phrase, meaning) in words::starting(self.cursor.rest()) {
-            if start + phrase.len() < end {
-                break;
-            }
-            let found = match meaning {
-                Meaning::Month(_) => self.cursor.attempt(date::month_first).map(|date| (start, Value::Date(date))),
-                Meaning::Numeral(_) | Meaning::Magnitude(1) if !phrase.is_ascii() => self.numeric(),
-                Meaning::Numeral(_) | Meaning::Article | Meaning::Half => {
-                    let number = self.cursor.attempt(|cursor| number::parse(cursor, Unit::None));
-                    number.map(|number| (start, Value::Number(number)))
-                }
-                Meaning::Currency | Meaning::PercentOf | Meaning::Meridiem(_) => {
-                    end = start + phrase.len();
-                    None
-                }
-                Meaning::Cue(_)
-                | Meaning::Weekday(_)
-                | Meaning::Days(_)
-                | Meaning::Shift(_)
-                | Meaning::Months(_)
-                | Meaning::Hour(_) => {
-                    end = start + phrase.len();
-                    (self.emit)(Token::Word(start..end, meaning));
-                    None
-                }
-                _ => None,
-            };
-            if found.is_some() {
-                return found;
-            }
-        }
-        if end > start {
-            self.lead = Some(start..end);
-            // `下周` ends in the start of `周三`.
-            let overlaps = slice(self.cursor.text, start..end).char_indices().next_back().map(|(last, _)| start + last);
-            let is_weekday = |&at: &usize| {
-                at > start
-                    && words::starting(Cursor { at, ..self.cursor }.rest())
-                        .any(|(_, meaning)| matches!(meaning, Meaning::Weekday(_)))
-            };
-            self.cursor.at = overlaps.filter(is_weekday).unwrap_or(end);
-        }
-        None
-    }
-
-    /// What `pick` makes of the phrase that stands before `start`, with only punctuation or "is" between.
-    fn led_by<T>(&self, start: usize, pick: impl Fn(Meaning) -> Option<T>) -> Option<(Range<usize>, T)> {
-        const GAP_BYTES: usize = 10;
-        let lead = self.lead.clone().filter(|lead| lead.end <= start && start - lead.end <= GAP_BYTES)?;
-        let gap = slice(self.cursor.text, lead.end..start).trim_matches(|c: char| c != '\n' && !c.is_alphanumeric());
-        if !gap.is_empty() && !words::means(gap, Meaning::Copula) {
-            return None;
-        }
-        let phrase = slice(self.cursor.text, lead.clone());
-        let picked = words::starting(phrase)
-            .filter(|(found, _)| found.len() == phrase.len())
-            .find_map(|(_, meaning)| pick(meaning))?;
-        Some((lead, picked))
-    }
 }

@@ -27,6 +27,10 @@ pub fn simple(cursor: &mut Cursor, unit: Unit) -> Option<Number> {
     } else {
         numeral::parse(cursor).map(|(amount, needs_unit)| (Number::new(amount, unit), needs_unit))?
     };
+    // Most numbers of printed data end in its syntax.
+    if cursor.spaced().byte().is_none_or(|byte| byte.is_ascii_control() || b",.:;)".contains(&byte)) {
+        return Some(number).filter(|_| !needs_unit);
+    }
     if let Some(exponent) = cursor.attempt(|cursor| magnitude(cursor, unit)) {
         let power = Decimal::from(10_u64.pow(exponent.into()));
         // A lone `5M` may as well be metres or minutes.

@@ -8,6 +8,7 @@ use std::{cmp::Reverse, sync::LazyLock};
 use rustc_hash::FxHashMap;
 
 use super::value::Unit;
+use crate::checks::text::chars::is_spaced_letter;
 
 /// Phrases in lower case, parted by `|`, and what they mean.
 type Language = &'static [(&'static str, Meaning)];
@@ -125,13 +126,14 @@ fn head(text: &str) -> u64 {
 }
 
 /// The phrases that `text` starts with, in whole words and in any case, the longest first.
+#[inline]
 pub fn starting(text: &str) -> impl Iterator<Item = Phrase> {
     let bytes = text.as_bytes();
     PHRASES.get(&head(text)).into_iter().flatten().copied().filter(move |(phrase, _)| {
         let goes_on = phrase.ends_with(|c: char| c.is_ascii_alphabetic())
             && text
                 .get(phrase.len()..)
-                .is_some_and(|rest| rest.starts_with(crate::checks::text::chars::is_spaced_letter));
+                .is_some_and(|rest| rest.starts_with(is_spaced_letter));
         !goes_on && bytes.get(..phrase.len()).is_some_and(|start| start.eq_ignore_ascii_case(phrase.as_bytes()))
     })
 }
