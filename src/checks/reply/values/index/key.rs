@@ -43,18 +43,13 @@ fn meanings(key: &str) -> impl Iterator<Item = Meaning> {
 
 /// The unit that a key names. A percentage is left plain, for `percent: 0.25` is as common as `percent: 25`.
 pub fn unit(key: &str) -> Option<Unit> {
-    // `price_per_night: 120` is no duration.
-    if key.contains("per") || key.contains("Per") || (names_money(key) && !meanings(key).any(is_cents)) {
-        return None;
-    }
-    meanings(key).find_map(|meaning| match meaning {
+    let unit = meanings(key).find_map(|meaning| match meaning {
         Meaning::Unit(unit @ Unit::Measure(..)) => Some(unit),
         _ => None,
-    })
-}
-
-fn is_cents(meaning: Meaning) -> bool {
-    meaning == Meaning::Unit(Unit::CENT)
+    })?;
+    // `price_per_night: 120` is no duration.
+    let is_rate = key.contains("per_") || key.contains("Per") || names_money(key);
+    (unit == Unit::CENT || !is_rate).then_some(unit)
 }
 
 pub fn names_money(key: &str) -> bool {

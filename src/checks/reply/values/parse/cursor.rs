@@ -89,7 +89,8 @@ impl<'a> Cursor<'a> {
     /// Takes a whole run of so many digits.
     pub fn digits(&mut self, fewest: usize, most: usize) -> Option<i32> {
         let digits = self.rest().bytes().take(most + 1).take_while(u8::is_ascii_digit);
-        let (length, value) = digits.fold((0, 0_i64), |(length, value), digit| (length + 1, value * 10 + i64::from(digit - b'0')));
+        let (length, value) =
+            digits.fold((0, 0_i64), |(length, value), digit| (length + 1, value * 10 + i64::from(digit - b'0')));
         let value = value.try_into().ok().filter(|_| (fewest..=most).contains(&length))?;
         self.at += length;
         Some(value)

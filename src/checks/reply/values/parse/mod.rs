@@ -38,7 +38,8 @@ pub struct Parsed {
 pub fn scan(text: &str, emit: impl FnMut(Token)) {
     let mut scanner = Scanner { cursor: Cursor { text, at: 0 }, emit, name: 0..0, lead: None, last_date: None };
     let bytes = text.as_bytes();
-    let may_start = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'$' | b'#' | b'=' | b'~' | b'.' | 0x80..);
+    let may_start =
+        |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'$' | b'#' | b'=' | b'~' | b'.' | 0x80..);
     while let Some(skipped) = bytes[scanner.cursor.at..].iter().position(may_start) {
         scanner.cursor.at += skipped;
         scanner.step();
@@ -144,8 +145,9 @@ impl<'a, F: FnMut(Token)> Scanner<'a, F> {
         const CODE_BYTES: usize = 256;
         let rest =
             slice(self.cursor.text, self.cursor.at..self.name.end.clamp(self.cursor.at, self.cursor.at + CODE_BYTES));
-        let code = rest.split(['/', '@', '+']).next().unwrap_or(rest);
-        code.split("..").next().unwrap_or(code)
+        let bytes = rest.as_bytes();
+        let end = (0..bytes.len()).find(|&at| matches!(bytes[at..], [b'/' | b'@' | b'+', ..] | [b'.', b'.', ..]));
+        slice(rest, 0..end.unwrap_or(rest.len()))
     }
 
     fn code(&mut self) -> Option<(usize, Value)> {
@@ -162,5 +164,4 @@ impl<'a, F: FnMut(Token)> Scanner<'a, F> {
         self.cursor.at += code.len();
         Some((start, Value::Identifier(identifier::code(code))))
     }
-
 }

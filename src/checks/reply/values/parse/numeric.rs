@@ -1,7 +1,13 @@
 //! Decides which kind of value starts at a digit or a numeral.
 
 use super::{Cursor, Scanner, Token, date, identifier, number, time};
-use crate::checks::{reply::values::{value::{Date, Number, Unit, Value}, words::Meaning}, text::{chars, slice}};
+use crate::checks::{
+    reply::values::{
+        value::{Date, Number, Unit, Value},
+        words::Meaning,
+    },
+    text::{chars, slice},
+};
 
 impl<F: FnMut(Token)> Scanner<'_, F> {
     /// A value that starts with digits or with a numeral.
@@ -34,7 +40,9 @@ impl<F: FnMut(Token)> Scanner<'_, F> {
             return Some((start, self.day_or_rank(rank)));
         }
         let is_padded = self.cursor.sees(|c| c == '0');
-        let number = self.cursor.attempt(|cursor| number::parse(cursor, Unit::None).filter(|_| !goes_on_as_code(*cursor, is_padded)))?;
+        let number = self
+            .cursor
+            .attempt(|cursor| number::parse(cursor, Unit::None).filter(|_| !goes_on_as_code(*cursor, is_padded)))?;
         Some((start, Value::Number(number)))
     }
 
@@ -61,7 +69,6 @@ impl<F: FnMut(Token)> Scanner<'_, F> {
             _ => Value::Number(Number::new(rank.into(), Unit::None)),
         }
     }
-
 }
 
 /// Whether a code goes on after a number, as in `1.2.3` and `12-AB`, and not in `10-20` or `12-inch`.

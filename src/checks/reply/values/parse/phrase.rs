@@ -3,7 +3,13 @@
 use std::ops::Range;
 
 use super::{Cursor, Scanner, Token, date, number};
-use crate::checks::{reply::values::{value::{Unit, Value}, words::{self, Meaning}}, text::slice};
+use crate::checks::{
+    reply::values::{
+        value::{Unit, Value},
+        words::{self, Meaning},
+    },
+    text::slice,
+};
 
 impl<F: FnMut(Token)> Scanner<'_, F> {
     /// A value that starts with a word; or else passes on what the word means, and moves past it.

@@ -131,9 +131,7 @@ pub fn starting(text: &str) -> impl Iterator<Item = Phrase> {
     let bytes = text.as_bytes();
     PHRASES.get(&head(text)).into_iter().flatten().copied().filter(move |(phrase, _)| {
         let goes_on = phrase.ends_with(|c: char| c.is_ascii_alphabetic())
-            && text
-                .get(phrase.len()..)
-                .is_some_and(|rest| rest.starts_with(is_spaced_letter));
+            && text.get(phrase.len()..).is_some_and(|rest| rest.starts_with(is_spaced_letter));
         !goes_on && bytes.get(..phrase.len()).is_some_and(|start| start.eq_ignore_ascii_case(phrase.as_bytes()))
     })
 }
