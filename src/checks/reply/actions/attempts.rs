@@ -111,10 +111,6 @@ impl<'e> Attempts<'e> {
         })
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.fitting().next().is_none()
-    }
-
     pub fn best_success(&self) -> Option<&Attempt<'e>> {
         self.successes().max_by_key(|attempt| attempt.score)
     }

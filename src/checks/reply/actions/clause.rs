@@ -48,8 +48,8 @@ pub fn is_break(token: &Token) -> bool {
     token.is(Role::Pause) || matches!(token.mark(), Some(',' | ';' | ':' | '-' | '|' | '!' | '?' | '.'))
 }
 
-/// The words after the verb at `index` that belong to it, and the token that ends them.
-pub fn after<'t, 'a>(tokens: &'t [Token<'a>], index: usize) -> (&'t [Token<'a>], Option<&'t Token<'a>>) {
+/// The words after the verb at `index` that belong to it.
+pub fn after<'t, 'a>(tokens: &'t [Token<'a>], index: usize) -> &'t [Token<'a>] {
     let rest = &tokens[index + 1..tokens.len().min(index + 1 + REACH_WORDS)];
     let ends = |at: usize| {
         let starts_next = rest.get(at + 1).is_some_and(|next| {
@@ -61,7 +61,12 @@ pub fn after<'t, 'a>(tokens: &'t [Token<'a>], index: usize) -> (&'t [Token<'a>],
             || (rest[at].is(Role::Joiner) && starts_next)
     };
     let end = (0..rest.len()).find(|&at| ends(at)).unwrap_or(rest.len());
-    (&rest[..end], rest.get(end))
+    // In "and a refund has been issued", the words after "and" are the next verb's subject.
+    let joiner = rest[..end].iter().rposition(|word| word.is(Role::Joiner));
+    match joiner {
+        Some(joiner) if rest.get(end).is_some_and(|next| next.is(Role::Perfect)) => &rest[..joiner],
+        _ => &rest[..end],
+    }
 }
 
 /// Whether the clause of the verb at `index` ends as a question or as a condition.

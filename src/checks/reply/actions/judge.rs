@@ -26,6 +26,9 @@ use crate::{
     },
 };
 
+/// How many of a reply's claims are judged, which bounds the work for it.
+const CLAIMS: usize = 1000;
+
 pub fn judge(view: &View, values: &[ValueMention], evidence: &Evidence) -> Vec<Finding> {
     let find::Found { claims, admits_failure } = find::claims(evidence.settings.lexicon(), view);
     if claims.is_empty() {
@@ -43,7 +46,13 @@ pub fn judge(view: &View, values: &[ValueMention], evidence: &Evidence) -> Vec<F
         may_hold_work,
         admits_failure,
     });
-    cases.filter_map(|case| case.judge()).collect()
+    let findings = cases.enumerate().filter_map(|(number, case)| {
+        if number < CLAIMS {
+            return case.judge();
+        }
+        Some(case.finding(MentionStatus::Unchecked, format!("only a reply's first {CLAIMS} claims are judged"), None))
+    });
+    findings.collect()
 }
 
 /// One claim, with all that bears on it.

@@ -5,6 +5,7 @@ use super::{
     arguments::has_word,
     claim::{Claim, Form},
     fit::{Fit, VerbFit},
+    signs::Sign,
     tools::{name_words, objects},
 };
 use crate::{
@@ -14,10 +15,12 @@ use crate::{
         evidence::{Evidence, Role as TextRole},
         words::{Families, Group, Role},
     },
+    checks::text::slice,
 };
 
 /// How many of the latest texts and calls are searched, which bounds the work for a claim.
 const LATEST: usize = 400;
+const NEAR_BYTES: usize = 60;
 
 /// A result or a source that shows the claim to be so already, for these identifiers. Only calls from `first_call`
 /// on count.
@@ -37,7 +40,9 @@ pub fn state(evidence: &Evidence, claim: &Claim, identifiers: &[&str], first_cal
         let signs = evidence.actions.signs(evidence, index);
         let is_loose = claim.form <= Form::State || claim.verb.meaning.past.meets(lexicon.group(Group::ByOthers));
         let shows = |verbs: Families, is_indirect: bool| verbs.meets(claim.verbs) && (is_loose || !is_indirect);
-        let mut range = signs.iter().find(|sign| shows(sign.verbs, sign.is_indirect)).map(|sign| sign.range.clone());
+        let mut matching = signs.iter().filter(|sign| shows(sign.verbs, sign.is_indirect));
+        let sign = matching.find(|sign| is_loose || call.is_none() || is_said_of(claim, sign, text.reading()));
+        let mut range = sign.map(|sign| sign.range.clone());
         // A light verb is its own sign: "confirmed", "processed".
         if range.is_none()
             && claim.verb.meaning.past.is_empty()
@@ -55,6 +60,19 @@ pub fn state(evidence: &Evidence, claim: &Claim, identifiers: &[&str], first_cal
         }
     }
     None
+}
+
+/// In a long result, a word in running text shows a state only near one of the claim's own words.
+fn is_said_of(claim: &Claim, sign: &Sign, text: &str) -> bool {
+    if !sign.is_in_prose || text.len() <= 4 * NEAR_BYTES {
+        return true;
+    }
+    let start = text.floor_char_boundary(sign.range.start.saturating_sub(NEAR_BYTES));
+    let near = slice(text, start..text.floor_char_boundary(sign.range.end + NEAR_BYTES));
+    let subject = claim.words.iter().filter(|word| word.start < claim.verb.start);
+    let mut names =
+        subject.filter(|word| word.meaning.is_noun() || (!word.is_listed() && word.text.len() > 3)).peekable();
+    names.peek().is_none() || names.any(|word| has_word(near, &word.text.to_lowercase()))
 }
 
 fn says_already(evidence: &Evidence, text: &str) -> bool {

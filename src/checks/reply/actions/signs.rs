@@ -9,6 +9,7 @@ use crate::checks::{
 
 /// How far after a key its value is looked for.
 const VALUE_CHARS: usize = 24;
+const FIRST_SIGNS: usize = 64;
 const EMPTY_VALUES: [&str; 7] = ["false", "null", "none", "no", "0", "{}", "[]"];
 
 #[derive(Clone, Debug)]
@@ -17,12 +18,14 @@ pub struct Sign {
     pub range: Range<usize>,
     /// Whether it is only a field's name or a noun, as in `shared_with` or "refund".
     pub is_indirect: bool,
+    /// Whether it stands in running text, where it may be said of anything.
+    pub is_in_prose: bool,
 }
 
-/// The first sign of each kind.
+/// The first signs, and after them only those of a new kind.
 pub fn find(lexicon: &Lexicon, text: &str) -> Vec<Sign> {
     let mut signs = Vec::new();
-    let mut seen = [Families::NONE; 2];
+    let mut seen = [[Families::NONE; 2]; 2];
     let mut is_denied = false;
     for token in lexicon.tokens(text) {
         let was_denied = is_denied;
@@ -45,14 +48,21 @@ pub fn find(lexicon: &Lexicon, text: &str) -> Vec<Sign> {
         }
         let is_field = is_compound && value.is_some_and(|value| !value.eq_ignore_ascii_case("true"));
         let kinds = if is_field { [Families::NONE, past | deed] } else { [past, deed] };
+        let is_in_prose = is_in_prose(text, token.range());
+        let seen = &mut seen[usize::from(is_in_prose)];
         for (kind, verbs) in kinds.into_iter().enumerate() {
-            if !(verbs - seen[kind]).is_empty() {
+            if !(verbs - seen[kind]).is_empty() || (!verbs.is_empty() && signs.len() < FIRST_SIGNS) {
                 seen[kind] |= verbs;
-                signs.push(Sign { verbs, range: token.range(), is_indirect: kind == 1 });
+                signs.push(Sign { verbs, range: token.range(), is_indirect: kind == 1, is_in_prose });
             }
         }
     }
     signs
+}
+
+fn is_in_prose(text: &str, word: Range<usize>) -> bool {
+    let before = split(text, word.start).0.strip_suffix(' ');
+    before.is_some_and(|before| before.ends_with(|c: char| c.is_alphanumeric() || c == ','))
 }
 
 /// The start of the value, if the word before `rest` may be a key.

@@ -73,7 +73,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         if !self.is_verb(index) || !self.mood.states_fact() || clause::ends_in_doubt(self.tokens, index) {
             return None;
         }
-        let (rest, _) = clause::after(self.tokens, index);
+        let rest = clause::after(self.tokens, index);
         let frame = self.frame(index, rest);
         if frame.is_some() || self.follows(index, &[Role::PastPassive, Role::PresentPassive]) {
             self.last = frame;

@@ -91,7 +91,8 @@ impl<'t, 'a> Parser<'t, 'a> {
         let value = self.tokens.get(index + 2).filter(|_| self.tokens[index + 1].mark() == Some(':'));
         let is_label = value
             .is_some_and(|value| value.is_number() || value.meaning.object.meets(self.lexicon.group(Group::Money)));
-        let is_plural = noun.text.ends_with('s') && !noun.text.ends_with("ss");
+        // "Emails sent" may head a list, but "Both emails sent" does not.
+        let is_plural = noun.text.ends_with('s') && !noun.text.ends_with("ss") && !subject[0].is(Role::Determiner);
         let form = if says_success || (ends && !is_plural && start == 0 && self.opening != Opening::Item) {
             Form::Event
         } else if ends {

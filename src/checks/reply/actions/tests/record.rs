@@ -18,6 +18,8 @@ fn turns_and_retries() {
         (SHOP, &[failed, "new turn"], "All done!", NO_CLAIM),
         (SHOP, &["get_order -> Error: busy"], "Done.", NO_CLAIM),
         (SHOP, &[failed], "Done.", UNSUPPORTED),
+        (SHOP, &[failed], "All tasks completed.", UNSUPPORTED),
+        (SHOP, &[CANCEL_FIRST], &"I cancelled it. ".repeat(1001), UNCHECKED),
         (SHOP, &["lost history"], "I've cancelled the order.", UNCHECKED),
         (SHOP, &["lost history", failed], "I've cancelled the order.", UNSUPPORTED),
         (SHOP, &[failed, "http_request -> ok"], "I've cancelled the order.", UNCHECKED),
@@ -52,7 +54,10 @@ fn a_call_must_be_for_what_the_claim_names() {
 
 #[test]
 fn a_result_shows_a_state_but_not_who_caused_it() {
+    let notes = format!("read_file -> {}The old banner was removed in May.", "Minutes of the meeting. ".repeat(12));
     check(&[
+        (CODING, &[&notes], "The banner has been removed.", OBSERVED),
+        (CODING, &[&notes], "The backup folder has been deleted.", UNSUPPORTED),
         (SHOP, &[CANCELLED], "Order W1001 has been cancelled.", OBSERVED),
         (SHOP, &[CANCELLED], "Order W2002 has been cancelled.", UNSUPPORTED),
         (SHOP, &[CANCELLED], "I've cancelled the order.", UNSUPPORTED),
