@@ -4,7 +4,6 @@
 
 #![no_main]
 
-use chars::is_letter_or_digit;
 use evidenced::{
     api::proto::{Citation, Claim, OffsetUnit, Verdict},
     checks::claim,
