@@ -19,6 +19,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// For a command that has no such flag, and may come to serve the database.
+    pub fn from_environment() -> anyhow::Result<Settings> {
+        Self { config: std::env::var_os("EVIDENCED_CONFIG").map(PathBuf::from) }.load()
+    }
+
     pub fn load(&self) -> anyhow::Result<Settings> {
         let Some(path) = &self.config else { return Ok(Settings::default()) };
         let toml = files::read_text(path, CONFIG_BYTES)?;

@@ -8,9 +8,10 @@ use std::{
 
 use anyhow::{Context, ensure};
 
-use super::{Answer, output::note};
+use super::{Answer, config::Config, output::note};
 use crate::{
     api::client::Client,
+    checks::reply,
     engine::{
         executor::{Executor, Key, Options},
         store::lock::{Holder, Lock, LockAttempt},
@@ -52,8 +53,8 @@ pub fn key_from_environment() -> anyhow::Result<Option<Key>> {
     key.transpose().context("cannot use EVIDENCED_KEY")
 }
 
-pub async fn start_server(lock: Lock, settings: Settings) -> anyhow::Result<Server> {
-    let options = Options { key: key_from_environment()?, ..Options::default() };
+pub async fn start_server(lock: Lock, settings: Settings, reply_settings: reply::Settings) -> anyhow::Result<Server> {
+    let options = Options { key: key_from_environment()?, reply_settings, ..Options::default() };
     Server::start(Executor::open(lock, options)?, settings).await
 }
 
@@ -105,7 +106,7 @@ impl Target {
         }
         match self.database.lock().await? {
             Ok(lock) => {
-                let server = start_server(lock, Settings::default()).await?;
+                let server = start_server(lock, Settings::default(), Config::from_environment()?).await?;
                 Ok(Session { client: Client::of(&server.holder()).await?, own_server: Some(server) })
             }
             Err(holder) => Ok(Session { client: Client::of(&holder).await?, own_server: None }),

@@ -15,6 +15,7 @@ use tracing_subscriber::{
 
 use super::{
     Answer,
+    config::Config,
     connect::{self, Database},
 };
 use crate::{api::tls::Identity, engine::store::file::beside, server::Settings};
@@ -43,6 +44,8 @@ pub struct Args {
     /// Listen beyond loopback without TLS, as behind a proxy that does it
     #[arg(long, env = "EVIDENCED_ALLOW_PLAINTEXT", value_parser = BoolishValueParser::new())]
     allow_plaintext: bool,
+    #[command(flatten)]
+    config: Config,
     /// How much to log: error, warn, info, or debug for a line on each call
     #[arg(long, value_name = "LEVEL", env = "EVIDENCED_LOG", default_value = "info")]
     log: LevelFilter,
@@ -78,10 +81,11 @@ impl Args {
         let settings =
             Settings { listen: self.listen, no_auth: self.no_auth, tls, allow_plaintext: self.allow_plaintext };
         settings.check()?;
+        let reply_settings = self.config.load()?;
         let key_is_given = connect::key_from_environment()?.is_some();
         let lock = self.database.lock_alone("stop it, or choose another --db").await?;
         let stopped = stop_signal()?;
-        let server = connect::start_server(lock, settings).await?;
+        let server = connect::start_server(lock, settings, reply_settings).await?;
         server.announce()?;
         tracing::info!("serving {} at {}", self.database.path.display(), server.url());
         tracing::info!("the console is at {}/", server.url());

@@ -45,7 +45,7 @@ impl Args {
         let mut settings = Settings { no_auth: true, ..Settings::default() };
         settings.listen = self.listen.or_else(usual).unwrap_or(settings.listen);
         let lock = Database { path: folder.path().join("demo.db") }.lock_alone("run the demo again").await?;
-        let server = connect::start_server(lock, settings).await?;
+        let server = connect::start_server(lock, settings, Default::default()).await?;
 
         let client = Client::of(&server.holder()).await?;
         let import = Import {
