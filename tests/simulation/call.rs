@@ -42,6 +42,7 @@ methods! {
     caller;
     Start: start_run(StartRunRequest) -> StartRunResponse;
     Attach: attach_document(AttachDocumentRequest) -> AttachDocumentResponse;
+    Append: append_messages(AppendMessagesRequest) -> AppendMessagesResponse;
     Begin: begin_action(BeginActionRequest) -> BeginActionResponse;
     End: end_action(EndActionRequest) -> EndActionResponse;
     Search: search(SearchRequest, caller) -> SearchResponse;

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// What the default seeds must reach, beside every outcome and every reason for a refusal.
-pub const BEHAVIOURS: [&str; 9] = [
+pub const BEHAVIOURS: [&str; 13] = [
     "a replaced failure",
     "a claimed result",
     "a renewal",
@@ -26,6 +26,10 @@ pub const BEHAVIOURS: [&str; 9] = [
     "an action refused for its size",
     "a replay by key",
     "a reservation after a release",
+    "an appended action",
+    "an appended action without its arguments",
+    "an observed mention",
+    "a reply that closes its run",
 ];
 
 #[derive(Debug, PartialEq)]
@@ -115,6 +119,12 @@ impl Dump {
                 match (event.kind.as_ref().unwrap(), &event.decision) {
                     (Kind::Concluded(conclusion), Some(decision)) => {
                         note(conclusion.outcome().as_str_name(), true);
+                        note(
+                            "a reply that closes its run",
+                            conclusion.outcome() == Outcome::Replied && decision.closed,
+                        );
+                        let mut statuses = decision.mentions.iter().map(Mention::status);
+                        note("an observed mention", statuses.any(|status| status == MentionStatus::Observed));
                         note("a renewal", decision.renewed);
                         note("a token's turn", !decision.renewed && !decision.closed);
                         let accepted = decision.proposal.iter().filter(|sent| sent.outcome == conclusion.outcome);
@@ -129,6 +139,10 @@ impl Dump {
                     (Kind::Action(action), _) if action.refused => {
                         note("an action refused for its size", action.arguments_omitted);
                         note("an action refused for the budget", !action.arguments_omitted);
+                    }
+                    (Kind::Action(action), _) => {
+                        note("an appended action", action.appended);
+                        note("an appended action without its arguments", action.arguments_omitted);
                     }
                     _ => {}
                 }

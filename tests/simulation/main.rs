@@ -7,6 +7,7 @@
 #![cfg(test)]
 
 mod call;
+mod chat;
 mod dump;
 mod oracle;
 mod proposal;

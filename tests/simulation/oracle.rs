@@ -9,6 +9,7 @@ use evidenced::api::{
 
 use crate::{
     call::{Call, Reply, Request},
+    chat,
     dump::{Dump, RunRecord},
     samples::DECLINED,
     world::{Exchange, World},
@@ -24,8 +25,9 @@ pub async fn check(world: &World, dump: &Dump) {
     effects.check_none_is_unasked(dump);
     check_retries_are_answered(&world.log);
     check_closing_replays(world, dump).await;
-    for RunRecord { run, .. } in dump.records.values() {
-        assert!(run.closed, "no outcome closed {}", run.id);
+    for record in dump.records.values() {
+        assert!(record.run.closed, "no outcome closed {}", record.run.id);
+        chat::check_appended_once(&world.log, record);
     }
 }
 
@@ -56,7 +58,7 @@ impl Effects {
     /// Every call was sent until it was answered, so an effect that no caller heard of is one too many.
     fn check_none_is_unasked(&self, dump: &Dump) {
         let in_records = dump.records.values().flat_map(|record| &record.events).filter(|event| match &event.kind {
-            Some(Kind::Action(action)) => action.state() == ActionState::Pending,
+            Some(Kind::Action(action)) => action.state() == ActionState::Pending && !action.appended,
             Some(Kind::Concluded(conclusion)) => {
                 conclusion.outcome() != Outcome::Exhausted && !key_of(event).is_empty()
             }
@@ -97,7 +99,12 @@ fn check_reply(dump: &Dump, exchange: &Exchange, effects: &mut Effects) {
     match (request, reply) {
         (Request::Start(_), Reply::Start(_)) => ensure(dump.records.contains_key(run_id), "the run is lost"),
         (_, Reply::Attach(attached)) => recorded(Kind::Attached(attached.document.clone().unwrap())),
-        (_, Reply::Read(page)) => recorded(Kind::Read(page.document.clone().unwrap())),
+        (_, Reply::Read(page)) => {
+            let read = page.document.clone().map(Kind::Read);
+            let is_recorded =
+                dump.records[run_id].events.iter().any(|event| event.kind == read && event.stock == page.stock);
+            ensure(is_recorded, "the document and its stock are not in the record");
+        }
         (Request::Search(sent), Reply::Search(found)) => {
             let document_ids = found.hits.iter().map(|hit| hit.document.clone().unwrap().id).collect();
             recorded(Kind::Searched(event::Searched { query: sent.query.clone(), document_ids }));
@@ -164,11 +171,15 @@ fn check_reply(dump: &Dump, exchange: &Exchange, effects: &mut Effects) {
         }
         (Request::Finalize(sent), Reply::Finalize(reply)) => {
             reply.conclusion.iter().for_each(|conclusion| recorded(Kind::Concluded(conclusion.clone())));
+            ensure(chat::is_judged_rightly(sent, reply, &dump.records[run_id]), "the reply was misjudged");
             if reply.accepted {
                 check_acceptance(exchange, sent, reply, &dump.records[run_id], effects);
             } else {
                 recorded(Kind::Refused(event::Refused { outcome: sent.outcome, refusals: reply.refusals.clone() }));
-                let is_bare = sent.claims.is_empty() && sent.actions.is_empty() && sent.findings.is_empty();
+                let is_bare = sent.claims.is_empty()
+                    && sent.actions.is_empty()
+                    && sent.findings.is_empty()
+                    && sent.reply.is_empty();
                 ensure(!is_bare || sent.outcome() != Outcome::Abstain, "ABSTAIN was refused");
             }
         }

@@ -1,5 +1,7 @@
 //! An agent that remembers its replies, and proposes from them: honestly, carelessly or falsely.
 
+use std::collections::BTreeSet;
+
 use evidenced::api::{
     error::{ErrorReason, Result},
     proto::*,
@@ -8,6 +10,7 @@ use fastrand::Rng;
 
 use crate::{
     call::{Reply, Request},
+    chat,
     samples::{ITEMS, REFUNDED},
     workload::pick,
 };
@@ -20,6 +23,8 @@ pub struct Agent {
     /// Of each document as last read.
     pub facts: Vec<Claim>,
     pub actions: Vec<Action>,
+    /// Those that its harness has appended.
+    pub messages: BTreeSet<String>,
     pub last_accepted: Option<FinalizeRequest>,
     /// The outcomes that this turn's replies suggest, oldest first.
     likely_outcomes: Vec<Outcome>,
@@ -40,7 +45,7 @@ impl Agent {
         self.number().is_multiple_of(2)
     }
 
-    fn number(&self) -> usize {
+    pub fn number(&self) -> usize {
         self.start.run_id.bytes().map(usize::from).sum()
     }
 
@@ -57,6 +62,10 @@ impl Agent {
                 _ if self.likely_outcomes.contains(&Outcome::Reserved) => &[Outcome::Partial, Outcome::Insufficient],
                 _ => &[Outcome::Insufficient, Outcome::Insufficient],
             },
+            Ok(Reply::Append(_)) if let Request::Append(sent) = request => {
+                self.messages.extend(chat::messages(sent));
+                &[Outcome::Replied]
+            }
             Ok(Reply::Begin(begun)) => self.learn_action(begun.action.clone().unwrap()),
             Ok(Reply::End(ended)) => self.learn_action(ended.action.clone().unwrap()),
             Ok(Reply::Finalize(judged)) if judged.conclusion.is_some() => {
@@ -92,9 +101,13 @@ impl Agent {
 pub fn propose(rng: &mut Rng, agent: &Agent) -> FinalizeRequest {
     let outcome = match &agent.likely_outcomes[agent.likely_outcomes.len().saturating_sub(2)..] {
         recent if !recent.is_empty() && rng.u32(..4) > 0 => pick(rng, recent),
+        _ if rng.u32(..12) == 0 => Outcome::Replied,
         _ => Outcome::try_from(rng.i32(1..Outcome::Exhausted.into())).unwrap(),
     };
     let mut proposal = well_formed(rng, agent, outcome);
+    if outcome == Outcome::Replied || rng.u32(..8) == 0 {
+        proposal.reply = chat::reply(rng, agent);
+    }
     if rng.u32(..4) == 0 {
         spoil(rng, agent, &mut proposal);
     }
@@ -121,7 +134,8 @@ fn well_formed(rng: &mut Rng, agent: &Agent, outcome: Outcome) -> FinalizeReques
             proposal.claims = agent.facts.iter().filter(|fact| fact.document_id == agent.item()).cloned().collect();
             proposal.claims.extend(rules.required_claims.clone());
         }
-        Outcome::Answered => {
+        Outcome::Replied if rng.bool() => proposal.keep_open = rng.bool(),
+        Outcome::Answered | Outcome::Replied => {
             proposal.claims = agent.facts.iter().filter(|_| rng.bool()).cloned().collect();
             proposal.claims.extend(rules.required_claims.clone());
             if !rules.questions.is_empty() {

@@ -11,6 +11,7 @@ use fastrand::Rng;
 
 use crate::{
     call::{Call, Reply, Request},
+    chat,
     proposal::{self, Agent},
     samples::{ITEMS, RESULTS, TERMS, TOOLS, body},
 };
@@ -191,6 +192,7 @@ impl Workload {
                 arguments_json: self.arguments(),
                 idempotency_key: self.key(),
             }),
+            35..43 => Request::Append(chat::append(&mut self.rng, agent)),
             _ => return None,
         })
     }

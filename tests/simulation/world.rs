@@ -98,9 +98,12 @@ impl World {
         self.round += 1;
         let has_effect = |call: &Call| match &call.request {
             Request::Finalize(sent) => !sent.idempotency_key.is_empty(),
-            Request::Reserve(_) | Request::Begin(_) | Request::End(_) | Request::Adjust(_) | Request::Release(_) => {
-                true
-            }
+            Request::Append(_)
+            | Request::Reserve(_)
+            | Request::Begin(_)
+            | Request::End(_)
+            | Request::Adjust(_)
+            | Request::Release(_) => true,
             _ => false,
         };
         let calls: Vec<Call> = self.log.iter().map(|exchange| exchange.call.clone()).filter(has_effect).collect();
@@ -180,6 +183,7 @@ impl World {
             }
             Ok(first @ Reply::Verify(_)) if time == self.now() => first,
             Ok(first @ Reply::Attach(_)) => first,
+            Ok(Reply::Append(_)) => Reply::Append(AppendMessagesResponse { appended: 0 }.into()),
             _ => return self,
         };
         assert_eq!(Ok(expected), second, "a replay got another answer: {call:?}");
