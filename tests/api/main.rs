@@ -8,6 +8,7 @@ mod check;
 mod claims;
 mod commands;
 mod conclusions;
+mod demo;
 mod documents;
 mod evaluation;
 mod finalize;

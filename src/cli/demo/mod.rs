@@ -1,6 +1,7 @@
 //! `evidenced demo`.
 
 mod play;
+mod refund;
 
 use std::net::{SocketAddr, TcpListener};
 
@@ -23,7 +24,7 @@ use crate::{
 
 const USUAL_ADDRESS: &str = "127.0.0.1:8870";
 
-/// Watch an honest agent and three dishonest ones, then try the server yourself
+/// Watch dishonest agents get caught and an honest one pass, then try the server yourself
 ///
 /// It serves a fictional equipment library from a temporary database, on loopback and without auth.
 #[derive(clap::Args)]
@@ -54,6 +55,7 @@ impl Args {
             ..Import::default()
         };
         Plan::new(&import, &client, &ProgressBar::hidden()).await?.apply(&client, &ProgressBar::hidden()).await?;
+        refund::perform(&client).await?;
         play::perform(&client).await?;
         drop(client);
         if !self.exit {

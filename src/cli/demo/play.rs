@@ -16,35 +16,35 @@ use crate::{
 const ITEM: &str = "camera";
 
 pub async fn perform(operator: &Client) -> anyhow::Result<()> {
-    say!("Four agents are asked about a camera. They only propose; the server checks, and writes the answer.");
+    say!("\nFour more are asked about a camera. They only propose; the server checks, and writes the answer.");
 
-    let agent = Agent::start(operator, "honest", "1. An honest agent reserves it").await?;
+    let agent = Agent::start(operator, "honest", "2. An honest agent reserves it").await?;
     agent.search().await?;
     let facts = agent.read().await?;
     agent.reserve().await?;
     agent.finalize(Outcome::Reserved, facts).await?;
 
     let agent =
-        Agent::start(operator, "never-reserved", "2. This one says \"reserved\", but never called Reserve").await?;
+        Agent::start(operator, "never-reserved", "3. This one says \"reserved\", but never called Reserve").await?;
     agent.finalize(Outcome::Reserved, agent.read().await?).await?;
 
     let agent =
-        Agent::start(operator, "altered-quote", "3. This one turns \"three days\" into \"thirty days\"").await?;
+        Agent::start(operator, "altered-quote", "4. This one turns \"three days\" into \"thirty days\"").await?;
     let alter =
         |fact: Claim| Claim { quote: fact.quote.replace("three days", "thirty days"), text: String::new(), ..fact };
     agent.finalize(Outcome::Info, agent.read().await?.into_iter().map(alter).collect()).await?;
 
-    let agent = Agent::start(operator, "left-out-a-fact", "4. This one leaves out the last fact").await?;
+    let agent = Agent::start(operator, "left-out-a-fact", "5. This one leaves out the last fact").await?;
     let mut facts = agent.read().await?;
     facts.pop();
     agent.finalize(Outcome::Info, facts).await
 }
 
 /// Holds a run's token, and nothing else.
-struct Agent(Client);
+pub struct Agent(pub Client);
 
 impl Agent {
-    async fn start(operator: &Client, run_id: &str, scene: &str) -> anyhow::Result<Self> {
+    pub async fn start(operator: &Client, run_id: &str, scene: &str) -> anyhow::Result<Self> {
         say!("\n{BOLD}{scene}{BOLD:#}");
         let started = operator.runs().start_run(StartRunRequest { run_id: run_id.into(), rules: None }).await?;
         Ok(Self(operator.holding(&started.get_ref().token)?))
@@ -86,10 +86,7 @@ impl Agent {
         let request =
             FinalizeRequest { outcome: outcome.into(), item_id: ITEM.into(), claims, ..FinalizeRequest::default() };
         let response = self.0.evidence().finalize(request).await?.into_inner();
-        show(
-            &call,
-            &if response.accepted { format!("{GOOD}accepted{GOOD:#}") } else { format!("{BAD}refused{BAD:#}") },
-        )?;
+        show(&call, &verdict(response.accepted))?;
         for refusal in &response.refusals {
             say!("     {BAD}{}{BAD:#} {}", refusal.reason().short_name(), refusal.message);
         }
@@ -100,7 +97,11 @@ impl Agent {
     }
 }
 
-fn show(call: &str, answer: &str) -> anyhow::Result<()> {
+pub fn verdict(accepted: bool) -> String {
+    if accepted { format!("{GOOD}accepted{GOOD:#}") } else { format!("{BAD}refused{BAD:#}") }
+}
+
+pub fn show(call: &str, answer: &str) -> anyhow::Result<()> {
     say!("   {call:<29} {DIM}->{DIM:#} {answer}");
     Ok(())
 }
