@@ -174,7 +174,7 @@ impl<'a, 'e> Judge<'a, 'e> {
         if is_unscoped && self.evidence.has_unreadable() {
             return Some("The model was also shown something that cannot be read here, which may have this value.");
         }
-        if !self.evidence.has_observations() && !matches!(mention.value, Value::Identifier(_)) {
+        if is_unscoped && !self.evidence.has_observations() && !matches!(mention.value, Value::Identifier(_)) {
             return Some("There is no tool result or source, so the model speaks from its own knowledge.");
         }
         if is_unscoped && mention.is_tentative {

@@ -54,7 +54,8 @@ pub fn find(view: &View) -> Vec<ValueMention> {
     let (mut mentions, cues) = find_in(view.prose(), view.text());
     for mention in &mut mentions {
         let cues = match mention.value {
-            Value::Date(_) | Value::Time(_) => &cues.proposals,
+            Value::Number(Number { unit: Unit::Money, .. }) => continue,
+            Value::Number(_) | Value::Date(_) | Value::Time(_) => &cues.proposals,
             Value::Identifier(Identifier { form: Form::Path, .. }) => &cues.proposals_and_plans,
             _ => continue,
         };

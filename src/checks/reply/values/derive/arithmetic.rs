@@ -155,7 +155,7 @@ fn pairs(search: &mut Search, operands: &Operands, most: usize) -> Flow {
         }
         for count in operands.counts.iter().take(most) {
             search.formula(a.amount.checked_mul(count.amount), "# × #", &[a, count])?;
-            if search.has_cue {
+            if search.has_cue || search.target.amount.places() > 0 {
                 search.formula(a.amount.checked_div(count.amount), "# ÷ #", &[a, count])?;
             }
         }
@@ -210,6 +210,12 @@ fn triples(search: &mut Search, operands: &Operands, most: usize) -> Flow {
 fn shares(around: &Surroundings, search: &mut Search) -> Flow {
     let operands = Operands::of(around, &Number::new(search.target.amount, Unit::None));
     let amounts = &operands.amounts[..NEAREST.min(operands.amounts.len())];
+    // In a table, the whole stands far from its parts, and is the largest.
+    if let Some(whole) = operands.amounts.iter().max_by_key(|operand| operand.amount) {
+        for part in amounts {
+            search.formula(percent(part.amount, whole.amount), "100 × # ÷ #", &[part, whole])?;
+        }
+    }
     ratios(search, amounts)?;
     for (index, a) in operands.percentages.iter().enumerate().take(NEAREST) {
         search.formula(Some(Decimal::HUNDRED - a.amount), "100 − #", &[a])?;

@@ -67,6 +67,7 @@ fn coding() {
             "⟦147⟧ tests pass and 2 fail, of ⟦=149⟧ in total, in ⟦=12.8 s⟧ on Python ⟦3.12⟧.",
             "See `⟦cart.py⟧`, line ⟦118⟧, commit ⟦4e1f09a⟧ and PR #⟦482⟧.",
             "See `⟦!src/basket.py⟧`, line ⟦!181⟧, commit ⟦!4e1f90a⟧ and PR #⟦!428⟧.",
+            "I recommend a timeout of ⟦?45 seconds⟧.",
             "You could add a `⟦?conftest.py⟧`.",
             "⟦147个⟧测试通过，用时⟦12.84秒⟧，错误在⟦src/cart.py⟧第⟦118行⟧。",
             "⟦!174个⟧测试通过。",

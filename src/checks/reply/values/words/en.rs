@@ -85,9 +85,10 @@ pub const WORDS: Language = &[
       expenses|average|mean|each|per|increase|increased|decrease|decreased|reduced|discount|new|tax|tip|share|up|\
       down|so|would be|will be", M::Cue(Cue::Arithmetic)),
     ("before|after|later|earlier|early|ahead|ends|end|finish|finishes|within|expires|due|deadline", M::Cue(Cue::Offset)),
-    ("how about|what about|suggest|recommend|propose|you could|we could|i could|work for you|work better|suit you",
+    ("may want|may also want|might want|might also want|consider using|consider adding|consider setting|\
+      how about|what about|suggest|recommend|propose|you could|we could|i could|work for you|work better|suit you",
      M::Cue(Cue::Proposal)),
-    ("consider|try|create|add|you can|you might|you may want|you should|i can|i'll|i’ll|i will|shall i|should i|let me|\
+    ("consider|try|create|add|you can|you might|you should|i can|i'll|i’ll|i will|shall i|should i|let me|\
       let's|would you like", M::Cue(Cue::Plan)),
     ("16-bit|32-bit|64-bit|128-bit|256-bit|response.json|res.json|np.log|math.log|\
       utf|sha|md|aes|rsa|iso|rfc|ieee|ecma|es|pep|base|int|uint|float|ipv|http|tls|oauth|ed|win|arm|amd|x86|i18n|\

@@ -94,7 +94,7 @@ pub enum Cue {
     Arithmetic,
     /// A time or a date near it lies some way from another.
     Offset,
-    /// The sentence suggests a time or a file.
+    /// The sentence suggests a value, which need not have been observed.
     Proposal,
     /// The sentence speaks of a file that is yet to be made.
     Plan,
