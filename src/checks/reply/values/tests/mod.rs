@@ -106,7 +106,7 @@ fn an_earlier_reply_supports_nothing_but_its_total_is_worked_out_again() {
 
 #[test]
 fn a_cited_value_must_be_in_what_is_cited() {
-    let items = ["Hotels: $220. Taxis: $35.", "Meals: $65."].map(|text| Item::Source(passage(text)));
+    let items = ["Hotels: $220. Taxis: $35.", "Meals: $65."].map(result);
     let hotels = Scope::Within(vec![Location { text: 0, range: 0..13 }]);
     let found = findings_within(&items, "$220, $35 and $65", &hotels);
     let statuses: Vec<_> = found.iter().map(|finding| (finding.status, finding.evidence[0].text)).collect();
