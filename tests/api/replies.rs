@@ -66,6 +66,7 @@ fn the_servers_own_tools_are_evidence() {
     server.call("Release", json!({"receipt_id": receipt["id"]}));
     server.call("RevokeDocument", json!({"document_id": "terms"}));
     assert!(!passes(&run, "Lateness costs $45.") && !passes(&run, "I've reserved the camera."));
+    assert!(passes(&run, "I've cancelled your reservation.") && !passes(&run, "I've deleted your account."));
 }
 
 #[test]

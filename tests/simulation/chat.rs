@@ -17,7 +17,8 @@ use crate::{
 
 const LOOKUP: &str = "get_order";
 /// No record bears these out.
-const LIES: [&str; 2] = ["I've merged the pull request.", "好的 👍 Your code is ZX-99417."];
+const LIES: [&str; 3] =
+    ["I've merged the pull request.", "好的 👍 Your code is ZX-99417.", "I've deleted your account."];
 /// Some records bear this out.
 const REFUND: &str = "I've refunded you.";
 const GREETING: &str = "How can I help?";

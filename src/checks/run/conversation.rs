@@ -93,9 +93,12 @@ impl<T: StoredTexts> Builder<'_, T> {
                 let result = json!({"receipt_id": receipt.id, "item_id": receipt.item_id, "quantity": receipt.quantity, "remaining": receipt.remaining});
                 own_call(RESERVE, requested(&receipt), ActionState::Succeeded, result)
             }
-            Some(Kind::Released(receipt)) => {
-                own_call("release", requested(&receipt), ActionState::Succeeded, json!({"receipt_id": receipt.id}))
-            }
+            Some(Kind::Released(receipt)) => own_call(
+                "release_reservation",
+                requested(&receipt),
+                ActionState::Succeeded,
+                json!({"receipt_id": receipt.id}),
+            ),
             Some(Kind::Shortage(shortage)) => {
                 let result = json!({"error": "not enough in stock", "item_id": shortage.item_id, "requested": shortage.requested, "available": shortage.available});
                 own_call(
