@@ -18,6 +18,7 @@ use crate::{
             evidence::Evidence,
             finding::{Finding, Location},
             scope::Scope,
+            view::View,
         },
         text::slice,
     },
@@ -154,10 +155,14 @@ impl<'a, 'e> Judge<'a, 'e> {
             let replies = self.evidence.replies();
             let mut earlier = Vec::new();
             for reply in &replies[replies.len().saturating_sub(EARLIER_REPLIES)..] {
-                let (mut mentions, _) = mention::find_in(reply, reply);
+                let view = View::of(reply);
+                let mut mentions = mention::find(&view);
+                mentions.retain(|mention| !view.is_example(mention.range.start));
                 mentions.drain(..mentions.len().saturating_sub(EARLIER_MENTIONS));
-                let judge =
-                    Judge { earlier: OnceCell::from(earlier.clone()), ..Judge::new(reply, &mentions, self.evidence) };
+                let judge = Judge {
+                    earlier: OnceCell::from(earlier.clone()),
+                    ..Judge::new(view.prose(), &mentions, self.evidence)
+                };
                 for number in 0..mentions.len() {
                     if judge.observed(number, &Scope::All).is_none() {
                         judge.derive(tables, number, &Scope::All);

@@ -69,13 +69,13 @@ pub fn find(view: &View) -> Vec<ValueMention> {
 
 /// Where the words stand that make a value tentative.
 #[derive(Default)]
-pub(super) struct Cues {
+struct Cues {
     proposals: Vec<usize>,
     proposals_and_plans: Vec<usize>,
 }
 
 /// The mentions in `prose`, which is `text` without its markup.
-pub(super) fn find_in(prose: &str, text: &str) -> (Vec<ValueMention>, Cues) {
+fn find_in(prose: &str, text: &str) -> (Vec<ValueMention>, Cues) {
     let (mut mentions, mut cues) = (Vec::new(), Cues::default());
     parse::scan(prose, |token| match token {
         Token::Value(parsed) => mentions.extend(mention(prose, text, parsed)),
