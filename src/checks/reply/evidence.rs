@@ -76,8 +76,6 @@ pub struct CallRecord<'a> {
     pub tool: usize,
     /// An index of the texts.
     pub result: Option<usize>,
-    /// An index of the texts, if the call may have changed something and succeeded.
-    pub arguments: Option<usize>,
 }
 
 /// It only grows, so an index of it stays valid.
@@ -215,13 +213,12 @@ impl<'a> Evidence<'a> {
             self.effects.push(OnceCell::new());
             self.tools.len() - 1
         });
-        let mut arguments = None;
         if call.state == ActionState::Succeeded && !matches!(self.effect(tool), ToolEffect::Reads) {
             let id = format!("{}#arguments", call.id);
-            arguments = Some(self.add(EvidenceText::new(Role::Arguments(index), id, &call.arguments_json)));
+            self.add(EvidenceText::new(Role::Arguments(index), id, &call.arguments_json));
         }
         let result = call.result.as_ref().map(|result| self.add(EvidenceText::of(Role::Result(index), result)));
-        self.calls.push(CallRecord { call, turn: self.turn, tool, result, arguments });
+        self.calls.push(CallRecord { call, turn: self.turn, tool, result });
     }
 
     fn add(&mut self, text: EvidenceText<'a>) -> usize {

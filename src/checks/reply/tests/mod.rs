@@ -87,3 +87,13 @@ fn citations() {
 fn evidence() {
     run(include_str!("cases/evidence.txt"));
 }
+
+#[test]
+fn agents_in_english() {
+    run(include_str!("cases/agents_en.txt"));
+}
+
+#[test]
+fn agents_in_chinese() {
+    run(include_str!("cases/agents_zh.txt"));
+}

@@ -51,12 +51,15 @@ fn feedback_never_supports_what_it_refused() {
     let refused = |response: &CheckReplyResponse| faults(response).map(|fault| fault.utf8).collect::<Vec<_>>();
     for (reply, format) in replies().take(300).zip(Format::ALL.into_iter().cycle()) {
         let first = script.check(&reply, format);
+        let mut repeated = script.clone();
+        repeated.add(&format!("assistant: {reply}"));
         for carrier in ["user: ", "call check_reply {} -> "].into_iter().filter(|_| !first.passed) {
-            let mut again = script.clone();
-            again.add(&format!("assistant: {reply}"));
-            again.add(&format!("{carrier}{}", first.feedback));
-            let still = refused(&again.check(&reply, format));
-            assert!(refused(&first).iter().all(|span| still.contains(span)), "{carrier}{reply:?}");
+            let [with_feedback, without] = [&*first.feedback, "Try again."].map(|words| {
+                let mut again = repeated.clone();
+                again.add(&format!("{carrier}{words}"));
+                refused(&again.check(&reply, format))
+            });
+            assert!(without.iter().all(|span| with_feedback.contains(span)), "{carrier}{reply:?}");
         }
     }
 }
