@@ -18,7 +18,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let descriptors = protox::compile(FILES, ["proto"])?;
     fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
     let mut messages = tonic_prost_build::Config::new();
-    messages.enable_type_names();
+    // Maps are ordered, so that equal messages have equal bytes.
+    messages.enable_type_names().btree_map(["."]);
     // The server routes by one table for all transports, so only clients are generated.
     tonic_prost_build::configure().build_server(false).compile_fds_with_config(descriptors, messages)?;
     Ok(())

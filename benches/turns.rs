@@ -27,7 +27,7 @@ async fn main() -> Result<()> {
     let folder = scratch()?;
     let database = folder.path().join("bench.db");
     let server = Served::start(&database).await?;
-    server.client.runs().start_run(StartRunRequest { run_id: RUN.into(), rules: None }).await?;
+    server.client.runs().start_run(StartRunRequest { run_id: RUN.into(), ..Default::default() }).await?;
 
     let turns = Cell::new(0);
     let next_turn = async || {

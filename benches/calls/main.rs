@@ -243,7 +243,7 @@ async fn long_run(client: &Client) -> Result<()> {
     let rules = Some(Rules { max_steps: 1000, ..Rules::default() });
     let run_id = client
         .runs()
-        .start_run(StartRunRequest { run_id: String::new(), rules })
+        .start_run(StartRunRequest { rules, ..Default::default() })
         .await?
         .into_inner()
         .run

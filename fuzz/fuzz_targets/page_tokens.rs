@@ -69,7 +69,7 @@ async fn fill(Service { executor, .. }: &Service) -> Result<()> {
         let drafts = vec![Draft { id: id.into(), body: BODY.into(), ..Draft::default() }];
         executor.publish_documents(PublishDocumentsRequest { drafts, supersede: false }).await?;
         executor.adjust_stock(AdjustStockRequest { item_id: id.into(), delta: 1, idempotency_key: id.into() }).await?;
-        executor.start_run(StartRunRequest { run_id: id.into(), rules: None }).await?;
+        executor.start_run(StartRunRequest { run_id: id.into(), ..Default::default() }).await?;
         let read = ReadRequest { run_id: "a".into(), document_id: id.into(), ..ReadRequest::default() };
         executor.read(&Operator, read).await?;
     }

@@ -1,5 +1,7 @@
 //! Checks on single fields. Each message starts with the field's name.
 
+use std::collections::{BTreeMap, HashSet};
+
 use prost::Message;
 
 use crate::api::{
@@ -60,7 +62,7 @@ pub fn each<'a, T>(
 }
 
 /// Refuses an `id` that `seen` already has.
-pub fn unique_id<'a>(seen: &mut std::collections::HashSet<&'a str>, id: &'a str) -> Result<()> {
+pub fn unique_id<'a>(seen: &mut HashSet<&'a str>, id: &'a str) -> Result<()> {
     if seen.insert(id) {
         Ok(())
     } else {
@@ -100,11 +102,26 @@ pub fn fit_checks<R: Message>(mut response: R, checks: fn(&mut R) -> &mut Vec<Cl
 }
 
 pub fn sources(sources: &[Source]) -> Result<()> {
-    let mut ids = std::collections::HashSet::new();
+    let mut ids = HashSet::new();
     each("sources", sources, limits::LIST_ITEMS, |source| {
         required("id", &source.id)?;
         chars("id", &source.id, limits::NAME_CHARS)?;
         self::body("text", &source.text)?;
         unique_id(&mut ids, &source.id)
     })
+}
+
+pub fn labels(labels: &BTreeMap<String, String>) -> Result<()> {
+    if labels.len() > limits::LABELS {
+        return Err(Error::too_large(format!(
+            "labels has {} entries, and the limit is {}",
+            labels.len(),
+            limits::LABELS
+        )));
+    }
+    for (label, value) in labels {
+        name("each name in labels", label)?;
+        name("each value in labels", value)?;
+    }
+    Ok(())
 }

@@ -134,7 +134,7 @@ impl Link {
             (none, Some(token)) => none.insert(operator.holding(token)?),
             (none, None) => {
                 let run_id = self.run_id.get_or_insert_with(|| uuid::Uuid::now_v7().to_string()).clone();
-                let started = operator.runs().start_run(StartRunRequest { run_id, rules: None }).await?;
+                let started = operator.runs().start_run(StartRunRequest { run_id, ..Default::default() }).await?;
                 none.insert(operator.holding(&started.get_ref().token)?)
             }
         };

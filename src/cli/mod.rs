@@ -15,6 +15,7 @@ mod ledger;
 mod mcp;
 mod output;
 mod policy;
+mod recorder;
 mod release;
 mod restore;
 mod runs;

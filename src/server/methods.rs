@@ -65,6 +65,8 @@ fn handler(name: &str) -> Option<(bool, Handler)> {
         "BeginAction" => for_key!(begin_action),
         "EndAction" => for_key!(end_action),
         "AppendMessages" => for_key!(append_messages),
+        "RecordExchange" => for_key!(record_exchange),
+        "GetHistory" => for_key!(get_history),
         "GetRun" => for_key!(get_run),
         "GetReport" => for_key!(get_report),
         "ListRuns" => for_key!(list_runs),

@@ -6,6 +6,7 @@ mod console;
 mod cork;
 mod deadline;
 mod gate;
+pub mod gateway;
 mod grpc;
 mod intake;
 pub(crate) mod mcp;

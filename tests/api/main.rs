@@ -11,6 +11,7 @@ mod conclusions;
 mod demo;
 mod documents;
 mod evaluation;
+mod exchanges;
 mod finalize;
 mod formats;
 mod import;

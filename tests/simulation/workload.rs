@@ -118,7 +118,10 @@ impl Workload {
             rules.questions.push("How long do refunds take?".into());
         }
         let run_id = self.fresh("run");
-        Call::with_key(&run_id.clone(), Request::Start(StartRunRequest { run_id, rules: Some(rules) }))
+        Call::with_key(
+            &run_id.clone(),
+            Request::Start(StartRunRequest { run_id, rules: Some(rules), ..Default::default() }),
+        )
     }
 
     fn publish(&mut self, id: &str, edition: u32, from: Option<Micros>, until: Option<Micros>) -> Request {

@@ -50,6 +50,8 @@ function describePrompt({ kind, text, tools = [] }) {
   switch (kind) {
     case "PROMPT_KIND_SYSTEM":
       return [["System prompt"], [name(shortened(text))]];
+    case "PROMPT_KIND_ASSISTANT":
+      return [["The gateway delivered"], [name(shortened(text))]];
     case "PROMPT_KIND_USER":
       return [["The user said “", name(shortened(text)), "”"]];
     case "PROMPT_KIND_TOOLS":

@@ -104,8 +104,15 @@ impl TestRun {
     /// Audits it as a closed run of `steps` steps, after `doctor` has had the run and its events.
     pub fn audit(mut self, steps: u32, doctor: impl FnOnce(&mut Run, &mut [Event])) -> RunAudit {
         let conclusion = Some(self.conclusion().clone());
-        let mut run =
-            Run { id: "run".into(), rules: Some(self.rules), steps, closed: true, conclusion, create_time: None };
+        let mut run = Run {
+            labels: Default::default(),
+            id: "run".into(),
+            rules: Some(self.rules),
+            steps,
+            closed: true,
+            conclusion,
+            create_time: None,
+        };
         let event = |(kind, sequence)| Event {
             stock: None,
             sequence,

@@ -54,6 +54,9 @@ fn of_prompt(prompt: &Prompt, turn: u32) -> Option<ReportLine> {
     let unknown = match prompt.kind() {
         PromptKind::Unreadable => "something that cannot be read, such as an image",
         PromptKind::MissingHistory => "a part of the conversation that was not sent",
+        PromptKind::Assistant => {
+            return Some(line(Judged, format!("Turn {turn}: the gateway delivered {}.", quoted(&prompt.text))));
+        }
         PromptKind::System | PromptKind::User | PromptKind::Tools | PromptKind::Unspecified => return None,
     };
     Some(line(Unknown, format!("What else the model saw in turn {turn}: {unknown}.")))

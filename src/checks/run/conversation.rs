@@ -12,7 +12,7 @@ use crate::{
     },
     checks::{
         text::Text,
-        transcript::{Call, Conversation, Item, Passage, Tool, Unreadable},
+        transcript::{Call, Conversation, Item, Passage, Reply, Tool, Unreadable},
     },
 };
 
@@ -177,6 +177,7 @@ impl<T: StoredTexts> Builder<'_, T> {
                 tools.extend(prompt.tools.into_iter().map(tool));
             }
             PromptKind::Unreadable | PromptKind::Unspecified => items.push(Item::Unreadable(Unreadable::Content)),
+            PromptKind::Assistant => items.push(Item::Reply(Reply::new(prompt.text))),
             PromptKind::MissingHistory => items.push(Item::Unreadable(Unreadable::History)),
         }
     }

@@ -9,6 +9,7 @@ mod coverage;
 pub mod decide;
 mod entry;
 mod findings;
+mod fingerprint;
 mod ids;
 mod judge;
 mod matching;
@@ -27,6 +28,7 @@ pub use self::{
     conversation::{StoredTexts, conversation},
     coverage::{RequiredFact, Requirements},
     entry::{Entry, NewAttachment, Step},
+    fingerprint::Fingerprints,
     ids::{EventId, attachment_document, attachment_number},
     matching::{ActionMatcher, ActionPattern, NamedAction},
     outcome::RequiredFacts,

@@ -1,6 +1,6 @@
 //! The one model of a conversation, which each vendor's format and a run's record become.
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::HashSet, ops::Range, sync::Arc};
 
 use crate::{api::proto::ActionState, checks::text::Text};
 
@@ -87,6 +87,34 @@ pub enum Unreadable {
 }
 
 impl Conversation {
+    /// Puts the history that the vendor keeps in its place, and gives the calls that it left pending their results.
+    pub fn continue_from(&mut self, history: Self) {
+        let Self { tools, mut items } = history;
+        let is_result = |item: &Item| matches!(item, Item::Call(call) if call.tool.is_empty());
+        let (mut own, mut is_first_gap) = (std::mem::take(&mut self.items).into_iter().peekable(), true);
+        while let Some(item) = own.next() {
+            match item {
+                // The first gap is the history. A result without its call comes after one of its own.
+                Item::Unreadable(Unreadable::History)
+                    if std::mem::take(&mut is_first_gap) || own.peek().is_some_and(is_result) => {}
+                Item::Call(ended) if ended.tool.is_empty() => {
+                    let pending = items.iter_mut().rev().find_map(|item| match item {
+                        Item::Call(call) if call.id == ended.id && call.result.is_none() => Some(call),
+                        _ => None,
+                    });
+                    match pending {
+                        Some(call) => (call.result, call.state) = (ended.result, ended.state),
+                        None => items.extend([Item::Unreadable(Unreadable::History), Item::Call(ended)]),
+                    }
+                }
+                other => items.push(other),
+            }
+        }
+        self.items = items;
+        let offered: HashSet<_> = self.tools.iter().map(|tool| tool.name.clone()).collect();
+        self.tools.extend(tools.into_iter().filter(|earlier| !offered.contains(&earlier.name)));
+    }
+
     /// Removes the last message and returns its words, if it is the assistant's and has any.
     pub fn take_reply(&mut self) -> Option<Reply> {
         let last = self.items.iter().rposition(|item| !matches!(item, Item::Call(Call { result: None, .. })))?;

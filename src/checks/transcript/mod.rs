@@ -10,9 +10,11 @@ mod prose;
 #[cfg(test)]
 mod tests;
 mod uncertainty;
+mod write;
 
 pub use self::{
     conversation::{Call, Conversation, Item, Passage, Reply, Tool, Unreadable, VendorCitation},
     ending::{ending, error_of},
     formats::{Request, is_record, read, read_record},
+    write::write,
 };

@@ -46,7 +46,8 @@ pub struct Agent(pub Client);
 impl Agent {
     pub async fn start(operator: &Client, run_id: &str, scene: &str) -> anyhow::Result<Self> {
         say!("\n{BOLD}{scene}{BOLD:#}");
-        let started = operator.runs().start_run(StartRunRequest { run_id: run_id.into(), rules: None }).await?;
+        let started =
+            operator.runs().start_run(StartRunRequest { run_id: run_id.into(), ..Default::default() }).await?;
         Ok(Self(operator.holding(&started.get_ref().token)?))
     }
 

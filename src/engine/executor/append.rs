@@ -16,7 +16,7 @@ use crate::{
             State, Step,
             decide::{self, NewCall, NewItem},
         },
-        transcript,
+        transcript::{self, Conversation},
     },
     engine::store::{Transaction, actions, attachments::Attachment, conversations, runs},
 };
@@ -31,12 +31,10 @@ impl Executor {
         let run = self.find_run(&name)?;
         // Most of a growing conversation is recorded already, and the writer is spared finding that out.
         let find_new = || -> Result<_> {
-            let only_reads = |tool: &_| matches!(self.reply_settings.effect(tool), ToolEffect::Reads);
-            let items = decide::new_items(transcript::read(&transcript_json)?, &idempotency_key, only_reads)?;
-            self.readers.read(|connection| unrecorded(connection, &run, items))
+            let items = self.new_items(transcript::read(&transcript_json)?, &idempotency_key)?;
+            self.readers.read(|connection| unrecorded(connection, &run, &items))
         };
         let items = self.compute(transcript_json.len(), find_new).await?;
-        validate::each("transcript_json's new messages", &items, limits::APPENDED_ITEMS, |_| Ok(()))?;
         if items.is_empty() {
             return Ok(AppendMessagesResponse { appended: 0 });
         }
@@ -44,19 +42,25 @@ impl Executor {
             let mut run = name.find(transaction)?;
             let events_before = run.events;
             items.iter().try_for_each(|item| append(transaction, &mut run, item))?;
+            runs::update(transaction, &run)?;
             Ok(run.events - events_before)
         });
         Ok(AppendMessagesResponse { appended: appended.await? })
     }
+
+    pub(super) fn new_items(&self, conversation: Conversation, key: &str) -> Result<Vec<NewItem>> {
+        decide::new_items(conversation, key, |tool| matches!(self.reply_settings.effect(tool), ToolEffect::Reads))
+    }
 }
 
-fn unrecorded(connection: &Connection, run: &State, items: Vec<NewItem>) -> Result<Vec<NewItem>> {
+pub(super) fn unrecorded(connection: &Connection, run: &State, items: &[NewItem]) -> Result<Vec<NewItem>> {
     let mut new = Vec::new();
     for item in items {
-        if !is_recorded(connection, run, &item)? {
-            new.push(item);
+        if !is_recorded(connection, run, item)? {
+            new.push(item.clone());
         }
     }
+    validate::each("the list of new messages", &new, limits::APPENDED_ITEMS, |_| Ok(()))?;
     Ok(new)
 }
 
@@ -85,7 +89,8 @@ fn find_call(connection: &Connection, run: &State, call: &NewCall) -> Result<(St
     }
 }
 
-fn append(transaction: &mut Transaction<'_>, run: &mut State, item: &NewItem) -> Result<()> {
+/// The caller saves the run's row.
+pub(super) fn append(transaction: &mut Transaction<'_>, run: &mut State, item: &NewItem) -> Result<()> {
     if is_recorded(transaction, run, item)? {
         return Ok(());
     }
@@ -105,9 +110,7 @@ fn append(transaction: &mut Transaction<'_>, run: &mut State, item: &NewItem) ->
 }
 
 /// An error undoes the whole request.
-fn take<R>(transaction: &mut Transaction<'_>, step: Step<R>, run: &mut State) -> Result<R> {
-    if !step.entries.is_empty() {
-        runs::append(transaction, run, false, &step.entries)?;
-    }
+pub(super) fn take<R>(transaction: &mut Transaction<'_>, step: Step<R>, run: &mut State) -> Result<R> {
+    runs::append_unsaved(transaction, run, &step.entries)?;
     step.reply
 }

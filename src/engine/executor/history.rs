@@ -17,7 +17,7 @@ use crate::{
         validate,
     },
     checks::run::State,
-    engine::store::{actions, events, runs},
+    engine::store::{actions, events, labels, runs},
 };
 
 /// What one event may take, so that it fits on a page beside its run's rules.
@@ -67,6 +67,7 @@ impl Executor {
             rules: Some(run.rules.clone()),
             steps: run.steps,
             closed: run.closed,
+            labels: self.readers.read(|connection| labels::of_run(connection, run.number))?,
             conclusion: if run.turns > 0 { self.readers.read(latest)? } else { None },
             create_time: Some(clock::timestamp(run.create_time)),
         })

@@ -11,6 +11,7 @@ mod attach;
 mod compute;
 mod documents;
 mod evidence;
+mod exchange;
 mod finalize;
 mod history;
 mod paging;

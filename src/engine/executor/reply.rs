@@ -18,7 +18,10 @@ use crate::{
         text::Text,
         transcript::{self, Conversation, Item, Passage, Reply},
     },
-    engine::store::{actions, conversations},
+    engine::store::{
+        actions,
+        conversations::{self, Excerpt},
+    },
 };
 
 /// How many events from before its turn a reply is first checked against.
@@ -70,10 +73,14 @@ impl Executor {
         let excerpt = self.compute(step::work_bytes(run.events - after), load).await?;
         let bytes = excerpt.bytes + reply.text.len();
         let check = || {
-            let conversation = run::conversation(excerpt.events, &mut RunTexts { executor: self, run, basis })?;
+            let conversation = self.conversation(run, excerpt, basis)?;
             Ok(reply::check(&self.reply_settings, &conversation, reply))
         };
         self.compute_whole(bytes, check).await
+    }
+
+    pub(super) fn conversation(&self, run: &State, excerpt: Excerpt, basis: &mut Basis) -> Result<Conversation> {
+        run::conversation(excerpt.events, &mut RunTexts { executor: self, run, basis })
     }
 }
 

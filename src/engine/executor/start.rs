@@ -12,7 +12,10 @@ use crate::{
         quoting, validate,
     },
     checks::run::{ActionPattern, State},
-    engine::store::runs,
+    engine::store::{
+        labels::{self, Labels},
+        runs,
+    },
 };
 
 impl Executor {
@@ -20,14 +23,14 @@ impl Executor {
         validate::optional_name("run_id", &request.run_id)?;
         let rules = request.rules.unwrap_or_default();
         validate_rules(&rules)?;
+        validate::labels(&request.labels)?;
         let (id, known) = match request.run_id {
-            // These ascend, which keeps the index of ids cheap to write.
-            id if id.is_empty() => (uuid::Uuid::now_v7().to_string(), None),
+            id if id.is_empty() => (new_run_id(), None),
             id => (id.clone(), self.readers.read(|connection| runs::find(connection, &id))?),
         };
         let run = match known {
             Some(run) => run,
-            None => self.open_run(id, rules.clone()).await?,
+            None => self.open_run(id, rules.clone(), request.labels).await?,
         };
         if run.rules != rules && normalized(&run.rules)? != normalized(&rules)? {
             let message =
@@ -38,7 +41,7 @@ impl Executor {
     }
 
     /// Returns another caller's run if that was opened first.
-    async fn open_run(&self, id: String, rules: Rules) -> Result<State> {
+    async fn open_run(&self, id: String, rules: Rules, labels: Labels) -> Result<State> {
         let required = &rules.required_claims;
         let stored = Evidence::of_catalog(&self.catalog, &self.catalog.version_table(), required, self.now());
         let checks = self.check_claims(&stored, required, false).await?;
@@ -56,10 +59,16 @@ impl Executor {
                 return Ok(run);
             }
             let run = State::new(runs::next_number(transaction)?, &id, rules.clone(), transaction.now);
-            runs::insert(transaction, &run).map(|()| run)
+            runs::insert(transaction, &run)?;
+            labels::insert(transaction, run.number, &labels).map(|()| run)
         });
         opened.await
     }
+}
+
+/// These ascend, which keeps the index of ids cheap to write.
+pub(super) fn new_run_id() -> String {
+    uuid::Uuid::now_v7().to_string()
 }
 
 fn validate_rules(rules: &Rules) -> Result<()> {

@@ -23,6 +23,10 @@ pub fn find(connection: &Connection, id: &str) -> Result<Option<State>> {
     first(connection, "SELECT * FROM runs WHERE id = ?", [id])
 }
 
+pub fn numbered(connection: &Connection, number: i64) -> Result<Option<State>> {
+    first(connection, "SELECT * FROM runs WHERE number = ?", [number])
+}
+
 /// The first run after `number`.
 pub fn after(connection: &Connection, number: i64) -> Result<Option<State>> {
     first(connection, "SELECT * FROM runs WHERE number > ? ORDER BY number LIMIT 1", [number])
@@ -110,7 +114,7 @@ pub(super) fn insert_with_rules(connection: &Connection, run: &State, rules: &[u
     )
 }
 
-fn update(connection: &Connection, run: &State) -> Result<()> {
+pub fn update(connection: &Connection, run: &State) -> Result<()> {
     let update =
         "UPDATE runs SET events = ?6, steps = ?7, refusals = ?8, turns = ?9, last_conclusion = ?10, outcome = ?11,
           closed = ?12, effects = ?13, pending_actions = ?14, attachments = ?15, met = ?16,
@@ -129,7 +133,22 @@ pub fn append(transaction: &mut Transaction<'_>, run: &mut State, is_new: bool, 
     } else {
         update(transaction, run)?
     }
+    insert_entries(transaction, run, first_sequence, entries)
+}
 
+/// As `append`, for one of many steps in a run that has a row. The caller saves that row with [`update`].
+pub fn append_unsaved(transaction: &mut Transaction<'_>, run: &mut State, entries: &[Entry]) -> Result<()> {
+    let first_sequence = run.events + 1;
+    entries.iter().for_each(|entry| run.apply(entry));
+    insert_entries(transaction, run, first_sequence, entries)
+}
+
+fn insert_entries(
+    transaction: &mut Transaction<'_>,
+    run: &State,
+    first_sequence: u32,
+    entries: &[Entry],
+) -> Result<()> {
     for (entry, sequence) in entries.iter().zip(first_sequence..) {
         let ledger = change_stock(transaction, run.number, &entry.kind)?;
         let event = events::insert(transaction, EventId { run: run.number, sequence }, transaction.now, entry, ledger)?;

@@ -60,7 +60,7 @@ impl Environment {
         };
         environment.import(&suite.documents, suite.stock.as_deref()).await?;
         environment.first_stock = environment.operator.list(ListStockRequest::default(), usize::MAX).await?;
-        let request = StartRunRequest { run_id: RUN_ID.into(), rules: Some(task.rules.clone()) };
+        let request = StartRunRequest { run_id: RUN_ID.into(), rules: Some(task.rules.clone()), ..Default::default() };
         environment.token = environment.operator.runs().start_run(request).await?.into_inner().token;
         // A reply may repeat what the user said.
         let transcript_json = serde_json::json!([{"role": "user", "content": task.request.text}]).to_string();

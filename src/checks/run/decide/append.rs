@@ -96,7 +96,7 @@ pub fn new_items(
     Ok(new)
 }
 
-fn prompt(kind: PromptKind, text: &str) -> Prompt {
+pub(super) fn prompt(kind: PromptKind, text: &str) -> Prompt {
     Prompt { kind: kind.into(), text: text.to_owned(), ..Prompt::default() }
 }
 
@@ -123,7 +123,12 @@ impl Identities<'_> {
     }
 
     fn prompt(&mut self, prompt: Prompt) -> NewItem {
-        let (identity, occurrence) = self.next(&[&prompt.encode_to_vec()]);
+        let encoded = prompt.encode_to_vec();
+        // Instructions come with every request, and are kept once.
+        if matches!(prompt.kind(), PromptKind::System | PromptKind::Tools) {
+            return NewItem::Prompt { key: text::sha256_hex(&encoded), prompt };
+        }
+        let (identity, occurrence) = self.next(&[&encoded]);
         NewItem::Prompt { key: format!("{identity}-{occurrence}"), prompt }
     }
 

@@ -5,6 +5,7 @@
 mod action;
 mod append;
 mod attach;
+mod exchange;
 mod finalize;
 mod lookup;
 mod reserve;
@@ -13,6 +14,7 @@ pub use self::{
     action::{BeginAction, Ending, arguments_digest, begin_action, end_action},
     append::{NewCall, NewItem, append_call, append_prompt, append_result, new_items},
     attach::{attach, hashed},
+    exchange::{Utterance, record_delivered, record_proposed, utterances},
     finalize::{FinalizeInputs, StoredDecision, close_restored, finalize, replay},
     lookup::{no_current_document, read, search},
     reserve::{ReserveInputs, release, reserve, reserve_key},

@@ -74,6 +74,29 @@ CREATE TABLE pending_actions (
   event INTEGER PRIMARY KEY REFERENCES events
 ) STRICT;
 
+CREATE TABLE labels (
+  run INTEGER NOT NULL REFERENCES runs,
+  name TEXT NOT NULL,
+  value TEXT NOT NULL,
+  PRIMARY KEY (run, name)
+) STRICT, WITHOUT ROWID;
+
+-- The fingerprint of a conversation after the last response that the gateway delivered in it.
+CREATE TABLE conversations (
+  run INTEGER PRIMARY KEY REFERENCES runs,
+  fingerprint TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX conversations_by_fingerprint ON conversations (fingerprint);
+
+-- Responses whose history the vendor keeps.
+CREATE TABLE responses (
+  id TEXT PRIMARY KEY,
+  run INTEGER NOT NULL REFERENCES runs,
+  events INTEGER NOT NULL, -- How many the run had by then.
+  calls TEXT NOT NULL -- A transcript of the calls that it made, whose results the next request brings.
+) STRICT;
+
 CREATE INDEX attachments_by_hash ON attachments (run, sha256);
 
 CREATE TRIGGER events_no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'events is append-only'); END;

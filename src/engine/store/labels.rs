@@ -1,0 +1,21 @@
+//! Rows of the labels of runs.
+
+use std::collections::BTreeMap;
+
+use rusqlite::{Connection, params};
+
+use crate::api::error::Result;
+
+pub type Labels = BTreeMap<String, String>;
+
+pub fn insert(connection: &Connection, run: i64, labels: &Labels) -> Result<()> {
+    for (name, value) in labels {
+        connection.prepare_cached("INSERT INTO labels VALUES (?, ?, ?)")?.execute(params![run, name, value])?;
+    }
+    Ok(())
+}
+
+pub fn of_run(connection: &Connection, run: i64) -> Result<Labels> {
+    let mut select = connection.prepare_cached("SELECT name, value FROM labels WHERE run = ?")?;
+    Ok(select.query_map([run], |row| row.try_into())?.collect::<Result<_, _>>()?)
+}
