@@ -23,21 +23,11 @@ pub use self::{
     judge::Judge,
     mention::{ValueMention, find},
 };
-use super::{
-    evidence::Evidence,
-    finding::Finding,
-    scope::{Scope, Scopes},
-    view::View,
-};
+use super::{evidence::Evidence, finding::Finding, scope::Scopes, view::View};
 
 /// A finding for each mention, in order.
 pub fn judge(view: &View, mentions: &[ValueMention], evidence: &Evidence, scopes: &Scopes) -> Vec<Finding> {
     Judge::new(view.prose(), mentions, evidence).findings(|mention| scopes.at(mention.range.start))
-}
-
-/// Whether the value itself stands within `scope`.
-pub fn holds(evidence: &Evidence, mention: &ValueMention, scope: &Scope) -> bool {
-    Index::search(evidence, scope, |tables| lookup::exact(tables, mention, scope)).is_some()
 }
 
 /// Whether this text of the evidence reports any amount of money.
