@@ -2,6 +2,7 @@
 
 pub mod claim;
 pub mod draft;
+pub mod exchange;
 pub mod reply;
 pub mod report;
 pub mod run;

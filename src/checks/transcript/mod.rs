@@ -6,6 +6,7 @@ mod error_lines;
 mod formats;
 mod literal;
 mod members;
+pub(super) mod notice;
 mod prose;
 #[cfg(test)]
 mod tests;

@@ -15,7 +15,7 @@ use crate::{
     },
     checks::{
         text::split,
-        transcript::{Call, Conversation, Item, Passage, Reply, Tool, Unreadable},
+        transcript::{Call, Conversation, Item, Passage, Reply, Tool, Unreadable, notice},
     },
 };
 
@@ -83,7 +83,8 @@ impl Builder {
     }
 
     /// Returns its index among the sources.
-    pub fn source(&mut self, id: String, title: String, text: String) -> Result<usize> {
+    pub fn source(&mut self, id: String, title: String, mut text: String) -> Result<usize> {
+        notice::remove(&mut text);
         self.push(Item::Source(Passage { title, ..Passage::new(id, text) }))?;
         Ok(self.numbering.sources - 1)
     }
@@ -129,8 +130,9 @@ impl Builder {
     }
 
     /// Ends the call with this id. `tool` is what the result itself calls it, if anything.
-    pub fn result(&mut self, id: &str, tool: &str, outcome: Outcome) -> Result<()> {
+    pub fn result(&mut self, id: &str, tool: &str, mut outcome: Outcome) -> Result<()> {
         self.start_batch();
+        notice::remove(&mut outcome.text);
         let waiting = self.take_waiting(id);
         // The result of our own tool repeats what it refused, and the arguments hold the refused reply.
         if feedback_start(&outcome.text).is_some() {
@@ -201,8 +203,9 @@ pub fn feedback_start(text: &str) -> Option<usize> {
     })
 }
 
-/// Returns whether there was any. A harness may put words of its own before it.
+/// Takes out our own words, and returns whether there was feedback. A harness may put words of its own before it.
 fn cut_feedback(text: &mut String) -> bool {
+    notice::remove(text);
     let Some(start) = feedback_start(text) else { return false };
     text.truncate(start);
     true

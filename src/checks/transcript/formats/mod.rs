@@ -33,6 +33,11 @@ pub fn read(json: &str) -> Result<Conversation> {
 /// A request to a model, against which its responses can be read.
 pub struct Request {
     pub conversation: Conversation,
+    pub is_stream: bool,
+    /// The response only says that work has begun, and the reply is fetched later.
+    pub is_answered_later: bool,
+    /// Empty if there is none.
+    pub previous_response_id: String,
     numbering: Numbering,
 }
 
@@ -73,7 +78,14 @@ impl Request {
             _ => messages.each(name, |entry| message::read(&mut builder, entry))?,
         }
         let (conversation, numbering) = builder.finish();
-        Ok(Self { conversation, numbering })
+        let is_set = |key: &str| body.is_some_and(|body| body.parsed(key) == Some(true));
+        Ok(Self {
+            conversation,
+            is_stream: is_set("stream"),
+            is_answered_later: is_set("background") && !is_set("stream"),
+            previous_response_id: body.map(|body| body.text("previous_response_id").into_owned()).unwrap_or_default(),
+            numbering,
+        })
     }
 
     fn choices(&self, body: &Object<'_>) -> Result<Vec<Conversation>> {
@@ -129,7 +141,8 @@ fn preamble(builder: &mut Builder, body: &Object<'_>) -> Result<()> {
     let has_stored_history = ["previous_response_id", "conversation"]
         .iter()
         .any(|key| body.raw(key).is_some_and(|id| !id.starts_with('[') && id != "\"\""));
-    if has_stored_history && !body.has("messages") {
+    let continues_thread = body.get("thread")?.as_object().is_some_and(|thread| thread.has("previous_message_id"));
+    if continues_thread || (has_stored_history && !body.has("messages")) {
         builder.unreadable(Unreadable::History)?;
     }
     let has_stored_prompt = body.raw("prompt").is_some_and(|prompt| prompt.starts_with('{'));

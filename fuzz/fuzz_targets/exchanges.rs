@@ -1,0 +1,23 @@
+//! Any response ends an exchange within three tries, and what is sent on can be read again.
+
+#![no_main]
+
+use evidenced::checks::exchange::{Api, Exchange, Policy, Step, stream};
+
+const REQUEST: &str = r#"{"messages": [{"role": "user", "content": "Refund me."}], "tools": [{"name": "refund"}]}"#;
+
+libfuzzer_sys::fuzz_target!(|body: &str| {
+    for api in [Api::ChatCompletions, Api::Responses, Api::Messages] {
+        if let Ok(response) = stream::read(api, body) {
+            assert!(stream::is_stream(str::from_utf8(&stream::write(api, &response)).unwrap()));
+        }
+        let policy = Policy { allow_calls: true, ..Policy::default() };
+        let mut exchange = Exchange::begin(api, REQUEST.into(), &policy).unwrap().unwrap();
+        let mut corrections = 0;
+        while let Step::AskAgain(request) = exchange.receive(body.to_owned().into()) {
+            corrections += 1;
+            assert!(corrections <= 2);
+            serde_json::from_slice::<&serde_json::value::RawValue>(&request).unwrap();
+        }
+    }
+});
