@@ -6,10 +6,12 @@ use std::{
 };
 
 use anyhow::Context;
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_util::client::legacy::connect::HttpConnector;
 use tokio_rustls::{
     TlsAcceptor,
     rustls::{
-        ServerConfig,
+        ClientConfig, RootCertStore, ServerConfig,
         crypto::CryptoProvider,
         pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     },
@@ -19,7 +21,7 @@ use tonic::transport::{Certificate, ClientTlsConfig};
 use crate::api::files;
 
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds with a C compiler alone")]
-pub(crate) fn provider() -> Arc<CryptoProvider> {
+fn provider() -> Arc<CryptoProvider> {
     Arc::new(tokio_rustls::rustls::crypto::ring::default_provider())
 }
 
@@ -49,6 +51,19 @@ pub(crate) fn trusting(file: Option<&Path>) -> anyhow::Result<ClientTlsConfig> {
     let Some(file) = file else { return Ok(ClientTlsConfig::new().with_native_roots()) };
     certificates(file)?;
     Ok(ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem(file)?)))
+}
+
+/// Connects for HTTP/1.1, trusting the system's certificates. A machine that has none can still use plain HTTP.
+pub(crate) fn http_connector(mut tcp: HttpConnector, is_https: bool) -> anyhow::Result<HttpsConnector<HttpConnector>> {
+    let builder = if is_https {
+        HttpsConnectorBuilder::new().with_provider_and_native_roots(provider())?
+    } else {
+        let settings = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+        HttpsConnectorBuilder::new()
+            .with_tls_config(settings.with_root_certificates(RootCertStore::empty()).with_no_client_auth())
+    };
+    tcp.enforce_http(false);
+    Ok(builder.https_or_http().enable_http1().wrap_connector(tcp))
 }
 
 fn pem(file: &Path) -> anyhow::Result<String> {

@@ -10,6 +10,7 @@ mod connect;
 mod demo;
 mod docs;
 mod eval;
+mod gateway;
 mod import;
 mod ledger;
 mod mcp;
@@ -49,6 +50,7 @@ enum Command {
     Scan(scan::Args),
     Ask(ask::Args),
     Serve(serve::Args),
+    Gateway(gateway::Args),
     Mcp(mcp::Args),
     Import(import::Args),
     Search(search::Args),
@@ -102,6 +104,7 @@ fn run(command: Command) -> anyhow::Result<Answer> {
         Command::Scan(args) => args.run(),
         Command::Ask(args) => args.run(),
         Command::Serve(args) => block_on(args.run()),
+        Command::Gateway(args) => block_on(args.run()),
         Command::Mcp(args) => block_on(args.run()),
         Command::Import(args) => block_on(args.run()),
         Command::Search(args) => block_on(args.run()),

@@ -3,7 +3,7 @@
 use std::{
     io::IsTerminal,
     net::{SocketAddr, ToSocketAddrs},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use clap::builder::BoolishValueParser;
@@ -18,7 +18,11 @@ use super::{
     config::Config,
     connect::{self, Database},
 };
-use crate::{api::tls::Identity, engine::store::file::beside, server::Settings};
+use crate::{
+    api::tls::Identity,
+    engine::store::file::beside,
+    server::{Server, Settings},
+};
 
 /// Serve the API on a database
 ///
@@ -35,6 +39,16 @@ pub struct Args {
     /// Treat a call without a credential as holding the key. Only on loopback
     #[arg(long, env = "EVIDENCED_NO_AUTH", value_parser = BoolishValueParser::new())]
     no_auth: bool,
+    #[command(flatten)]
+    tls: Tls,
+    #[command(flatten)]
+    config: Config,
+    #[command(flatten)]
+    log: Log,
+}
+
+#[derive(clap::Args)]
+pub struct Tls {
     /// Serve TLS with the certificate chain in this PEM file
     #[arg(long, value_name = "FILE", env = "EVIDENCED_TLS_CERT", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -44,11 +58,26 @@ pub struct Args {
     /// Listen beyond loopback without TLS, as behind a proxy that does it
     #[arg(long, env = "EVIDENCED_ALLOW_PLAINTEXT", value_parser = BoolishValueParser::new())]
     allow_plaintext: bool,
-    #[command(flatten)]
-    config: Config,
+}
+
+impl Tls {
+    pub fn settings(self, listen: SocketAddr) -> Settings {
+        let tls = self.tls_cert.zip(self.tls_key).map(|(certificate, key)| Identity { certificate, key });
+        Settings { listen, no_auth: false, tls, allow_plaintext: self.allow_plaintext }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Log {
     /// How much to log: error, warn, info, or debug for a line on each call
     #[arg(long, value_name = "LEVEL", env = "EVIDENCED_LOG", default_value = "info")]
     log: LevelFilter,
+}
+
+impl Log {
+    pub fn start(&self) {
+        log_to_stderr(self.log);
+    }
 }
 
 pub fn address(text: &str) -> Result<SocketAddr, String> {
@@ -74,28 +103,31 @@ pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     })
 }
 
+/// Tells other commands, and the reader of the log, how to reach a server.
+pub fn announce(server: &Server, database: &Path, no_auth: bool) -> anyhow::Result<()> {
+    server.announce()?;
+    tracing::info!("serving {} at {}", database.display(), server.url());
+    tracing::info!("the console is at {}/", server.url());
+    if no_auth {
+        tracing::warn!("calls need no credential");
+    } else if connect::key_from_environment()?.is_some() {
+        tracing::info!("the key is EVIDENCED_KEY");
+    } else {
+        tracing::info!("the key is in {}", beside(server.executor().lock().database(), ".key").display());
+    }
+    Ok(())
+}
+
 impl Args {
     pub async fn run(self) -> anyhow::Result<Answer> {
-        log_to_stderr(self.log);
-        let tls = self.tls_cert.zip(self.tls_key).map(|(certificate, key)| Identity { certificate, key });
-        let settings =
-            Settings { listen: self.listen, no_auth: self.no_auth, tls, allow_plaintext: self.allow_plaintext };
+        self.log.start();
+        let settings = Settings { no_auth: self.no_auth, ..self.tls.settings(self.listen) };
         settings.check()?;
         let reply_settings = self.config.load()?;
-        let key_is_given = connect::key_from_environment()?.is_some();
         let lock = self.database.lock_alone("stop it, or choose another --db").await?;
         let stopped = stop_signal()?;
         let server = connect::start_server(lock, settings, reply_settings).await?;
-        server.announce()?;
-        tracing::info!("serving {} at {}", self.database.path.display(), server.url());
-        tracing::info!("the console is at {}/", server.url());
-        match (self.no_auth, key_is_given) {
-            (true, _) => tracing::warn!("calls need no credential"),
-            (false, true) => tracing::info!("the key is EVIDENCED_KEY"),
-            (false, false) => {
-                tracing::info!("the key is in {}", beside(server.executor().lock().database(), ".key").display())
-            }
-        }
+        announce(&server, &self.database.path, self.no_auth)?;
         stopped.await;
         tracing::info!("finishing the calls under way");
         server.stop().await;

@@ -10,7 +10,8 @@ use std::{
     time::Duration,
 };
 
-use hyper::service::service_fn;
+use http::{Request, Response};
+use hyper::{body::Incoming, service::service_fn};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::conn::auto,
@@ -18,13 +19,14 @@ use hyper_util::{
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpStream},
-    sync::{OwnedSemaphorePermit, Semaphore},
+    sync::{Notify, OwnedSemaphorePermit, Semaphore},
     time::{sleep, timeout},
 };
 use tokio_rustls::TlsAcceptor;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tonic::body::Body;
 
-use super::{cork::Corked, router::Router};
+use super::cork::Corked;
 use crate::api::limits::{KIB, MIB};
 
 const CONNECTIONS: u64 = 4096;
@@ -36,11 +38,23 @@ const LINGER_PATIENCE: Duration = Duration::from_secs(5);
 const PING_INTERVAL: Duration = Duration::from_secs(60);
 /// When the server is crowded, a connection that makes no call for this long is closed.
 const IDLE_PATIENCE: Duration = Duration::from_millis(250);
-/// How long a connection that is told to close may take to finish its calls and read its replies.
-pub const CLOSE_PATIENCE: Duration = Duration::from_secs(10);
 
-pub struct Connections {
-    router: Router,
+/// What answers the requests on a port.
+pub trait Handler: Send + Sync + 'static {
+    /// At a stop, how long a connection may take to finish its calls and read its replies.
+    const CLOSE_PATIENCE: Duration = Duration::from_secs(10);
+    /// How long a connection that is closed to make room may take to read its replies.
+    const CROWDED_PATIENCE: Duration = Duration::from_secs(1);
+    const FILES_PER_CONNECTION: u64 = 1;
+
+    fn handle(&self, request: Request<Incoming>) -> impl Future<Output = Response<Body>> + Send;
+
+    /// Asks connections that make no calls to close.
+    fn crowded(&self) -> &Notify;
+}
+
+pub struct Connections<H> {
+    handler: H,
     slots: Arc<Semaphore>,
     stopping: CancellationToken,
     tasks: TaskTracker,
@@ -56,11 +70,20 @@ impl<F: Future<Output: Send> + Send + 'static> hyper::rt::Executor<F> for Tracke
     }
 }
 
-impl Connections {
-    pub fn new(router: Router, stopping: CancellationToken, tasks: TaskTracker) -> std::io::Result<Arc<Self>> {
-        let files = rlimit::increase_nofile_limit(CONNECTIONS + SPARE_FILES)?;
-        let slots = Semaphore::new(files.saturating_sub(SPARE_FILES).clamp(1, CONNECTIONS) as usize).into();
-        Ok(Arc::new(Self { router, slots, stopping, tasks }))
+impl<H: Handler> Connections<H> {
+    pub fn new(handler: H, stopping: CancellationToken, tasks: TaskTracker) -> std::io::Result<Arc<Self>> {
+        let files = rlimit::increase_nofile_limit(CONNECTIONS * H::FILES_PER_CONNECTION + SPARE_FILES)?;
+        let slots = (files.saturating_sub(SPARE_FILES) / H::FILES_PER_CONNECTION).clamp(1, CONNECTIONS);
+        Ok(Arc::new(Self { handler, slots: Semaphore::new(slots as usize).into(), stopping, tasks }))
+    }
+
+    /// Takes no more calls, and waits for those under way and for the other tasks.
+    pub async fn close(&self) {
+        self.stopping.cancel();
+        self.tasks.close();
+        if timeout(H::CLOSE_PATIENCE, self.tasks.wait()).await.is_err() {
+            tracing::warn!(connections = self.tasks.len(), "stopping without waiting longer");
+        }
     }
 
     pub fn listen(self: &Arc<Self>, listener: TcpListener, tls: Option<TlsAcceptor>) {
@@ -83,7 +106,7 @@ impl Connections {
     async fn slot(&self) -> OwnedSemaphorePermit {
         loop {
             if self.slots.available_permits() == 0 {
-                self.router.crowded().notify_waiters();
+                self.handler.crowded().notify_waiters();
             }
             if let Ok(Ok(slot)) = timeout(IDLE_PATIENCE, self.slots.clone().acquire_owned()).await {
                 return slot;
@@ -116,11 +139,11 @@ impl Connections {
         let service = service_fn(|request| {
             let call = activity.clone();
             call.1.store(true, Ordering::Relaxed);
-            async move { Ok::<_, Infallible>(call.0.router.route(request).await) }
+            async move { Ok::<_, Infallible>(call.0.handler.handle(request).await) }
         });
         let is_in_the_way = async {
             loop {
-                self.router.crowded().notified().await;
+                self.handler.crowded().notified().await;
                 activity.1.store(false, Ordering::Relaxed);
                 sleep(IDLE_PATIENCE).await;
                 if !activity.1.load(Ordering::Relaxed) && Arc::strong_count(&activity) == 1 {
@@ -137,8 +160,8 @@ impl Connections {
                 let _outcome = ended?;
                 return self.linger(cork).await;
             }
-            () = self.stopping.cancelled() => CLOSE_PATIENCE,
-            () = is_in_the_way => 4 * IDLE_PATIENCE,
+            () = self.stopping.cancelled() => H::CLOSE_PATIENCE,
+            () = is_in_the_way => H::CROWDED_PATIENCE,
         };
         connection.as_mut().graceful_shutdown();
         timeout(patience, cork.flushing(connection)).await.ok()??.ok()

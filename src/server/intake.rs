@@ -115,7 +115,7 @@ impl Intake {
 }
 
 /// A small request has usually arrived whole, and then needs no timer.
-async fn next_frame(body: &mut Incoming, deadline: &mut Option<Instant>) -> Result<Option<Frame<Bytes>>> {
+pub async fn next_frame(body: &mut Incoming, deadline: &mut Option<Instant>) -> Result<Option<Frame<Bytes>>> {
     let frame = match body.frame().now_or_never() {
         Some(frame) => frame,
         None => Box::pin(timeout_at(*deadline.get_or_insert_with(|| Instant::now() + BODY_TIMEOUT), body.frame()))

@@ -23,7 +23,7 @@ use crate::{
 
 pub const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-type Labels<const N: usize> = [(&'static str, &'static str); N];
+pub type Labels<const N: usize> = [(&'static str, &'static str); N];
 
 pub struct Metrics {
     registry: Registry,
@@ -136,8 +136,12 @@ impl Metrics {
         self.queue_depth.set(executor.queue_depth() as i64);
         self.heavy_calls.set(executor.heavy_calls() as i64);
         self.storage_works.set((*executor.healthy().borrow()).into());
-        let mut page = String::new();
-        text::encode(&mut page, &self.registry).map_err(|error| Error::internal(error.to_string()))?;
-        Ok(page)
+        page(&self.registry)
     }
+}
+
+pub fn page(registry: &Registry) -> Result<String> {
+    let mut page = String::new();
+    text::encode(&mut page, registry).map_err(|error| Error::internal(error.to_string()))?;
+    Ok(page)
 }

@@ -29,11 +29,7 @@ use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::body::Body;
 
-use self::{
-    connections::{CLOSE_PATIENCE, Connections},
-    gate::Gate,
-    router::Router,
-};
+use self::{connections::Connections, gate::Gate, router::Router};
 use crate::{
     api::tls::Identity,
     engine::{executor::Executor, store::lock::Holder},
@@ -58,7 +54,7 @@ impl Default for Settings {
 impl Settings {
     /// Refuses what would expose the data.
     pub fn check(&self) -> anyhow::Result<()> {
-        let is_local = self.listen.ip().to_canonical().is_loopback();
+        let is_local = self.is_local();
         anyhow::ensure!(
             is_local || !self.no_auth,
             "--no-auth only listens on loopback, and {} is beyond it",
@@ -71,6 +67,16 @@ impl Settings {
         );
         self.tls.iter().try_for_each(|identity| identity.acceptor().map(drop))
     }
+
+    fn is_local(&self) -> bool {
+        self.listen.ip().to_canonical().is_loopback()
+    }
+
+    async fn bind(&self) -> anyhow::Result<TcpListener> {
+        self.check()?;
+        let listener = TcpListener::bind(self.listen).await;
+        listener.with_context(|| format!("cannot listen on {}; choose another address with --listen", self.listen))
+    }
 }
 
 /// A running server.
@@ -79,20 +85,15 @@ pub struct Server {
     address: SocketAddr,
     /// With TLS, a port on loopback without it, since a certificate rarely names loopback.
     local_address: Option<SocketAddr>,
-    stopping: CancellationToken,
-    tasks: TaskTracker,
+    connections: Arc<Connections<Router>>,
 }
 
 impl Server {
     pub async fn start(executor: Executor, settings: Settings) -> anyhow::Result<Self> {
-        settings.check()?;
-        let listener = TcpListener::bind(settings.listen).await;
-        let listener = listener
-            .with_context(|| format!("cannot listen on {}; choose another address with --listen", settings.listen))?;
+        let listener = settings.bind().await?;
         let (executor, stopping, tasks) = (Arc::new(executor), CancellationToken::new(), TaskTracker::new());
         let gate = Gate::new(executor.clone(), settings.no_auth, tasks.clone());
-        let connections =
-            Connections::new(Router::new(gate, stopping.clone()).await?, stopping.clone(), tasks.clone())?;
+        let connections = Connections::new(Router::new(gate, stopping.clone()).await?, stopping, tasks)?;
         let (address, mut local_address) = (listener.local_addr()?, None);
         connections.listen(listener, settings.tls.as_ref().map(Identity::acceptor).transpose()?);
         if settings.tls.is_some() {
@@ -100,7 +101,7 @@ impl Server {
             local_address = Some(listener.local_addr()?);
             connections.listen(listener, None);
         }
-        Ok(Self { executor, address, local_address, stopping, tasks })
+        Ok(Self { executor, address, local_address, connections })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -108,10 +109,10 @@ impl Server {
     }
 
     pub fn url(&self) -> String {
-        format!("{}://{}", if self.local_address.is_some() { "https" } else { "http" }, reachable(self.address))
+        url(self.address, self.local_address.is_some())
     }
 
-    pub fn executor(&self) -> &Executor {
+    pub fn executor(&self) -> &Arc<Executor> {
         &self.executor
     }
 
@@ -119,7 +120,7 @@ impl Server {
     pub fn holder(&self) -> Holder {
         Holder {
             process_id: std::process::id(),
-            url: format!("http://{}", reachable(self.local_address.unwrap_or(self.address))),
+            url: url(self.local_address.unwrap_or(self.address), false),
             key: self.executor.local_key().expose().to_owned(),
         }
     }
@@ -134,13 +135,13 @@ impl Server {
         if let Err(error) = self.executor.lock().withdraw() {
             tracing::warn!(%error, "could not clear the lock file");
         }
-        self.stopping.cancel();
-        self.tasks.close();
-        if tokio::time::timeout(CLOSE_PATIENCE, self.tasks.wait()).await.is_err() {
-            tracing::warn!(connections = self.tasks.len(), "stopping without waiting longer");
-        }
+        self.connections.close().await;
         self.executor.close().await;
     }
+}
+
+fn url(address: SocketAddr, has_tls: bool) -> String {
+    format!("{}://{}", if has_tls { "https" } else { "http" }, reachable(address))
 }
 
 /// An address that stands for all of the machine's cannot be called, but loopback is among them.

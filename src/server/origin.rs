@@ -12,7 +12,7 @@ use crate::api::error::{Error, ErrorReason, Result};
 
 /// A page that points its own name at loopback has the same origin as the server, so where no key
 /// stands in its way, the host must be a name of loopback too.
-pub fn ensure_own<B>(request: &Request<B>, no_auth: bool) -> Result<()> {
+pub fn ensure_own<B>(request: &Request<B>, is_keyless: bool) -> Result<()> {
     let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
     let host = request.uri().authority().map(Authority::as_str).or_else(|| header(HOST)).unwrap_or_default();
     let is_own =
@@ -20,10 +20,10 @@ pub fn ensure_own<B>(request: &Request<B>, no_auth: bool) -> Result<()> {
     if !header(ORIGIN).is_none_or(is_own) {
         return Err(Error::new(ErrorReason::OutOfBounds, "the Origin header names another site"));
     }
-    if no_auth && !host.parse().is_ok_and(|host| is_loopback(&host)) {
+    if is_keyless && !host.parse().is_ok_and(|host| is_loopback(&host)) {
         return Err(Error::new(
             ErrorReason::OutOfBounds,
-            "under --no-auth, the Host header must be localhost or a loopback address",
+            "without a key, the Host header must be localhost or a loopback address",
         ));
     }
     Ok(())

@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tonic::{Status, body::Body};
 
-use super::{connect, console, gate::Gate, grpc, intake, mcp, metrics, origin, reply};
+use super::{connect, connections::Handler, console, gate::Gate, grpc, intake, mcp, metrics, origin, reply};
 use crate::{
     api::error::{Error, ErrorReason, Result},
     engine::executor::Caller,
@@ -27,11 +27,27 @@ impl Router {
         Ok(Self { standard, mcp: mcp::http::Endpoint::new(gate.clone()), gate })
     }
 
-    pub fn crowded(&self) -> &Notify {
+    async fn route_http(&self, request: Request<Incoming>) -> Result<Response<Body>> {
+        origin::ensure_own(&request, self.gate.no_auth)?;
+        let is_get = matches!(*request.method(), Method::GET | Method::HEAD);
+        match request.uri().path() {
+            "/mcp" => Box::pin(self.mcp.call(request)).await,
+            "/metrics" if is_get => match self.gate.identify(request.headers())? {
+                Caller::Operator => Ok(reply(metrics::MEDIA_TYPE, self.gate.metrics.render(&self.gate.executor)?)),
+                Caller::Agent(_) => Err(Error::new(ErrorReason::OutOfBounds, "/metrics needs the key")),
+            },
+            path if is_get && let Some(file) = console::file(path) => Ok(file),
+            _ => connect::call(&self.gate, request).await,
+        }
+    }
+}
+
+impl Handler for Router {
+    fn crowded(&self) -> &Notify {
         &self.gate.intake.crowded
     }
 
-    pub async fn route(&self, request: Request<Incoming>) -> Response<Body> {
+    async fn handle(&self, request: Request<Incoming>) -> Response<Body> {
         let is_grpc =
             request.version() == Version::HTTP_2 && intake::has_media_type(request.headers(), "application/grpc");
         // gRPC needs no check of its origin: a browser speaks HTTP/2 only to a host whose certificate it trusts.
@@ -45,19 +61,5 @@ impl Router {
             self.gate.metrics.turned_away(&error);
             if is_grpc { Status::from(error).into_http() } else { connect::failure(&error) }
         })
-    }
-
-    async fn route_http(&self, request: Request<Incoming>) -> Result<Response<Body>> {
-        origin::ensure_own(&request, self.gate.no_auth)?;
-        let is_get = matches!(*request.method(), Method::GET | Method::HEAD);
-        match request.uri().path() {
-            "/mcp" => Box::pin(self.mcp.call(request)).await,
-            "/metrics" if is_get => match self.gate.identify(request.headers())? {
-                Caller::Operator => Ok(reply(metrics::MEDIA_TYPE, self.gate.metrics.render(&self.gate.executor)?)),
-                Caller::Agent(_) => Err(Error::new(ErrorReason::OutOfBounds, "/metrics needs the key")),
-            },
-            path if is_get && let Some(file) = console::file(path) => Ok(file),
-            _ => connect::call(&self.gate, request).await,
-        }
     }
 }

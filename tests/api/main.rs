@@ -14,6 +14,7 @@ mod evaluation;
 mod exchanges;
 mod finalize;
 mod formats;
+mod gateway;
 mod import;
 mod interfaces;
 mod layers;

@@ -80,13 +80,18 @@ impl Key {
         &self.0
     }
 
+    /// Takes the same time however much of a guess is right.
+    pub fn matches(&self, guess: &[u8]) -> bool {
+        Sha256::digest(&self.0).ct_eq(&Sha256::digest(guess)).into()
+    }
+
     fn random() -> anyhow::Result<Self> {
         let mut bytes = [0; 32];
         getrandom::fill(&mut bytes).map_err(|error| anyhow::anyhow!("the system gives no randomness: {error}"))?;
         Ok(Self(const_hex::encode(bytes)))
     }
 
-    pub(super) fn kept_beside(database: &Path) -> anyhow::Result<Self> {
+    pub fn kept_beside(database: &Path) -> anyhow::Result<Self> {
         let path = beside(database, ".key");
         let kept = || {
             if !fs::exists(&path)? {

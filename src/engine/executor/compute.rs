@@ -31,7 +31,7 @@ const TIME_SLICE: Duration = Duration::from_millis(20);
 const SLOTS: usize = 8;
 const QUEUE_POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-pub struct Workers {
+pub(crate) struct Workers {
     slots: Semaphore,
     /// Heavy work takes turns in slots of its own: one for each core at most, since more would finish no sooner.
     heavy_slots: Semaphore,
@@ -39,9 +39,26 @@ pub struct Workers {
 }
 
 impl Workers {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let cores = available_parallelism().map_or(1, usize::from);
         Self { slots: Semaphore::new(SLOTS), heavy_slots: Semaphore::new(cores.min(SLOTS)), heavy_calls: 0.into() }
+    }
+
+    /// Does work that takes time in proportion to `bytes`, without stalling other calls.
+    pub(crate) async fn compute<T>(&self, bytes: usize, work: impl FnOnce() -> T) -> T {
+        if bytes <= INLINE_BYTES {
+            return work();
+        }
+        in_slot(&self.slots, work).await
+    }
+
+    /// As `compute`, for work that may take long and cannot be divided. It can be cancelled until it starts.
+    pub(crate) async fn compute_whole<T>(&self, bytes: usize, work: impl FnOnce() -> T) -> T {
+        if bytes <= WHOLE_HEAVY_BYTES {
+            return self.compute(bytes, work).await;
+        }
+        let _counted = Counted::new(&self.heavy_calls);
+        in_slot(&self.heavy_slots, work).await
     }
 }
 
@@ -70,12 +87,8 @@ async fn in_slot<T>(slots: &Semaphore, work: impl FnOnce() -> T) -> T {
 }
 
 impl Executor {
-    /// Does work that takes time in proportion to `bytes`, without stalling other calls.
     pub(crate) async fn compute<T>(&self, bytes: usize, work: impl FnOnce() -> T) -> T {
-        if bytes <= INLINE_BYTES {
-            return work();
-        }
-        in_slot(&self.workers.slots, work).await
+        self.workers.compute(bytes, work).await
     }
 
     /// As `compute`, for work that may take long. Calls `step` until it returns true, or the call is cancelled.
@@ -102,13 +115,8 @@ impl Executor {
         }
     }
 
-    /// As `compute_in_steps`, for work that cannot be divided. It can be cancelled until it starts.
     pub(super) async fn compute_whole<T>(&self, bytes: usize, work: impl FnOnce() -> T) -> T {
-        if bytes <= WHOLE_HEAVY_BYTES {
-            return self.compute(bytes, work).await;
-        }
-        let _counted = Counted::new(&self.workers.heavy_calls);
-        in_slot(&self.workers.heavy_slots, work).await
+        self.workers.compute_whole(bytes, work).await
     }
 
     /// How many calls are doing heavy work, or waiting for their turn at it.

@@ -33,6 +33,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use tokio::sync::watch;
 
 use self::compute::INLINE_BYTES;
+pub(crate) use self::compute::Workers;
 pub use self::{
     access::{Caller, Key, RunToken},
     ask::ask,
@@ -68,7 +69,7 @@ pub struct Executor {
     writer: Writer,
     access: access::Access,
     timeline: Arc<Timeline>,
-    workers: compute::Workers,
+    workers: Workers,
     batch_sizes: Histogram,
     lock: Lock,
     reply_settings: Settings,
@@ -113,7 +114,7 @@ impl Executor {
             writer,
             access,
             timeline,
-            workers: compute::Workers::new(),
+            workers: Workers::new(),
             batch_sizes,
             lock,
             reply_settings: options.reply_settings,

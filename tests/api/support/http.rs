@@ -13,6 +13,7 @@ pub struct Http {
     pub status: u16,
     pub headers: HeaderMap,
     pub body: String,
+    pub bytes: Bytes,
 }
 
 impl Http {
@@ -24,21 +25,30 @@ impl Http {
 impl Served {
     /// Sends JSON with the key, unless `headers` say otherwise. An empty value leaves a header out.
     pub fn http(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl Into<Bytes>) -> Http {
-        let mut request =
-            Request::builder().method(method).uri(format!("{}{path}", self.url)).body(Full::new(body.into())).unwrap();
-        let usual = [("content-type", "application/json"), ("authorization", &format!("Bearer {KEY}"))];
-        for (name, value) in usual.iter().chain(headers) {
-            request.headers_mut().remove(*name);
-            request.headers_mut().extend(
-                (!value.is_empty())
-                    .then(|| (name.parse::<HeaderName>().unwrap(), HeaderValue::from_str(value).unwrap())),
-            );
+        let key = format!("Bearer {KEY}");
+        Http::call(method, &format!("{}{path}", self.url), &[&[("authorization", &*key)], headers].concat(), body)
+    }
+}
+
+impl Http {
+    /// Of headers with one name, the last is sent.
+    pub fn call(method: &str, url: &str, headers: &[(&str, &str)], body: impl Into<Bytes>) -> Self {
+        let mut request = Request::builder().method(method).uri(url).body(Full::new(body.into())).unwrap();
+        for (name, value) in [("content-type", "application/json")].iter().chain(headers) {
+            if value.is_empty() {
+                request.headers_mut().remove(*name);
+            } else {
+                request
+                    .headers_mut()
+                    .insert(name.parse::<HeaderName>().unwrap(), HeaderValue::from_str(value).unwrap());
+            }
         }
         RUNTIME.block_on(async {
             let (head, body) =
                 Client::builder(TokioExecutor::new()).build_http().request(request).await.unwrap().into_parts();
-            let body = String::from_utf8_lossy(&body.collect().await.unwrap().to_bytes()).into_owned();
-            Http { status: head.status.as_u16(), headers: head.headers, body }
+            let bytes = body.collect().await.unwrap().to_bytes();
+            let body = String::from_utf8_lossy(&bytes).into_owned();
+            Http { status: head.status.as_u16(), headers: head.headers, body, bytes }
         })
     }
 }

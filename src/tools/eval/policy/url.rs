@@ -4,12 +4,11 @@ use anyhow::{Context, ensure};
 use bytes::Bytes;
 use http::{Request, Uri, header::CONTENT_TYPE};
 use http_body_util::{BodyExt, Full, Limited};
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_rustls::HttpsConnector;
 use hyper_util::{
     client::legacy::{Client, connect::HttpConnector},
     rt::TokioExecutor,
 };
-use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
 use crate::api::{limits, tls};
 
@@ -20,18 +19,10 @@ pub struct PolicyEndpoint {
 
 impl PolicyEndpoint {
     pub fn new(url: Uri) -> anyhow::Result<Self> {
-        let connector = match url.scheme_str() {
-            Some("https") => HttpsConnectorBuilder::new().with_provider_and_native_roots(tls::provider())?,
-            // A machine without root certificates can still use plain HTTP.
-            Some("http") => HttpsConnectorBuilder::new().with_tls_config(
-                ClientConfig::builder_with_provider(tls::provider())
-                    .with_safe_default_protocol_versions()?
-                    .with_root_certificates(RootCertStore::empty())
-                    .with_no_client_auth(),
-            ),
-            _ => anyhow::bail!("the policy's URL must start with http:// or https://"),
-        };
-        let client = Client::builder(TokioExecutor::new()).build(connector.https_or_http().enable_http1().build());
+        let scheme = url.scheme_str().unwrap_or_default();
+        ensure!(matches!(scheme, "http" | "https"), "the policy's URL must start with http:// or https://");
+        let connector = tls::http_connector(HttpConnector::new(), scheme == "https")?;
+        let client = Client::builder(TokioExecutor::new()).build(connector);
         Ok(Self { url, client })
     }
 

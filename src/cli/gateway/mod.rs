@@ -1,0 +1,106 @@
+//! `evidenced gateway`.
+
+mod record;
+
+use std::{net::SocketAddr, time::Duration};
+
+use anyhow::Context;
+use clap::ValueEnum;
+
+use self::record::Record;
+use super::{
+    Answer,
+    config::Config,
+    connect::Target,
+    serve::{self, Log, Tls},
+};
+use crate::{
+    checks::exchange::{Mode, Policy},
+    server::{
+        Settings,
+        gateway::{self, Gateway},
+    },
+};
+
+/// Check an agent's replies on their way from the model
+///
+/// Make the gateway's address the agent's base URL. It checks the replies of OpenAI's Chat Completions and Responses
+/// APIs and of Anthropic's Messages API, and passes everything else through. Beyond loopback, callers send
+/// `evidenced-key: KEY`. The key is EVIDENCED_KEY, or else the one in <database>.key.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  evidenced gateway --upstream https://api.openai.com/v1")]
+pub struct Args {
+    /// The base URL of the model's API
+    #[arg(long, value_name = "URL", env = "EVIDENCED_UPSTREAM", hide_env_values = true)]
+    upstream: String,
+    /// The address to listen on
+    #[arg(long, value_name = "ADDR", env = "EVIDENCED_GATEWAY_LISTEN", default_value = "127.0.0.1:8871", value_parser = serve::address)]
+    listen: SocketAddr,
+    /// What becomes of a reply that fails its check
+    #[arg(long, value_name = "MODE", env = "EVIDENCED_ON_FAILURE", default_value = "correct")]
+    on_failure: OnFailure,
+    /// Let a correction make the call that the model had only talked about
+    #[arg(long)]
+    allow_calls: bool,
+    /// How long the upstream may be silent
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    #[command(flatten)]
+    target: Target,
+    /// Keep nothing
+    #[arg(long, conflicts_with = "server")]
+    no_record: bool,
+    #[command(flatten)]
+    config: Config,
+    #[command(flatten)]
+    tls: Tls,
+    #[command(flatten)]
+    log: Log,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum OnFailure {
+    /// Ask the model again, twice at most, and then deliver the reply with a notice
+    Correct,
+    /// Ask the model again, twice at most, and then answer with an error
+    Block,
+    /// Deliver the reply untouched
+    Observe,
+}
+
+impl Args {
+    pub async fn run(self) -> anyhow::Result<Answer> {
+        self.log.start();
+        let upstream = self.upstream.parse().context("cannot use --upstream")?;
+        let network = self.tls.settings(self.listen);
+        network.check()?;
+        let settings = self.config.load()?.into();
+        let record = if self.no_record { Record::default() } else { Record::open(&self.target, &self.config).await? };
+        let mode = match self.on_failure {
+            OnFailure::Correct => Mode::Correct,
+            OnFailure::Block => Mode::Block,
+            OnFailure::Observe => Mode::Observe,
+        };
+        let options = gateway::Options {
+            upstream,
+            timeout: Duration::from_secs(self.timeout.into()),
+            policy: Policy { mode, allow_calls: self.allow_calls, settings },
+            key: record.key()?,
+            recorder: record.recorder.clone(),
+        };
+        let served = serve_until_stopped(options, &network).await;
+        record.close().await;
+        served.map(|()| Answer::Yes)
+    }
+}
+
+async fn serve_until_stopped(options: gateway::Options, network: &Settings) -> anyhow::Result<()> {
+    let (stopped, upstream) = (serve::stop_signal()?, options.upstream.clone());
+    let gateway = Gateway::start(options, network).await?;
+    tracing::info!("the upstream is {upstream}");
+    tracing::info!("the gateway is at {}", gateway.url());
+    stopped.await;
+    tracing::info!("finishing the calls under way");
+    gateway.stop().await;
+    Ok(())
+}

@@ -1,0 +1,92 @@
+//! Which headers cross the gateway, and those that are its own.
+
+use std::collections::BTreeMap;
+
+use http::{
+    HeaderMap, HeaderName, HeaderValue,
+    header::{CONNECTION, HOST},
+};
+
+use crate::{
+    api::{
+        error::{Error, Result},
+        quoting, validate,
+    },
+    checks::exchange::Verdict,
+};
+
+pub const KEY: HeaderName = HeaderName::from_static("evidenced-key");
+/// Both vendors' SDKs obey it.
+pub const SHOULD_RETRY: HeaderName = HeaderName::from_static("x-should-retry");
+const LABELS: HeaderName = HeaderName::from_static("evidenced-labels");
+const RUN: HeaderName = HeaderName::from_static("evidenced-run");
+const VERDICT: HeaderName = HeaderName::from_static("evidenced-verdict");
+
+/// The items of a header that holds a list, over all its lines.
+pub fn list(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
+    let lines = headers.get_all(name).into_iter().map(|line| str::from_utf8(line.as_bytes()).unwrap_or("\u{fffd}"));
+    lines.flat_map(|line| line.split(',')).map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// Removes our own headers, and those that speak of one connection or one host (RFC 9110, section 7.6.1).
+pub fn keep_end_to_end(headers: &mut HeaderMap) {
+    let named: Vec<_> = list(headers, CONNECTION).filter_map(|name| name.parse::<HeaderName>().ok()).collect();
+    remove(headers, |name| {
+        matches!(name, "connection" | "keep-alive" | "te" | "trailer" | "transfer-encoding" | "upgrade" | "expect")
+            || matches!(name, "alt-svc" | "strict-transport-security")
+            || name == HOST
+            || name.starts_with("proxy-")
+            || name.starts_with("evidenced-")
+            || named.iter().any(|named| named == name)
+    });
+}
+
+/// Removes what holds only for the body that the headers came with.
+pub fn forget_body(headers: &mut HeaderMap) {
+    remove(headers, |name| {
+        matches!(name, "content-length" | "content-encoding" | "content-md5" | "etag" | "idempotency-key")
+            || name.ends_with("digest")
+    });
+}
+
+fn remove(headers: &mut HeaderMap, is_unwanted: impl Fn(&str) -> bool) {
+    let unwanted: Vec<_> = headers.keys().filter(|name| is_unwanted(name.as_str())).cloned().collect();
+    for name in unwanted {
+        headers.remove(name);
+    }
+}
+
+/// Tells the caller how a reply fared, and where it is recorded.
+pub fn set_outcome(headers: &mut HeaderMap, verdict: Verdict, run_id: Option<&str>) {
+    headers.insert(VERDICT, HeaderValue::from_static(verdict.as_str()));
+    if let Some(run_id) = run_id.and_then(|run_id| HeaderValue::from_str(run_id).ok()) {
+        headers.insert(RUN, run_id);
+    }
+}
+
+/// How the caller wants an exchange to be filed.
+pub struct RunHeaders {
+    /// Empty if the caller names none.
+    pub run_id: String,
+    pub labels: BTreeMap<String, String>,
+}
+
+impl RunHeaders {
+    pub fn of(headers: &HeaderMap) -> Result<Self> {
+        let run_id = headers.get(RUN).map_or(Ok(""), |value| str::from_utf8(value.as_bytes()));
+        let run_id = run_id.map_err(|_| Error::invalid("the header evidenced-run must be UTF-8"))?;
+        validate::optional_name("the header evidenced-run", run_id)?;
+        let mut labels = BTreeMap::new();
+        for label in list(headers, LABELS) {
+            let Some((name, value)) = label.split_once('=') else {
+                return Err(Error::invalid(format!(
+                    "the header evidenced-labels has {}; write it in UTF-8 as customer=c-17, agent=billing",
+                    quoting::name(label)
+                )));
+            };
+            labels.insert(name.trim().to_owned(), value.trim().to_owned());
+        }
+        validate::labels(&labels)?;
+        Ok(Self { run_id: run_id.to_owned(), labels })
+    }
+}

@@ -1,0 +1,107 @@
+//! What all calls share, and which way a request takes.
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use futures_util::FutureExt;
+use http::{Method, Request, Response};
+use hyper::body::Incoming;
+use tokio::sync::Notify;
+use tokio_util::task::TaskTracker;
+use tonic::body::Body;
+
+use super::{
+    access::Access,
+    call,
+    fault::{self, Fault},
+    headers::{self, RunHeaders},
+    live,
+    memory::Memory,
+    metrics::Metrics,
+    records::Records,
+    upstream::Upstream,
+};
+use crate::{
+    api::error::Error,
+    checks::exchange::{Api, Failure, Policy, Verdict},
+    engine::executor::Workers,
+    server::{connections::Handler, metrics::MEDIA_TYPE, reply},
+};
+
+pub struct Proxy {
+    pub access: Access,
+    pub upstream: Upstream,
+    pub policy: Policy,
+    pub memory: Arc<Memory>,
+    pub workers: Workers,
+    pub records: Option<Records>,
+    pub metrics: Arc<Metrics>,
+    pub tasks: TaskTracker,
+}
+
+impl Handler for Arc<Proxy> {
+    /// Within the 30 seconds that Kubernetes allows.
+    const CLOSE_PATIENCE: Duration = Duration::from_secs(25);
+    /// A model's stream takes minutes.
+    const CROWDED_PATIENCE: Duration = Duration::from_secs(600);
+    const FILES_PER_CONNECTION: u64 = 2;
+
+    fn crowded(&self) -> &Notify {
+        &self.memory.crowded
+    }
+
+    async fn handle(&self, request: Request<Incoming>) -> Response<Body> {
+        let api = Api::at(request.uri().path()).filter(|_| request.method() == Method::POST);
+        let is_anthropics = request.headers().contains_key("anthropic-version");
+        let routed = AssertUnwindSafe(self.route(api, request)).catch_unwind().await;
+        routed.unwrap_or_else(|_| Err(Error::panicked().into())).unwrap_or_else(|fault| {
+            self.report(&fault);
+            let shape = api.unwrap_or(if is_anthropics { Api::Messages } else { Api::ChatCompletions });
+            let mut response = fault::response(fault.in_shape_of(shape));
+            headers::set_outcome(response.headers_mut(), Verdict::Unchecked, None);
+            response
+        })
+    }
+}
+
+impl Proxy {
+    async fn route(
+        self: &Arc<Self>,
+        api: Option<Api>,
+        mut request: Request<Incoming>,
+    ) -> Result<Response<Body>, Fault> {
+        self.access.admit(&request)?;
+        if request.uri().path() == "/metrics" && matches!(*request.method(), Method::GET | Method::HEAD) {
+            return Ok(reply(MEDIA_TYPE, self.metrics.render(self.memory.held_bytes())?));
+        }
+        let run = RunHeaders::of(request.headers())?;
+        *request.uri_mut() = self.upstream.url.join(request.uri())?;
+        headers::keep_end_to_end(request.headers_mut());
+        if let Some(api) = api {
+            return call::answer(self, api, run, request).await;
+        }
+        self.metrics.passed_through.inc();
+        let room = self.memory.room_for_stream()?;
+        let response = self.upstream.send(request.map(Body::new)).await?;
+        Ok(live::pass(self, response, room))
+    }
+
+    pub fn report(&self, fault: &Fault) {
+        let status = fault.status.as_u16();
+        self.metrics.errors.get_or_create(&[("status", status)]).inc();
+        // The message of a refusal can quote the request.
+        if fault.status.is_server_error() {
+            tracing::warn!(status, "{}", fault.message);
+        } else {
+            tracing::debug!(status, "refused a request");
+        }
+    }
+
+    /// The error that an exchange ends in. One that is no verdict on a reply counts among the errors.
+    pub fn fail(&self, failure: Failure) -> Response<Body> {
+        if failure.verdict == Verdict::Unchecked {
+            self.metrics.errors.get_or_create(&[("status", failure.status)]).inc();
+            tracing::warn!(status = failure.status, "an exchange ended without a reply that could be checked");
+        }
+        fault::response(failure)
+    }
+}
