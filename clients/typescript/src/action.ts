@@ -37,6 +37,8 @@ export class ActionError extends Error {
 export interface ActionOptions {
   /** Names one attempt that is meant to run, from your own state. Default: every call is a new attempt. */
   idempotencyKey?: string;
+  /** If it aborts before the tool starts, the tool does not run, and the call throws the signal's reason. */
+  signal?: AbortSignal;
 }
 
 /**
@@ -52,9 +54,11 @@ export async function perform<Arguments extends object, Value>(
   name: string,
   tool: (args: Arguments) => Value,
   args: Arguments,
-  { idempotencyKey }: ActionOptions,
+  { idempotencyKey, signal }: ActionOptions,
 ): Promise<ActionResult<Awaited<Value>>> {
+  signal?.throwIfAborted();
   const attemptId = uuid();
+  // The signal does not cut this call short: only its reply names the action that an abort must end.
   const begun = await run.client.runs.beginAction({
     runId: run.id,
     tool: name,
@@ -71,6 +75,10 @@ export async function perform<Arguments extends object, Value>(
   if (action.attemptId !== attemptId) {
     throw new ActionError(action, "it was begun before with this idempotency key, and has not ended");
   }
+  if (signal?.aborted) {
+    await endAsFailed(run, action, "it was cancelled before it ran");
+    signal.throwIfAborted();
+  }
 
   let value: Awaited<Value>;
   try {
@@ -79,15 +87,18 @@ export async function perform<Arguments extends object, Value>(
     if (!(cause instanceof NoEffectError)) {
       throw new ActionError(action, cause instanceof Error ? cause.message : "the tool threw", cause);
     }
-    const failed = await run.settle(action.id, "failed", cause.message).catch((error: unknown) => {
-      throw new ActionError(action, `it had no effect (${cause.message}), but recording that failed`, error);
-    });
-    throw new ActionError(failed, cause.message, cause);
+    throw new ActionError(await endAsFailed(run, action, cause.message), cause.message, cause);
   }
   const ended = await run.settle(action.id, undefined, value).catch((error: unknown) => {
     throw new ActionError(action, "the tool returned, but recording that failed", error, { value });
   });
   return { replayed: false, action: ended, value };
+}
+
+function endAsFailed(run: Run, action: Action, why: string): Promise<Action> {
+  return run.settle(action.id, "failed", why).catch((error: unknown) => {
+    throw new ActionError(action, `it had no effect (${why}), but recording that failed`, error);
+  });
 }
 
 /** Ends an action. Without a state, the server decides from the result. */

@@ -3,9 +3,11 @@ import { createClient, type Client as Stub, type Interceptor } from "@connectrpc
 import { createGrpcTransport } from "@connectrpc/connect-node";
 import { v7 as uuid } from "uuid";
 
-import { CatalogService, EvidenceService, RunService, type RulesSchema } from "./pb.js";
+import { CatalogService, EvidenceService, RunService } from "./pb.js";
+import type { CheckReplyResponse, RulesSchema, SourceSchema } from "./pb.js";
 import { retrying } from "./retry.js";
 import { Run } from "./run.js";
+import { transcriptJson, type Transcript } from "./transcript.js";
 
 export interface ClientOptions {
   /** Default: `EVIDENCED_URL`, or else `http://127.0.0.1:8870`. */
@@ -24,6 +26,17 @@ export interface RunOptions {
   /** The same id with the same rules resumes a run. Default: a new UUIDv7. */
   id?: string;
   rules?: MessageInitShape<typeof RulesSchema>;
+  /** Names with values, such as the customer and the agent. A run that is resumed keeps its own. */
+  labels?: Record<string, string>;
+}
+
+export interface CheckOptions {
+  /** Default: the last message, which must be the assistant's. */
+  reply?: string;
+  /** The tools that the model was offered, in place of the request's own. */
+  tools?: readonly object[];
+  /** Other texts that the model was shown. The marker [1] means the first. */
+  sources?: MessageInitShape<typeof SourceSchema>[];
 }
 
 /** Connects at the first call. An idle connection does not keep the process alive, so there is nothing to close. */
@@ -56,10 +69,15 @@ export class Client {
   }
 
   /** Opens or resumes a run. The id is picked here, so that a retry cannot open a second one. */
-  async startRun({ id, rules }: RunOptions = {}): Promise<Run> {
+  async startRun({ id, rules, labels }: RunOptions = {}): Promise<Run> {
     const runId = id === undefined || id === "" ? uuid() : id;
-    const { token } = await this.runs.startRun({ runId, rules });
+    const { token } = await this.runs.startRun({ runId, rules, labels });
     return new Run(this, runId, token);
+  }
+
+  /** Checks a reply against its conversation, and records nothing. If it fails, give the model the `feedback`. */
+  async check(transcript: Transcript, { reply, tools, sources }: CheckOptions = {}): Promise<CheckReplyResponse> {
+    return this.evidence.checkReply({ transcriptJson: transcriptJson(transcript, tools), reply, sources });
   }
 }
 

@@ -5,4 +5,7 @@ export * from "./gen/evidence/v1/document_pb.js";
 export * from "./gen/evidence/v1/effect_pb.js";
 export * from "./gen/evidence/v1/error_pb.js";
 export * from "./gen/evidence/v1/evidence_service_pb.js";
+export * from "./gen/evidence/v1/exchange_pb.js";
+export * from "./gen/evidence/v1/reply_pb.js";
+export * from "./gen/evidence/v1/report_pb.js";
 export * from "./gen/evidence/v1/run_service_pb.js";

@@ -11,7 +11,7 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
 
 /** How connect-node reports a reply that never came, depending on the moment at which it was lost. */
-const LOST_REPLY = new Set([Code.Aborted, Code.Canceled, Code.DeadlineExceeded, Code.Internal, Code.Unknown]);
+const LOST_REPLY = new Set([Code.Aborted, Code.Canceled, Code.Internal, Code.Unknown]);
 
 /** Sends the same request again while its outcome is unknown, and throws only `EvidencedError`. */
 export function retrying(transport: Transport, retries: number): Transport {
@@ -42,7 +42,9 @@ function snapshot<Schema extends DescMessage>(schema: Schema, input: MessageInit
 }
 
 function isOutcomeUnknown({ code, reason }: EvidencedError): boolean {
-  return code === Code.Unavailable || (reason === undefined && LOST_REPLY.has(code));
+  // The server reports a passed deadline too, sometimes before our own timer does.
+  if (code === Code.Unavailable || code === Code.DeadlineExceeded) return true;
+  return reason === undefined && LOST_REPLY.has(code);
 }
 
 /** StartRun without an id would open another run each time. */

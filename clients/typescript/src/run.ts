@@ -8,6 +8,7 @@ import type { Client } from "./client.js";
 import type { EvidencedError } from "./error.js";
 import * as pb from "./pb.js";
 import { toJson, toText } from "./text.js";
+import { transcriptJson, type Transcript } from "./transcript.js";
 
 /** A request's fields, without those that the method fills in. */
 type Fields<Schema extends DescMessage, Filled extends string = never> = Omit<
@@ -26,6 +27,13 @@ export type ActionClaim = Fields<typeof pb.ActionClaimSchema, "replaces"> & {
 };
 
 export type Proposal = Fields<typeof pb.FinalizeRequestSchema, "outcome" | "actions"> & { actions?: ActionClaim[] };
+
+export interface AppendOptions {
+  /** The tools that the model was offered, in place of the request's own. */
+  tools?: readonly object[];
+  /** Give each call a key of its own if it holds only new messages, which may equal earlier ones. */
+  idempotencyKey?: string;
+}
 
 export interface Observation<Value> {
   value: Value;
@@ -127,6 +135,15 @@ export class Run {
     return (await this.client.runs.attachDocument({ runId: this.id, title, body })).document as pb.Document;
   }
 
+  /**
+   * Records a conversation's prompts, calls and results, and returns how many events that added. What the run has
+   * already is passed over, so a growing conversation can be sent whole.
+   */
+  async append(transcript: Transcript, { tools, idempotencyKey }: AppendOptions = {}): Promise<number> {
+    const request = { runId: this.id, transcriptJson: transcriptJson(transcript, tools), idempotencyKey };
+    return (await this.client.runs.appendMessages(request)).appended;
+  }
+
   search(query: string, options?: Fields<typeof pb.SearchRequestSchema, "query">): Promise<pb.SearchResponse> {
     return this.client.evidence.search({ ...options, runId: this.id, query }, this.#asAgent);
   }
@@ -160,6 +177,17 @@ export class Run {
       actions: actions.map(toMessage),
       idempotencyKey: idempotencyKey || uuid(),
     });
+  }
+
+  /**
+   * Proposes the agent's own words, which are checked against the record. If they are `accepted`, the turn ends, and
+   * the run stays open unless `keepOpen` is false.
+   */
+  reply(
+    text: string,
+    { keepOpen = true, idempotencyKey }: Pick<Proposal, "keepOpen" | "idempotencyKey"> = {},
+  ): Promise<pb.FinalizeResponse> {
+    return this.finalize("replied", { reply: text, keepOpen, idempotencyKey });
   }
 }
 

@@ -120,3 +120,19 @@ test("retries are bounded, and the tool's value outlives them", async (t) => {
   await assert.rejects(run.action("pay", () => "paid")({}), { pending: true, returned: { value: "paid" } });
   assert.equal(requests.EndAction.length, 3);
 });
+
+test("an abort before the tool starts leaves nothing pending", async (t) => {
+  const controller = new AbortController();
+  const abortAndDrop = (stream) => {
+    controller.abort(new Error("the user left"));
+    faults.drop(stream);
+  };
+  const { run } = await start(t, { plan: { BeginAction: [abortAndDrop] } });
+  const tool = t.mock.fn();
+  const pay = () => run.action("pay", tool)({}, { signal: controller.signal });
+  await assert.rejects(pay(), { message: "the user left" });
+  // A signal that is aborted already records nothing.
+  await assert.rejects(pay(), { message: "the user left" });
+  assert.equal(tool.mock.callCount(), 0);
+  assert.deepEqual(await recorded(run), ["FAILED"]);
+});

@@ -41,9 +41,21 @@ export const faults = {
   drop: (stream) => stream.session.destroy(),
   reset: (stream) => stream.close(http2.constants.NGHTTP2_INTERNAL_ERROR),
   stall: () => {},
-  unavailable: (stream) =>
-    stream.respond({ ":status": 200, "content-type": "application/grpc", "grpc-status": "14" }, { endStream: true }),
+  unavailable: (stream) => fail(stream, 14),
+  deadline: (stream) => fail(stream, 4, { "grpc-status-details-bin": status(4, "ERROR_REASON_DEADLINE_PASSED") }),
 };
+
+function fail(stream, code, headers) {
+  const head = { ":status": 200, "content-type": "application/grpc", "grpc-status": code, ...headers };
+  stream.respond(head, { endStream: true });
+}
+
+/** A `google.rpc.Status` with an `ErrorInfo`, in base64. It is ASCII, and each field is shorter than 128 bytes. */
+function status(code, reason) {
+  const field = (number, text) => String.fromCharCode((number << 3) | 2, text.length) + text;
+  const detail = field(1, "type.googleapis.com/google.rpc.ErrorInfo") + field(2, field(1, reason));
+  return btoa(String.fromCharCode(1 << 3, code) + field(3, detail));
+}
 
 /** Passes calls on to `url`. `plan` lists, by method, the faults that take the place of its next replies. */
 export async function relay(t, url, plan = {}, tls) {
