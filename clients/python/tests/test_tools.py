@@ -1,11 +1,12 @@
 import asyncio
 import json
 import threading
+from datetime import date
 
 import pytest
+from pydantic import BaseModel, HttpUrl, SecretStr
 
 from evidenced import ActionFailed, Client, Error, NoEffect, Replayed, Unrecorded
-from evidenced.v1.effect_pb2 import ACTION_STATE_SUCCEEDED
 
 
 def refunder(run, calls, **options):
@@ -29,10 +30,84 @@ def test_a_used_key_does_not_run_the_tool(run):
     calls = []
     refund = refunder(run, calls, key=lambda order, reason: f"refund-{order}")
     refund(7)
-    with pytest.raises(Replayed) as replay:
-        refund(order=7)
-    assert (calls, replay.value.action.state) == ([7], ACTION_STATE_SUCCEEDED)
+    assert refund(order=7) == {"refunded": 7}
+    assert calls == [7]
     assert "\t" not in run.finalize("done", actions=["refund"]).conclusion.text
+
+
+class Order(BaseModel):
+    due: date
+    pin: SecretStr | None = None
+
+
+@pytest.mark.parametrize(
+    ("declared", "result"),
+    [(None, None), (None, "Paid."), (None, [1, "ü" * (1 << 20)]), (str, "80"), (Order, Order(due=date(2026, 5, 1)))],
+    ids=["nothing", "text", "large", "declared text", "declared model"],
+)
+def test_a_replay_returns_the_recorded_result(run, declared, result):
+    results = [result]
+
+    @run.action(key=lambda: "once")
+    async def refund() -> declared:
+        return results.pop()
+
+    assert asyncio.run(refund()) == asyncio.run(refund()) == result
+
+
+def test_a_replayed_failure_is_raised_again(run):
+    causes = [NoEffect("No seats are left")]
+
+    @run.action(key=lambda: "once")
+    def book():
+        raise causes.pop()
+
+    for kind in (ActionFailed, ActionFailed, Replayed):
+        with pytest.raises(kind, match="No seats"):
+            book()
+
+
+def test_pydantic_arguments_are_recorded_without_their_secrets(run):
+    send = run.action("send")(lambda order, token, hook, tags: None)
+    send(Order(due="2026-05-01", pin="1234"), SecretStr("5678"), HttpUrl("https://example.com/a"), {"b", "a"})
+    [action] = run.finalize("abstain").conclusion.actions
+    assert json.loads(action.arguments_json) == {
+        "order": {"due": "2026-05-01", "pin": "**********"},
+        "token": "**********",
+        "hook": "https://example.com/a",
+        "tags": ["a", "b"],
+    }
+
+
+@pytest.mark.parametrize("direction", ["request", "reply"])
+def test_a_task_that_is_cancelled_as_its_action_begins_leaves_nothing_pending(proxy, direction):
+    calls = []
+
+    async def main(run):
+        @run.action()
+        async def book(seat):
+            calls.append(seat)
+
+        loop, task = asyncio.get_running_loop(), asyncio.create_task(book(1))
+        proxy.lose[direction] = b"seat"
+        proxy.on_cut = lambda: loop.call_soon_threadsafe(task.cancel)
+        with pytest.raises(asyncio.CancelledError):
+            await task
+
+    with Client(proxy.address) as client, client.run() as run:
+        asyncio.run(main(run))
+        [action] = run.failed()
+        assert (calls, run.pending()) == ([], [])
+        assert "cancelled" in action.result
+
+
+def test_a_passed_deadline_is_retried_and_the_tool_runs_once(proxy):
+    calls = []
+    with Client(proxy.address, timeout=1) as client, client.run() as run:
+        proxy.delay[b"order"] = 1.2
+        refunder(run, calls)(7)
+        assert (calls, proxy.delay) == ([7], {})
+        assert len(run.finalize("done", actions=["refund"]).conclusion.actions) == 1
 
 
 @pytest.mark.parametrize("key", [None, lambda *_: "once"])
@@ -137,6 +212,11 @@ def test_unfinished_work_is_not_a_success(run):
 def test_an_observation_can_be_cited(run):
     assert run.observation("weather")(lambda: "Rain until noon.")() == "Rain until noon."
     assert run.finalize("answered", claims=["Rain until noon"]).conclusion.citations[0].document_id == "@1"
+
+
+def test_an_observation_is_recorded_as_it_is_shown(run):
+    run.observation("weather", show=str)(lambda: {"rain": True, "wind": None})()
+    assert run.verify(["{'rain': True, 'wind': None}"]).checks[0].supported
 
 
 def test_async_tools(client):

@@ -2,7 +2,7 @@
 
 from ._claims import action_claim
 from ._client import Client
-from ._errors import ActionFailed, Error, NoEffect, Replayed, Unrecorded
+from ._errors import ActionFailed, Error, NoEffect, Replayed, Unrecorded, UnsupportedReply
 from ._run import Outcome, Run
 from .v1.claim_pb2 import Claim
 from .v1.conclusion_pb2 import Answer, Finding
@@ -19,5 +19,6 @@ __all__ = [
     "Replayed",
     "Run",
     "Unrecorded",
+    "UnsupportedReply",
     "action_claim",
 ]

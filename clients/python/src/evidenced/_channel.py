@@ -12,6 +12,7 @@ import grpc
 from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped, unused-ignore]
 
 from ._errors import Error
+from .v1.run_service_pb2 import StartRunRequest
 
 HEALTH = "/grpc.health.v1.Health/Check"
 FIRST_BACKOFF = 0.05
@@ -54,19 +55,18 @@ class Calls(grpc.UnaryUnaryClientInterceptor):
         metadata = tuple(given.metadata or ())
         if all(name != "authorization" for name, _ in metadata):
             metadata += self._credential
-        deadline = time.monotonic() + (self._timeout if given.timeout is None else given.timeout)
+        timeout = self._timeout if given.timeout is None else given.timeout
         retries, backoff = self._retries, FIRST_BACKOFF
         while True:
-            call = continuation(CallDetails(given.method, deadline - time.monotonic(), metadata), request)
+            call = continuation(CallDetails(given.method, timeout, metadata), request)
             failure = call.exception()
             if failure is None:
                 return call
             if not isinstance(failure, grpc.RpcError):
                 raise failure
-            pause = backoff * random.uniform(0.5, 1)
-            if call.code() != grpc.StatusCode.UNAVAILABLE or retries <= 0 or time.monotonic() + pause >= deadline:
+            if retries <= 0 or not is_worth_repeating(request, call.code()):
                 raise Error(call.code(), reason(call), call.details() or "") from None
-            self._pause(pause)
+            self._pause(backoff * random.uniform(0.5, 1))
             retries, backoff = retries - 1, min(backoff * 2, LONGEST_BACKOFF)
 
     def _pause(self, seconds: float) -> None:
@@ -75,6 +75,13 @@ class Calls(grpc.UnaryUnaryClientInterceptor):
         with contextlib.suppress(grpc.RpcError):
             self._health(b"", timeout=seconds, wait_for_ready=True)
         time.sleep(max(0, end - time.monotonic()))
+
+
+def is_worth_repeating(request: object, code: grpc.StatusCode) -> bool:
+    if code == grpc.StatusCode.DEADLINE_EXCEEDED:
+        # The server may have opened the run, and without an id would open another.
+        return not isinstance(request, StartRunRequest) or bool(request.run_id)
+    return code == grpc.StatusCode.UNAVAILABLE
 
 
 def reason(call: Any) -> str | None:

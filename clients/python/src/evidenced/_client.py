@@ -13,10 +13,12 @@ import grpc
 from ._channel import Calls, connect
 from ._claims import ActionLike, ClaimLike, listed, to_action_claims, to_claims
 from ._run import Run
+from ._transcript import Transcript, transcript_json
 from .v1.catalog_service_pb2_grpc import CatalogServiceStub
 from .v1.document_pb2 import Source
 from .v1.evidence_service_pb2 import VerifyClaimsRequest, VerifyClaimsResponse
 from .v1.evidence_service_pb2_grpc import EvidenceServiceStub
+from .v1.reply_pb2 import CheckReplyRequest, CheckReplyResponse
 from .v1.run_service_pb2 import AllowList, Rules, StartRunRequest
 from .v1.run_service_pb2_grpc import RunServiceStub
 
@@ -43,8 +45,8 @@ class RunContext:
 class Client:
     """A connection that threads and runs can share.
 
-    `key` defaults to EVIDENCED_KEY. A call is sent again up to `retries` times while the server is UNAVAILABLE,
-    within `timeout` seconds in all. That also holds for the generated stubs `evidence`, `runs` and `catalog`.
+    `key` defaults to EVIDENCED_KEY. A call is sent again up to `retries` times if the server is UNAVAILABLE or has
+    not answered in `timeout` seconds. That also holds for the generated stubs `evidence`, `runs` and `catalog`.
     """
 
     def __init__(
@@ -75,6 +77,7 @@ class Client:
         required_claims: Iterable[ClaimLike] = (),
         required_actions: Iterable[ActionLike] = (),
         questions: Iterable[str] = (),
+        labels: Mapping[str, str] | None = None,
     ) -> RunContext:
         """A new run with these rules, or the one that has this id and the same rules."""
         rules = Rules(
@@ -86,7 +89,7 @@ class Client:
             questions=listed(questions),
         )
         # With an id from the server, a retry would open a second run.
-        request = StartRunRequest(run_id=run_id or uuid7(), rules=rules)
+        request = StartRunRequest(run_id=run_id or uuid7(), rules=rules, labels=labels)
         return RunContext(lambda: Run(request.run_id, self.runs.StartRun(request).token, self.evidence, self.runs))
 
     def verify(
@@ -95,8 +98,25 @@ class Client:
         """Checks claims outside any run: against `sources`, which maps ids to texts, or else stored documents."""
         if sources is not None and not sources:
             raise ValueError("sources is empty; leave it out to check against stored documents")
-        texts = [Source(id=name, text=text) for name, text in (sources or {}).items()]
-        return self.evidence.VerifyClaims(VerifyClaimsRequest(claims=to_claims(claims), sources=texts, repair=repair))
+        request = VerifyClaimsRequest(claims=to_claims(claims), sources=to_sources(sources), repair=repair)
+        return self.evidence.VerifyClaims(request)
+
+    def check(
+        self,
+        messages: Transcript = (),
+        *,
+        reply: str = "",
+        tools: Iterable[object] | None = None,
+        sources: Mapping[str, str] | None = None,
+    ) -> CheckReplyResponse:
+        """Checks `reply`, or else the last message, against the conversation. Nothing is recorded.
+
+        `messages` is a list of dicts or of an SDK's own objects, or a whole request body. `tools` are those that the
+        model was offered, and `sources` maps ids to further texts that it was shown.
+        """
+        transcript = transcript_json(messages, tools)
+        request = CheckReplyRequest(reply=reply, transcript_json=transcript, sources=to_sources(sources))
+        return self.evidence.CheckReply(request)
 
     def close(self) -> None:
         self._channel.close()
@@ -106,6 +126,10 @@ class Client:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def to_sources(texts: Mapping[str, str] | None) -> list[Source]:
+    return [Source(id=name, text=text) for name, text in (texts or {}).items()]
 
 
 def uuid7() -> str:

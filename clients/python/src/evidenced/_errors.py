@@ -3,6 +3,7 @@
 import grpc
 
 from .v1.effect_pb2 import Action, ActionState
+from .v1.reply_pb2 import CheckReplyResponse
 
 
 class Error(Exception):
@@ -23,7 +24,7 @@ class NoEffect(Exception):
 
 
 class ActionFailed(Exception):
-    """The tool raised NoEffect, and its action is recorded as failed.
+    """The tool raised NoEffect, or an earlier call with this key failed. The action is recorded as failed.
 
     It is not itself a NoEffect: a tool that called this one may already have changed something.
     """
@@ -37,7 +38,7 @@ class ActionFailed(Exception):
 
 
 class Replayed(Exception):
-    """An earlier call used this key, so the tool did not run. `action` is that call's, and may still be pending."""
+    """An earlier call used this key, so the tool did not run. `action` is that call's, and has not succeeded."""
 
     def __init__(self, action: Action) -> None:
         super().__init__(action)
@@ -45,6 +46,21 @@ class Replayed(Exception):
 
     def __str__(self) -> str:
         return f"{self.action.tool} was already called with this key, and is {ActionState.Name(self.action.state)}"
+
+
+class ReplayedFailure(ActionFailed, Replayed):
+    """An earlier call used this key, and failed."""
+
+
+class UnsupportedReply(Exception):
+    """A model's reply says what the agent did not observe, and was not corrected. `check` tells what."""
+
+    def __init__(self, check: CheckReplyResponse) -> None:
+        super().__init__(check)
+        self.check = check
+
+    def __str__(self) -> str:
+        return self.check.feedback
 
 
 class Unrecorded(Exception):

@@ -3,23 +3,27 @@
 import logging
 import secrets
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Literal, ParamSpec, TypeVar
+from typing import Literal, TypeVar
 
 from ._abridge import is_too_large, send_fitting
+from ._actions import Actions, is_pending
 from ._claims import ActionLike, ClaimLike, listed, to_action_claims, to_claims
 from ._errors import Error
+from ._frameworks import wrap_tool
+from ._function import Function, Show
 from ._text import result_text
-from ._tools import Actions, as_action, as_observation, is_pending
+from ._tools import Tool, as_action, as_observation
+from ._transcript import Transcript, transcript_json
 from .v1 import conclusion_pb2
 from .v1 import evidence_service_pb2 as evidence
 from .v1.document_pb2 import Document
 from .v1.effect_pb2 import ACTION_STATE_FAILED, Action
 from .v1.evidence_service_pb2_grpc import EvidenceServiceStub
-from .v1.run_service_pb2 import AttachDocumentRequest, Event, GetRunRequest
+from .v1.run_service_pb2 import AppendMessagesRequest, AttachDocumentRequest, Event, GetRunRequest
 from .v1.run_service_pb2_grpc import RunServiceStub
 
-P = ParamSpec("P")
-R = TypeVar("R")
+# A function, a LangChain tool, or a function tool of the OpenAI Agents SDK.
+ToolT = TypeVar("ToolT")
 
 logger = logging.getLogger("evidenced")
 
@@ -35,6 +39,7 @@ Outcome = Literal[
     "failed",
     "partial",
     "unconfirmed",
+    "replied",
 ]
 
 
@@ -100,6 +105,7 @@ class Run:
         actions: Iterable[ActionLike] = (),
         findings: Iterable[conclusion_pb2.Finding] = (),
         answers: Iterable[conclusion_pb2.Answer] = (),
+        reply: str = "",
         language: str = "",
         keep_open: bool = False,
         key: str = "",
@@ -120,34 +126,55 @@ class Run:
                 actions=to_action_claims(actions),
                 findings=findings,
                 answers=answers,
+                reply=reply,
                 language=language,
                 keep_open=keep_open,
                 idempotency_key=key or secrets.token_hex(16),
             )
         )
 
+    def reply(self, text: str, *, keep_open: bool = True, key: str = "") -> evidence.FinalizeResponse:
+        """Proposes the model's own words, which are checked against the record. If accepted, they end the turn."""
+        return self.finalize("replied", reply=text, keep_open=keep_open, key=key)
+
+    def append(self, messages: Transcript, *, tools: Iterable[object] | None = None, key: str = "") -> int:
+        """Records a conversation, given as to `Client.check`, and returns how many events that added.
+
+        What the run has under the same `key` is passed over, so a growing conversation can be sent whole.
+        """
+        transcript = transcript_json(messages, tools)
+        request = AppendMessagesRequest(run_id=self.id, transcript_json=transcript, idempotency_key=key)
+        return self._harness.AppendMessages(request).appended
+
     def action(
         self, name: str | None = None, *, key: Callable[..., str] | None = None, omit: Collection[str] = ()
-    ) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    ) -> Callable[[ToolT], ToolT]:
         """Decorates a tool that changes something, so that each call is recorded.
 
         When the tool returns, the server decides from the result how it ended, and the caller gets that result.
         Raising NoEffect is failure, and any other exception leaves the action pending.
-        `key` makes an idempotency key from the tool's arguments; a call whose key was used raises Replayed.
+        `key` makes an idempotency key from the tool's arguments; a call whose key was used gets the recorded outcome.
         `omit` names the parameters to keep off the record.
         """
         ensure_name(name)
-        return lambda tool: as_action(tool, self._actions, name or tool.__name__, key, listed(omit))
 
-    def observation(self, title: str | None = None) -> Callable[[Callable[P, R]], Callable[P, R]]:
-        """Decorates a read-only tool, so that the run can cite what it returns."""
+        def wrap(function: Function) -> Tool:
+            return as_action(function, self._actions, name or function.name, key, listed(omit))
+
+        return lambda tool: wrap_tool(tool, wrap)
+
+    def observation(self, title: str | None = None, *, show: Show | None = None) -> Callable[[ToolT], ToolT]:
+        """Decorates a read-only tool, so that the run can cite what it returns.
+
+        `show` turns a result into the text that the model sees. By default that is what LangChain or the OpenAI
+        Agents SDK shows, if one of them calls the tool, and otherwise a string as it is and anything else as JSON.
+        """
         ensure_name(title)
 
-        def decorate(tool: Callable[P, R]) -> Callable[P, R]:
-            name = title or tool.__name__
-            return as_observation(tool, lambda result: self._observe(name, result))
+        def wrap(function: Function) -> Tool:
+            return as_observation(function, show, lambda text: self._observe(title or function.name, text))
 
-        return decorate
+        return lambda tool: wrap_tool(tool, wrap)
 
     def _observe(self, title: str, result: object) -> None:
         try:
@@ -192,5 +219,5 @@ class Run:
 
 
 def ensure_name(name: object) -> None:
-    if callable(name):
+    if not isinstance(name, str | None):
         raise TypeError("this decorator needs parentheses, as in @run.action()")

@@ -3,18 +3,26 @@
 import contextlib
 import dataclasses
 import json
-from collections.abc import Mapping
-from datetime import date, time
+import typing
+from collections.abc import Callable, Mapping, Set
+from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
 from uuid import UUID
+
+from ._contexts import is_context, is_instance
 
 # How far down a result keeps its shape around a value that JSON cannot hold. It also ends a cycle.
 KEPT_DEPTH = 3
 
 
 def _plain(value: object) -> object:
+    if is_context(value):
+        return f"<{type(value).__name__}>"
+    # Pydantic's URLs and secrets, which print as asterisks.
+    if type(value).__module__ in ("pydantic.networks", "pydantic.types"):
+        return str(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(type(value), "model_dump"):
@@ -24,8 +32,11 @@ def _plain(value: object) -> object:
         return value.value
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, Decimal | UUID | PurePath):
+    if isinstance(value, Decimal | UUID | PurePath | timedelta):
         return str(value)
+    if isinstance(value, Set):
+        # A replay must have the same arguments, and a set's order differs between processes.
+        return sorted(value, key=repr)
     raise TypeError(f"a {type(value).__name__} cannot be recorded as JSON")
 
 
@@ -42,7 +53,27 @@ def result_text(result: object) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def restored(text: str, tool: Callable[..., object]) -> object:
+    """A recorded result, as near as its text allows to what `tool` returned."""
+    declared = None
+    with contextlib.suppress(Exception):
+        declared = typing.get_type_hints(tool).get("return")
+    if declared is str:
+        return text
+    try:
+        value = json.loads(text) if text else None
+        if declared is not None and hasattr(declared, "model_validate_json"):
+            return declared.model_validate_json(text)
+    except ValueError:
+        return text
+    return value
+
+
 def _written(result: object) -> str:
+    if is_instance(result, "langgraph", "Command") or is_instance(result, "langchain_core", "ToolMessage"):
+        from ._langchain_tools import outcome
+
+        result = outcome(result)
     if result is None:
         return ""
     if isinstance(result, str):

@@ -3,119 +3,146 @@
 import asyncio
 import functools
 import inspect
-import secrets
+import logging
+import threading
 from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from typing import Any
 
-from ._abridge import send_fitting
-from ._errors import ActionFailed, Error, NoEffect, Replayed, Unrecorded
-from ._text import result_text, to_json
-from .v1.effect_pb2 import ACTION_STATE_FAILED, ACTION_STATE_SUCCEEDED, ACTION_STATE_UNSPECIFIED, Action
-from .v1.run_service_pb2 import BeginActionRequest, EndActionRequest
-from .v1.run_service_pb2_grpc import RunServiceStub
+from . import _frameworks
+from ._actions import Actions, is_pending
+from ._contexts import injected_parameters, is_context
+from ._errors import Error, NoEffect, Replayed, Unrecorded
+from ._function import Function, Show
+from ._text import restored, to_json
+from .v1.effect_pb2 import ACTION_STATE_FAILED, Action
 
 Tool = Callable[..., Any]
 
-MAX_ARGUMENTS_BYTES = 1 << 20
+# How long a cancelled task waits for its action to be ended. After that, a thread goes on alone.
+CANCELLATION_SECONDS = 1
+
+logger = logging.getLogger("evidenced")
 
 
-class Actions:
-    """Begins and ends the actions of one run."""
+class Attempt:
+    """One call of a tool that changes something."""
 
-    def __init__(self, runs: RunServiceStub, run_id: str) -> None:
-        self._runs = runs
-        self._run_id = run_id
+    def __init__(self, actions: Actions, function: Function, name: str, arguments_json: str, key: str | None) -> None:
+        self._actions = actions
+        self._function = function
+        self._request = (name, arguments_json, key)
+        self._action = Action()
+        self._may_run = False
+        self._abandoned = False
+        self._beginning = threading.Lock()
 
-    def begin(self, tool: str, arguments_json: str, key: str | None) -> str:
-        """Returns the action's id to the one caller that may run the tool."""
-        # After a lost reply, `replayed` does not say whether the first request was ours or another process's.
-        attempt_id = secrets.token_hex(16)
-        begun = self._runs.BeginAction(
-            BeginActionRequest(
-                run_id=self._run_id,
-                tool=tool,
-                # The server records its refusal only of a request that it can read. What is cut here is still
-                # over the limit, and is no longer JSON, so it is never accepted.
-                arguments_json=arguments_json[: MAX_ARGUMENTS_BYTES + 1],
-                idempotency_key=attempt_id if key is None else key,
-                attempt_id=attempt_id,
-            )
-        )
-        if begun.replayed and (begun.action.attempt_id != attempt_id or not is_pending(begun.action)):
-            raise Replayed(begun.action)
-        return begun.action.id
+    def begin(self) -> bool:
+        """Whether the tool is to run."""
+        with self._beginning:
+            if not self._abandoned:
+                self._action, self._may_run = self._actions.begin(*self._request)
+            return self._may_run
 
-    def end(self, action_id: str, succeeded: bool | None, result: object) -> Action:
-        state = ACTION_STATE_UNSPECIFIED
-        if succeeded is not None:
-            state = ACTION_STATE_SUCCEEDED if succeeded else ACTION_STATE_FAILED
+    def abandon(self) -> None:
+        """Ends the action of a tool that will not run, once `begin` has returned in its own thread."""
+        with self._beginning:
+            self._abandoned = True
+        if self._may_run:
+            try:
+                self._actions.end(self._action.id, False, "The call was cancelled before the tool ran.")
+            except Error as error:
+                logger.warning("Action %r may stay pending, though its tool never ran: %s", self._action.id, error)
 
-        def send(text: str) -> Action:
-            request = EndActionRequest(run_id=self._run_id, action_id=action_id, state=state, result=text)
-            return self._runs.EndAction(request).action
+    def replay(self) -> object:
+        """The outcome of the earlier call that used this key."""
+        if is_pending(self._action):
+            raise Replayed(self._action)
+        if self._action.state == ACTION_STATE_FAILED:
+            raise _frameworks.failure(self._action, replayed=True)
+        return self._function.result(restored(self._actions.whole_result(self._action), self._function.call))
 
-        return send_fitting(send, result_text(result))
+    def returned(self, result: object) -> None:
+        self._end(None, self._function.content(finished(result)))
+
+    def failed(self, cause: NoEffect) -> Exception:
+        return _frameworks.failure(self._end(False, str(cause)), replayed=False)
+
+    def _end(self, succeeded: bool | None, result: object) -> Action:
+        try:
+            return self._actions.end(self._action.id, succeeded, result)
+        except Error as error:
+            raise Unrecorded(self._action.id, succeeded, result) from error
 
 
-def is_pending(action: Action) -> bool:
-    return action.state not in (ACTION_STATE_SUCCEEDED, ACTION_STATE_FAILED)
-
-
-def as_action(tool: Tool, actions: Actions, name: str, key: Callable[..., str] | None, omit: Collection[str]) -> Tool:
+def as_action(
+    function: Function, actions: Actions, name: str, key: Callable[..., str] | None, omit: Collection[str]
+) -> Tool:
+    tool = function.call
     signature = inspect.signature(tool)
-    if unknown := set(omit) - signature.parameters.keys():
-        raise ValueError(f"omit names {sorted(unknown)}, which {name} does not take")
     extras = [each.name for each in signature.parameters.values() if each.kind is each.VAR_KEYWORD]
+    if unknown := set(omit) - {*signature.parameters, *function.schema}:
+        raise ValueError(f"omit names {sorted(unknown)}, which {name} does not take")
+    hidden = {*omit, *function.hidden, *injected_parameters(tool)}
 
-    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
+    def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Attempt:
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
-        arguments = {parameter: value for parameter, value in bound.arguments.items() if parameter not in omit}
+        given = {parameter: value for parameter, value in bound.arguments.items() if parameter not in hidden}
         for parameter in extras:
-            arguments.update(arguments.pop(parameter, {}))
+            given.update(given.pop(parameter, {}))
+        arguments = {each: value for each, value in given.items() if each not in hidden and not is_context(value)}
         chosen = None if key is None else key(*bound.args, **bound.kwargs)
         if key is not None and not isinstance(chosen, str):
             raise TypeError(f"the key of {name} must be a str, not {type(chosen).__name__}")
-        return actions.begin(name, to_json(arguments), chosen)
-
-    def end(action_id: str, succeeded: bool | None, result: object) -> Action:
-        try:
-            return actions.end(action_id, succeeded, result)
-        except Error as error:
-            raise Unrecorded(action_id, succeeded, result) from error
+        return Attempt(actions, function, name, to_json(arguments), chosen)
 
     # Any exception but NoEffect passes through, and leaves the action pending.
     def plain(*args: Any, **kwargs: Any) -> Any:
-        action_id = begin(args, kwargs)
+        attempt = prepare(args, kwargs)
+        if not attempt.begin():
+            return attempt.replay()
         try:
             result = tool(*args, **kwargs)
-        except NoEffect as failure:
-            raise ActionFailed(end(action_id, False, str(failure))) from failure
-        end(action_id, None, finished(result))
+        except NoEffect as cause:
+            raise attempt.failed(cause) from cause
+        attempt.returned(result)
         return result
 
     async def awaited(*args: Any, **kwargs: Any) -> Any:
-        action_id = await asyncio.to_thread(begin, args, kwargs)
+        attempt = prepare(args, kwargs)
+        try:
+            may_run = await asyncio.to_thread(attempt.begin)
+        except asyncio.CancelledError:
+            await asyncio.wait([uncancelled(attempt.abandon)], timeout=CANCELLATION_SECONDS)
+            raise
+        if not may_run:
+            return await asyncio.to_thread(attempt.replay)
         try:
             result = await tool(*args, **kwargs)
-        except NoEffect as failure:
-            raise ActionFailed(await uncancelled(end, action_id, False, str(failure))) from failure
-        await uncancelled(end, action_id, None, finished(result))
+        except NoEffect as cause:
+            raise await uncancelled(attempt.failed, cause) from cause
+        await uncancelled(attempt.returned, result)
         return result
 
     return wrapper(tool, plain, awaited)
 
 
-def as_observation(tool: Tool, attach: Callable[[object], object]) -> Tool:
+def as_observation(function: Function, show: Show | None, attach: Callable[[str], None]) -> Tool:
+    tool = function.call
+    shown = show or function.show or _frameworks.show
+
+    def record(result: object) -> None:
+        attach(shown(function.content(finished(result))))
+
     def plain(*args: Any, **kwargs: Any) -> Any:
         result = tool(*args, **kwargs)
-        attach(finished(result))
+        record(result)
         return result
 
     async def awaited(*args: Any, **kwargs: Any) -> Any:
         result = await tool(*args, **kwargs)
-        await asyncio.to_thread(attach, finished(result))
+        await asyncio.to_thread(record, result)
         return result
 
     return wrapper(tool, plain, awaited)
@@ -135,6 +162,6 @@ def finished(result: object) -> object:
     return result
 
 
-async def uncancelled(end: Callable[..., Action], *args: object) -> Action:
-    """What a tool is known to have done is recorded, even if its task is cancelled meanwhile."""
-    return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, end, *args))
+def uncancelled(record: Callable[..., Any], *args: object) -> "asyncio.Future[Any]":
+    """What is known of a tool is recorded, even if its task is cancelled meanwhile."""
+    return asyncio.shield(asyncio.get_running_loop().run_in_executor(None, record, *args))
