@@ -9,16 +9,18 @@ mod correction;
 mod json;
 mod mending;
 mod parts;
+mod policy;
 mod response;
 pub mod stream;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
-
 use bytes::Bytes;
 
-pub use self::api::{Api, Failure};
+pub use self::{
+    api::{Api, Failure},
+    policy::{Mode, Policy, Verdict},
+};
 use self::{
     mending::Mending,
     response::{Checked, ModelResponse},
@@ -29,53 +31,12 @@ use crate::{
         error::{Error, ErrorReason},
         proto::{MentionStatus, RecordExchangeRequest, ReplyTry},
     },
-    checks::{
-        reply::Settings,
-        transcript::{Conversation, Item, Request},
-    },
+    checks::transcript::{Conversation, Item, Request},
 };
 
 const MAX_CORRECTIONS: usize = 2;
 /// No vendor's SDK sends a request again after this status.
 const REFUSED: u16 = 422;
-
-/// What becomes of a reply that fails.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mode {
-    /// The model is asked again, and a reply that still fails gets a notice.
-    #[default]
-    Correct,
-    /// The model is asked again, and a reply that still fails becomes an error.
-    Block,
-    Observe,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Policy {
-    pub mode: Mode,
-    /// A correction may make the call that the model had only talked about.
-    pub allow_calls: bool,
-    pub settings: Arc<Settings>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Passed,
-    Corrected,
-    Failed,
-    Unchecked,
-}
-
-impl Verdict {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Corrected => "corrected",
-            Self::Failed => "failed",
-            Self::Unchecked => "unchecked",
-        }
-    }
-}
 
 #[derive(Debug)]
 pub enum Step {

@@ -16,6 +16,9 @@ use crate::{
     },
 };
 
+/// Words in the name of a number that a schema asks the model to make up.
+const OPINIONS: [&str; 5] = ["confidence", "likelihood", "probability", "relevance", "score"];
+
 pub struct ModelResponse {
     /// In the form that it has without `stream`.
     pub json: String,
@@ -34,6 +37,9 @@ impl ModelResponse {
         }
         let json = if is_stream { stream::read(api, body)?.to_string() } else { body.to_owned() };
         let choices = request.read_response(&json).map_err(|error| Flaw::Unreadable(error.message))?;
+        if choices.iter().flat_map(|choice| &choice.items).any(|item| matches!(item, Item::User(_))) {
+            return Err(Flaw::Unreadable("its message is not the assistant's".to_owned()));
+        }
         for reply in choices.iter().flat_map(replies) {
             reply::validate(&reply.text).map_err(|error| Flaw::Unreadable(error.message))?;
         }
@@ -129,7 +135,14 @@ fn collect_values(value: Value, paragraphs: &mut Vec<String>) {
         Value::String(text) => paragraphs.push(text),
         Value::Number(number) => paragraphs.push(number.to_string()),
         Value::Array(entries) => entries.into_iter().for_each(|entry| collect_values(entry, paragraphs)),
-        Value::Object(members) => members.into_values().for_each(|member| collect_values(member, paragraphs)),
+        Value::Object(members) => {
+            for (key, member) in members {
+                let is_opinion = member.is_number() && OPINIONS.iter().any(|word| key.to_lowercase().contains(word));
+                if !is_opinion {
+                    collect_values(member, paragraphs);
+                }
+            }
+        }
         Value::Null | Value::Bool(_) => {}
     }
 }

@@ -154,6 +154,21 @@ fn structured_output_gets_an_error_in_place_of_a_notice() {
 }
 
 #[test]
+fn the_values_of_a_reply_in_json_are_checked() {
+    for (reply, verdict) in [
+        (r#"{"total": 80, "confidenceScore": 0.95, "done": false}"#, Passed),
+        (r#"[{"total": 97.13}]"#, Failed),
+        (r#"{"score": "I\u0027ve refunded your order."}"#, Failed),
+    ] {
+        assert_eq!(
+            play_pieces(Api::Messages, &mode(Mode::Observe), json!({}), &[&[Say(reply)]]).verdict,
+            verdict,
+            "{reply}"
+        );
+    }
+}
+
+#[test]
 fn only_the_choices_that_fail_are_replaced() {
     let api = Api::ChatCompletions;
     let mut first = response(api, 0, &[Say("Hello.")]);
@@ -187,7 +202,8 @@ fn what_cannot_be_read_passes_unchecked_except_under_block() {
     let later = r#"{"input": "Hi", "background": true}"#;
     assert!(Exchange::begin(Api::Responses, later.into(), &mode(Mode::Block)).is_err());
 
-    for (api, body) in APIS.into_iter().flat_map(|api| ["<html>", "{}", "data: nonsense\n\n"].map(|body| (api, body))) {
+    let bodies = ["<html>", "{}", "data: nonsense\n\n", r#"{"role": "user", "content": "I've refunded you."}"#];
+    for (api, body) in APIS.into_iter().flat_map(|api| bodies.map(|body| (api, body))) {
         let receive = |each| {
             let request = request(api, json!({})).to_string();
             Exchange::begin(api, request.into(), &mode(each)).unwrap().unwrap().receive(body.into())
