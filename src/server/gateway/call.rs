@@ -39,6 +39,8 @@ pub struct Call {
     run: RunHeaders,
     /// Of the request and its history, which each check works through.
     evidence_bytes: usize,
+    /// Keeps the request's room charged for as long as the exchange holds what was read from it.
+    _request: Bytes,
 }
 
 /// Takes a request whose URL and headers are the upstream's already.
@@ -57,14 +59,15 @@ pub async fn answer(
         unpacked => unpacked.map_err(Fault::of_request)?,
     };
     let evidence_bytes = json.len();
-    let begun = match proxy.workers.compute_whole(evidence_bytes, || Exchange::begin(api, json, &proxy.policy)).await {
-        Ok(begun) => begun,
-        Err(failure) => {
-            let mut response = proxy.fail(failure);
-            headers::set_outcome(response.headers_mut(), Verdict::Unchecked, None);
-            return Ok(response);
-        }
-    };
+    let begun =
+        match proxy.workers.compute_whole(evidence_bytes, || Exchange::begin(api, json.clone(), &proxy.policy)).await {
+            Ok(begun) => begun,
+            Err(failure) => {
+                let mut response = proxy.fail(failure);
+                headers::set_outcome(response.headers_mut(), Verdict::Unchecked, None);
+                return Ok(response);
+            }
+        };
     let response = proxy.upstream.send(upstream_request(head.clone(), sent)).await?;
     let is_success = response.status().is_success();
     let Some(exchange) = begun.filter(|_| is_success) else {
@@ -74,7 +77,7 @@ pub async fn answer(
         }
         return Ok(live::pass(proxy, response, proxy.memory.room_for_stream()?));
     };
-    let mut call = Call { proxy: proxy.clone(), api, exchange, run, evidence_bytes };
+    let mut call = Call { proxy: proxy.clone(), api, exchange, run, evidence_bytes, _request: json };
     call.load_history().await;
     if proxy.policy.mode == Mode::Observe && call.exchange.is_stream() {
         live::observe(call, response).await
@@ -152,7 +155,7 @@ impl Call {
 
     /// Counts and records the exchange. Returns its run's id, if that is known.
     pub async fn finish(self, verdict: Verdict) -> Option<String> {
-        let Self { proxy, api, exchange, run: RunHeaders { run_id, labels }, evidence_bytes } = self;
+        let Self { proxy, api, exchange, run: RunHeaders { run_id, labels }, evidence_bytes, .. } = self;
         let record = proxy.workers.compute(evidence_bytes, || exchange.into_record()).await;
         proxy.metrics.count_reply(verdict);
         for mention in record.tries.iter().flat_map(|tried| &tried.check).flat_map(|check| &check.mentions) {

@@ -20,10 +20,7 @@ pub struct Fault {
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        match error.reason {
-            ErrorReason::LimitExceeded => Self::new(StatusCode::PAYLOAD_TOO_LARGE, error.message),
-            reason => Self::new(reason.http_status(), error.message),
-        }
+        Self::new(error.reason.http_status(), error.message)
     }
 }
 
@@ -38,8 +35,10 @@ impl Fault {
 
     pub fn of_request(error: Error) -> Self {
         match error.reason {
-            ErrorReason::Overloaded => error.into(),
-            reason => Error::new(reason, format!("the request is refused, since {error}")).into(),
+            ErrorReason::LimitExceeded => {
+                Self::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the request is refused, since {error}"))
+            }
+            _ => error.into(),
         }
     }
 

@@ -21,15 +21,6 @@ use super::{
 };
 use crate::checks::exchange::{Step, Verdict};
 
-/// The lines by which a stream's last event is known, in any of the three APIs.
-const LAST_EVENTS: [(&str, &str); 5] = [
-    ("data:", "[DONE]"),
-    ("event:", "message_stop"),
-    ("event:", "response.completed"),
-    ("event:", "response.incomplete"),
-    ("event:", "response.failed"),
-];
-
 /// Passes a response on without reading it.
 pub fn pass(proxy: &Arc<Proxy>, mut response: Response<Incoming>, room: OwnedSemaphorePermit) -> Response<Body> {
     if response.status().as_u16() >= 400 {
@@ -103,7 +94,7 @@ impl Observer {
             self.call.finish(Verdict::Unchecked).await;
             return None;
         }
-        if self.is_between_events() && ends_with_last_event(self.copy.as_ref()) {
+        if self.encoding == Encoding::Identity && self.call.api.ends_stream(self.copy.as_ref()) {
             self.finish().await;
             return None;
         }
@@ -130,12 +121,4 @@ impl Observer {
         }
         call.finish(verdict).await;
     }
-}
-
-fn ends_with_last_event(stream: &[u8]) -> bool {
-    let lines = stream.rsplit(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).skip(2);
-    let is_field = |line: &[u8], (name, value): (&str, &str)| {
-        line.strip_prefix(name.as_bytes()).is_some_and(|rest| rest.trim_ascii() == value.as_bytes())
-    };
-    lines.take_while(|line| !line.is_empty()).any(|line| LAST_EVENTS.into_iter().any(|field| is_field(line, field)))
 }
