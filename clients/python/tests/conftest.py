@@ -90,9 +90,13 @@ class Model(BaseHTTPRequestHandler):
         self.server.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
         step, number = self.server.script.pop(0), len(self.server.requests)
         answer = self.response if self.path.endswith("/responses") else self.completion
-        body = json.dumps({"id": f"answer-{number}", "model": "scripted", **answer(step, f"call-{number}")}).encode()
+        whole = {"id": f"answer-{number}", "model": "scripted", **answer(step, f"call-{number}")}
+        kind, body = "application/json", json.dumps(whole).encode()
+        if self.server.requests[-1].get("stream"):
+            event = {"type": "response.completed", "sequence_number": 0, "response": whole}
+            kind, body = "text/event-stream", f"data: {json.dumps(event)}\n\n".encode()
         self.send_response(200)
-        self.send_header("content-type", "application/json")
+        self.send_header("content-type", kind)
         self.send_header("content-length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

@@ -49,6 +49,26 @@ def test_the_guardrail_sees_this_runs_calls(client, model, api):
         assert "refunded" in tripped.value.guardrail_result.output.output_info.feedback
 
 
+def test_a_streamed_run_is_checked(client, model):
+    async def main():
+        result = Runner.run_streamed(guard(shop(), client), "Refund my order.")
+        async for _ in result.stream_events():
+            pass
+        return result.final_output
+
+    model.script += [PAID, CLAIM, DECLINED, CLAIM]
+    assert asyncio.run(main()) == CLAIM
+    with pytest.raises(OutputGuardrailTripwireTriggered):
+        asyncio.run(main())
+
+
+def test_an_agent_that_serves_as_a_tool_is_checked(client, model):
+    inner = guard(shop(), client).as_tool("ask_shop", "Asks the shop.", failure_error_function=None)
+    model.script += [("ask_shop", {"input": "Refund it."}), DECLINED, CLAIM]
+    with pytest.raises(OutputGuardrailTripwireTriggered):
+        ask(shop(tools=[inner]))
+
+
 def test_runs_of_one_agent_share_no_evidence(client, model):
     agent = guard(shop(), client)
 
