@@ -94,6 +94,7 @@ impl Reader {
             given.push(field.number());
             match (value.get(), field.is_list()) {
                 ("null", _) => {}
+                _ if field.is_map() => self.map(&field, value, &place, wire)?,
                 (_, false) => self.value(&field, value, &place, wire)?,
                 (_, true) => {
                     let Level::Array(items) = place.open(value)? else { return Err(place.must_be("an array")) };
@@ -103,6 +104,20 @@ impl Reader {
                     })?;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Every map of the API has strings for keys.
+    fn map(&self, field: &FieldDescriptor, value: &RawValue, place: &FieldPath<'_>, wire: &mut Vec<u8>) -> Result<()> {
+        let (Level::Object(members), Kind::Message(entry)) = (place.open(value)?, field.kind()) else {
+            return Err(place.must_be("an object"));
+        };
+        for (key, value) in members {
+            let mut encoded = Vec::new();
+            encoding::string::encode(entry.map_entry_key_field().number(), &key, &mut encoded);
+            self.value(&entry.map_entry_value_field(), value, &FieldPath::Member(place, &key), &mut encoded)?;
+            encoding::bytes::encode(field.number(), &encoded, wire);
         }
         Ok(())
     }

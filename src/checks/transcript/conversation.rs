@@ -1,6 +1,10 @@
 //! The one model of a conversation, which each vendor's format and a run's record become.
 
-use std::{collections::HashSet, ops::Range, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+    sync::Arc,
+};
 
 use crate::{api::proto::ActionState, checks::text::Text};
 
@@ -90,6 +94,12 @@ impl Conversation {
     /// Puts the history that the vendor keeps in its place, and gives the calls that it left pending their results.
     pub fn continue_from(&mut self, history: Self) {
         let Self { tools, mut items } = history;
+        let mut pending = HashMap::new();
+        for (index, item) in items.iter().enumerate() {
+            if let Item::Call(Call { id, result: None, .. }) = item {
+                pending.insert(id.clone(), index);
+            }
+        }
         let is_result = |item: &Item| matches!(item, Item::Call(call) if call.tool.is_empty());
         let (mut own, mut is_first_gap) = (std::mem::take(&mut self.items).into_iter().peekable(), true);
         while let Some(item) = own.next() {
@@ -98,13 +108,9 @@ impl Conversation {
                 Item::Unreadable(Unreadable::History)
                     if std::mem::take(&mut is_first_gap) || own.peek().is_some_and(is_result) => {}
                 Item::Call(ended) if ended.tool.is_empty() => {
-                    let pending = items.iter_mut().rev().find_map(|item| match item {
-                        Item::Call(call) if call.id == ended.id && call.result.is_none() => Some(call),
-                        _ => None,
-                    });
-                    match pending {
-                        Some(call) => (call.result, call.state) = (ended.result, ended.state),
-                        None => items.extend([Item::Unreadable(Unreadable::History), Item::Call(ended)]),
+                    match pending.remove(&ended.id).map(|index| &mut items[index]) {
+                        Some(Item::Call(call)) => (call.result, call.state) = (ended.result, ended.state),
+                        _ => items.extend([Item::Unreadable(Unreadable::History), Item::Call(ended)]),
                     }
                 }
                 other => items.push(other),
