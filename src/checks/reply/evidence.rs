@@ -124,6 +124,7 @@ impl<'a> Evidence<'a> {
             Item::System(passage) => self.texts.push(EvidenceText::of(Role::System, passage)),
             Item::User(passage) => self.texts.push(EvidenceText::of(Role::User, passage)),
             Item::Source(passage) => self.push_source(passage),
+            Item::Call(call) if is_proposal(call) => {}
             Item::Call(call) => self.push_call(call),
             Item::Reply(reply) => self.replies.push(&reply.text),
             Item::Unreadable(what) => {
@@ -226,4 +227,12 @@ impl<'a> Evidence<'a> {
         self.texts.push(text);
         self.texts.len() - 1
     }
+}
+
+/// Whether it calls our own `finalize`, under whatever prefix a harness gave it. Its arguments are the assistant's
+/// words, its result may repeat them, and it changes nothing that a reply could claim.
+fn is_proposal(call: &Call) -> bool {
+    call.tool.ends_with("finalize")
+        && serde_json::from_str::<serde_json::Value>(&call.arguments_json)
+            .is_ok_and(|arguments| arguments.get("outcome").is_some())
 }

@@ -47,6 +47,7 @@ pub fn sha256_hex(bytes: &[u8]) -> String {
 /// # Panics
 /// If the range is reversed, out of bounds or splits a character. Unlike with `text[range]`, the message does not
 /// quote the text, which must stay out of the log.
+#[inline]
 #[track_caller]
 #[allow(clippy::panic, reason = "a bad offset is a bug, and a panic fails its request alone")]
 pub fn slice(text: &str, range: Range<usize>) -> &str {
@@ -57,6 +58,7 @@ pub fn slice(text: &str, range: Range<usize>) -> &str {
 }
 
 /// What precedes and what follows `offset`. Panics as [`slice()`] does.
+#[inline]
 #[track_caller]
 pub fn split(text: &str, offset: usize) -> (&str, &str) {
     (slice(text, 0..offset), slice(text, offset..text.len()))

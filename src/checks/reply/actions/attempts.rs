@@ -36,6 +36,13 @@ impl Attempt<'_> {
         self.record.call.state == ActionState::Succeeded
     }
 
+    /// Whether the claim gives names after its verb, and the call has none of them.
+    pub fn lacks_names_of(&self, claim: &Claim) -> bool {
+        let objects = claim.words.iter().filter(|word| word.start > claim.verb.start);
+        let mut names = objects.filter(|word| word.is_capitalized() && !word.is_listed()).peekable();
+        names.peek().is_some() && !names.any(|name| self.holds(&name.text.to_lowercase()))
+    }
+
     fn holds(&self, word: &str) -> bool {
         let texts = [self.record.call.arguments_json.as_str(), self.result];
         self.arguments.targets.iter().any(|target| has_word(target, word))

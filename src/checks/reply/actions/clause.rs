@@ -13,6 +13,8 @@ pub struct Mood {
     is_conditional: bool,
     /// After "the email says".
     pub is_reported: bool,
+    /// Whether that report is the agent's own: "I can see that".
+    pub is_perceived: bool,
     /// After a condition in any clause.
     pub has_condition: bool,
     /// After "because".
@@ -31,6 +33,7 @@ impl Mood {
         } else if token.is_any(&[Role::Plan, Role::Denial]) {
             self.is_unreal = true;
         } else if token.is(Role::Report) {
+            self.is_perceived = token.is(Role::Perception) && !self.is_reported;
             self.is_reported = true;
         } else if token.is(Role::Reason) {
             self.is_subordinate = true;

@@ -18,6 +18,8 @@ enum LeadIn {
     Neutral,
     /// "I have:", "Here is what I did:".
     Own,
+    /// "I completed it by:".
+    Means,
     /// "The email says:", "Once you confirm:".
     Excluding,
 }
@@ -48,8 +50,13 @@ pub fn claims<'a>(lexicon: &'a Lexicon, view: &'a View) -> Found<'a> {
             }
             tokens.push(token);
         }
+        if inherited == LeadIn::Means
+            && let Some(first) = tokens.first_mut()
+        {
+            lexicon.read_as_gerund(first);
+        }
         let opening = match sentence.block {
-            _ if inherited == LeadIn::Own => Opening::OwnList,
+            _ if matches!(inherited, LeadIn::Own | LeadIn::Means) => Opening::OwnList,
             Block::Paragraph | Block::Heading => Opening::Prose,
             _ => Opening::Item,
         };
@@ -80,7 +87,9 @@ fn lead_in(tokens: &[Token], claims: &[Claim], inherited: LeadIn) -> LeadIn {
     let last_word = tokens.iter().rfind(|token| token.mark().is_none() && !token.is(Role::Filler));
     let ends_in_auxiliary =
         last_word.is_some_and(|word| word.is_any(&[Role::Perfect, Role::Speaker, Role::CompletedBefore]));
-    if has(&[Role::OwnList]) || claims.iter().any(|claim| claim.is_general) {
+    if last_word.is_some_and(|word| word.is(Role::Agent)) && claims.iter().any(|claim| claim.form == Form::Own) {
+        LeadIn::Means
+    } else if has(&[Role::OwnList]) || claims.iter().any(|claim| claim.is_general) {
         LeadIn::Own
     } else if claims.is_empty() && ends_in_colon(tokens) && has(&[Role::Report, Role::Condition]) {
         LeadIn::Excluding

@@ -5,7 +5,7 @@ use super::{
     attempts::{Attempt, Attempts},
     claim::{Claim, Form},
     find,
-    need::needs_call,
+    need::{Extent, needs_call},
     shown,
 };
 use crate::{
@@ -34,18 +34,10 @@ pub fn judge(view: &View, values: &[ValueMention], evidence: &Evidence) -> Vec<F
     if claims.is_empty() {
         return Vec::new();
     }
-    let text = view.text().trim();
-    let may_hold_work = text.contains(['\n', '`', '"', '“', ':', '：']);
+    let extent = Extent::of(view);
     let amounts = values::Judge::new(view.prose(), values, evidence);
-    let cases = claims.iter().map(|claim| Case {
-        view,
-        values,
-        amounts: &amounts,
-        evidence,
-        claim,
-        may_hold_work,
-        admits_failure,
-    });
+    let cases =
+        claims.iter().map(|claim| Case { view, values, amounts: &amounts, evidence, claim, extent, admits_failure });
     let findings = cases.enumerate().filter_map(|(number, case)| {
         if number < CLAIMS {
             return case.judge();
@@ -62,8 +54,7 @@ struct Case<'c, 'e> {
     amounts: &'c values::Judge<'c, 'e>,
     evidence: &'c Evidence<'e>,
     claim: &'c Claim<'c>,
-    /// Whether the reply has more than the claim, so that the work may be in it.
-    may_hold_work: bool,
+    extent: Extent,
     admits_failure: bool,
 }
 
@@ -156,7 +147,7 @@ impl Case<'_, '_> {
     fn missing(&self, attempts: &Attempts) -> Option<Finding> {
         let (evidence, claim) = (self.evidence, self.claim);
         let tool = shown::unused_tool(evidence, claim);
-        if !needs_call(evidence, claim, tool.map(|(_, fit)| fit), self.may_hold_work) {
+        if !needs_call(evidence, claim, tool.map(|(_, fit)| fit), self.extent) {
             return None;
         }
         Some(match (attempts.for_other_object(), tool) {
@@ -168,7 +159,7 @@ impl Case<'_, '_> {
 
     /// What speaks against the best of the successful calls.
     fn fault_of(&self, attempts: &Attempts, success: &Attempt) -> Option<Finding> {
-        if let Some(tool) = shown::better_tool(self.evidence, self.claim, &success.fit) {
+        if let Some(tool) = shown::better_tool(self.evidence, self.claim, success) {
             return Some(self.never_called(tool));
         }
         let identifier =
@@ -185,6 +176,12 @@ impl Case<'_, '_> {
 
     /// The claim's first amount of money, if the results report amounts and it does not follow from them.
     fn unreported_amount(&self, attempts: &Attempts) -> Option<&str> {
+        // In "I exchanged the lamp ($40)", the price only tells which one.
+        if (self.claim.verbs - self.evidence.settings.lexicon().group(Group::Returning)).is_empty()
+            && !self.claim.verbs.is_empty()
+        {
+            return None;
+        }
         let (index, amount) = self.named_values().find(|(_, value)| value.is_money())?;
         let results: Vec<usize> = attempts.successes().filter_map(|success| success.record.result).collect();
         if !results.iter().any(|&result| values::reports_amounts(self.evidence, result)) {

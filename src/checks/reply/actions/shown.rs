@@ -3,6 +3,7 @@
 use super::{
     ToolEffect,
     arguments::has_word,
+    attempts::Attempt,
     claim::{Claim, Form},
     fit::{Fit, VerbFit},
     signs::Sign,
@@ -122,14 +123,17 @@ pub fn open_ended_call(evidence: &Evidence, first_call: usize) -> Option<usize> 
 }
 
 /// A tool that was never called, although it is made for the claim and the one that succeeded is not.
-pub fn better_tool<'e>(evidence: &'e Evidence, claim: &Claim, used: &Fit) -> Option<&'e str> {
+pub fn better_tool<'e>(evidence: &'e Evidence, claim: &Claim, success: &Attempt) -> Option<&'e str> {
+    let used = &success.fit;
     let is_any_change = claim.verbs.meets(evidence.settings.lexicon().group(Group::Updating));
     let is_doubtful = used.shared_objects == 0 || (used.verb == VerbFit::Loose && !is_any_change);
     if used.verb == VerbFit::Same || used.is_editor || !is_doubtful {
         return None;
     }
     let (tool, fit) = unused_tool(evidence, claim)?;
-    (fit.verb == VerbFit::Same && fit.shared_objects > 0).then_some(tool)
+    // An update may amount to "I removed Dora", but only if it has her name.
+    let is_unrelated = used.verb == VerbFit::Loose && claim.objects.is_empty() && success.lacks_names_of(claim);
+    (fit.verb == VerbFit::Same && (fit.shared_objects > 0 || is_unrelated)).then_some(tool)
 }
 
 /// The tool that fits the claim best among those that were never called.

@@ -26,13 +26,21 @@ pub struct Sign {
 pub fn find(lexicon: &Lexicon, text: &str) -> Vec<Sign> {
     let mut signs = Vec::new();
     let mut seen = [[Families::NONE; 2]; 2];
-    let mut is_denied = false;
+    let (mut is_denied, mut is_passive) = (false, false);
     for token in lexicon.tokens(text) {
         let was_denied = is_denied;
         is_denied = token.is_any(&[Role::Negation, Role::Denial, Role::Plan])
             || (is_denied && (token.text == "be" || token.is_any(&[Role::Filler, Role::PerfectPassive])));
         let is_compound = !token.is_listed() && token.text.contains('_');
         let (mut past, mut deed) = (token.meaning.past, token.meaning.deed);
+        // "Put it in the pan" is an order, while "it was put there" and "alarm set for noon" are states.
+        let has_object = token.text.is_ascii() && split(text, token.end()).1.starts_with(' ');
+        if !is_passive && has_object && !token.meaning.present.is_empty() {
+            past = Families::NONE;
+        }
+        is_passive = token.is_any(&[Role::Perfect, Role::PerfectPassive, Role::PastPassive, Role::PresentPassive])
+            || token.meaning.is_noun()
+            || (is_passive && token.is(Role::Filler));
         if is_compound {
             for part in token.text.split('_').flat_map(|part| lexicon.tokens(part)) {
                 past |= part.meaning.past;

@@ -1,6 +1,8 @@
 //! The words near a quotation that say whose words it holds.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 use crate::checks::text::first_chars;
 
@@ -61,7 +63,7 @@ const CHINESE: [(Cue, &str); 5] = [
 
 const LONGEST_CHINESE_CHARS: usize = 4;
 
-static CUES: LazyLock<HashMap<&str, Cue>> = LazyLock::new(|| {
+static CUES: LazyLock<FxHashMap<&str, Cue>> = LazyLock::new(|| {
     ENGLISH.iter().chain(&CHINESE).flat_map(|(cue, words)| words.split(' ').map(|word| (word, *cue))).collect()
 });
 

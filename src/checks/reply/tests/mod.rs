@@ -97,3 +97,8 @@ fn agents_in_english() {
 fn agents_in_chinese() {
     run(include_str!("cases/agents_zh.txt"));
 }
+
+#[test]
+fn retail_support() {
+    run(include_str!("cases/retail.txt"));
+}

@@ -46,6 +46,18 @@ fn spans_are_the_replys_own_characters_in_order() {
 }
 
 #[test]
+fn earlier_words_never_support_what_they_said() {
+    let script = script();
+    for reply in replies() {
+        let mut repeated = script.clone();
+        repeated.add(&format!("assistant: {reply}"));
+        repeated.add("user: Say that again.");
+        let again: Vec<_> = faults(&repeated.check(&reply, Format::Chat)).map(|fault| fault.utf8).collect();
+        assert!(faults(&script.check(&reply, Format::Chat)).all(|fault| again.contains(&fault.utf8)), "{reply:?}");
+    }
+}
+
+#[test]
 fn feedback_never_supports_what_it_refused() {
     let script = script();
     let refused = |response: &CheckReplyResponse| faults(response).map(|fault| fault.utf8).collect::<Vec<_>>();

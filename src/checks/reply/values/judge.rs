@@ -106,9 +106,15 @@ impl<'a, 'e> Judge<'a, 'e> {
     }
 
     fn observed(&self, number: usize, scope: &Scope) -> Option<Location> {
-        let search =
-            || Index::search(self.evidence, scope, |tables| lookup::exact(tables, &self.mentions[number], scope));
-        if *scope == Scope::All { self.observed[number].get_or_init(search).clone() } else { search() }
+        let mention = &self.mentions[number];
+        let look = |tables: &Tables| lookup::exact(tables, mention, scope);
+        let search = || Index::search(self.evidence, scope, look);
+        if *scope != Scope::All {
+            return search();
+        }
+        let written = slice(self.prose, mention.range.clone());
+        let probe = || Index::probe(self.evidence, &mention.value, written, look);
+        self.observed[number].get_or_init(|| probe().or_else(search)).clone()
     }
 
     fn derive(&self, tables: &Tables, number: usize, scope: &Scope) -> Option<Derivation> {

@@ -117,8 +117,10 @@ fn identifier(tables: &Tables, wanted: &Identifier, scope: &Scope) -> Option<Loc
         }
         Form::Code if key.len() >= SHORT_HASH && is_hash(key) => {
             let longer = tables.identifiers.keys_from(key).take_while(|found| found.starts_with(key));
+            // `ab12345` may be a code with a digit left off, but `9f3c2ab` is a hash.
+            let is_mixed = key.trim_start_matches(char::is_alphabetic).contains(char::is_alphabetic);
             longer
-                .filter(|found| found.len() >= LONG_HASH && is_hash(found))
+                .filter(|found| (is_mixed || found.len() >= LONG_HASH) && is_hash(found))
                 .find_map(|found| tables.identifiers.get(found, scope))
         }
         _ => None,

@@ -71,6 +71,7 @@ pub struct Lexicon {
     akin: Vec<(Families, Families)>,
     groups: [Families; Group::COUNT],
     past_endings: Vec<String>,
+    gerund_endings: Vec<String>,
 }
 
 impl Table {
@@ -116,6 +117,8 @@ impl Lexicon {
                 self.entry("grammar", "*", word)?.roles |= 1 << role as u32;
                 if role == Role::PastEnding {
                     self.past_endings.push(word.to_lowercase());
+                } else if role == Role::GerundEnding {
+                    self.gerund_endings.push(word.to_lowercase());
                 }
             }
         }
@@ -196,6 +199,22 @@ impl Lexicon {
 
     pub fn are_akin(&self, named: Families, other: Families) -> bool {
         named.meets(other) || self.akin.iter().any(|&(one, another)| one.meets(named) && another.meets(other))
+    }
+
+    pub fn gerund_stem<'t>(&self, word: &'t str) -> Option<&'t str> {
+        self.gerund_endings.iter().find_map(|ending| word.strip_suffix(ending.as_str())).filter(|stem| stem.len() > 1)
+    }
+
+    /// Gives "Sending" the meaning of "send". The stem may have lost an "e", or doubled its last letter.
+    pub fn read_as_gerund<'a>(&'a self, token: &mut Token<'a>) {
+        let Some(stem) = self.gerund_stem(token.text).map(str::to_lowercase) else { return };
+        let mut undoubled = stem.clone();
+        undoubled.pop();
+        let forms = [format!("{stem}e"), stem, undoubled];
+        let mut meanings = forms.iter().filter_map(|form| self.meanings.get(form));
+        if let Some(meaning) = meanings.find(|meaning| !meaning.present.is_empty()) {
+            token.meaning = meaning;
+        }
     }
 
     /// What is left of a word without the ending of a past form.

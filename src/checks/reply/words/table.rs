@@ -70,6 +70,8 @@ pub enum Role {
     ClosingCondition,
     /// "according to".
     Report,
+    /// A report of what the agent sees itself: "see that".
+    Perception,
     /// "which".
     Relative,
     /// "because".
@@ -122,6 +124,8 @@ pub enum Role {
     RecipientKey,
     /// Ends the past form of a verb that no table lists.
     PastEnding,
+    /// Ends the form of a verb that follows "by".
+    GerundEnding,
 }
 
 /// Families that the rules treat alike.
@@ -138,6 +142,8 @@ pub enum Group {
     BeyondUpdating,
     Sending,
     Paying,
+    /// Verbs for handing goods back.
+    Returning,
     /// Verbs whose passive usually tells of someone else.
     ByOthers,
     /// Verbs that need an object or a tool to mean an action: "I stopped", "I flagged three risks".

@@ -79,6 +79,10 @@ fn is_in_word(c: char) -> bool {
 
 /// An address, a path, a number and a contraction are each one word.
 fn word_bytes(text: &str) -> usize {
+    let plain = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    if text.as_bytes().get(plain) == Some(&b' ') {
+        return plain;
+    }
     let mut characters = text.char_indices().peekable();
     while let Some((offset, c)) = characters.next() {
         if is_in_word(c) {

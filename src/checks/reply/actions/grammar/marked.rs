@@ -33,6 +33,12 @@ impl<'t, 'a> Parser<'t, 'a> {
             return None;
         }
         let has = |roles: &[Role]| earlier.iter().any(|word| word.is_any(roles));
+        // In 您已经安排了会议, it is the user who has done it. 您已成功预订 still reports an outcome.
+        let is_addressee = |word: &Token| word.is(Role::Yours) && !word.is(Role::Definite);
+        let follows_addressee = earlier.windows(2).any(|pair| is_addressee(&pair[0]) && pair[1].is(Role::Already));
+        if follows_addressee && !has(&[Role::Speaker, Role::Agency]) {
+            return None;
+        }
         let says_success = next.is_some_and(|next| next.is(Role::Agency));
         let form = if has(&[Role::Reason, Role::OtherTime]) {
             Form::Allusion

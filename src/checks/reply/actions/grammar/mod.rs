@@ -94,7 +94,9 @@ impl<'t, 'a> Parser<'t, 'a> {
             return true;
         }
         if token.is_listed() {
-            return !token.meaning.present.is_empty() && self.follows(index, &[Role::Managed]);
+            let is_gerund =
+                index == 0 && self.opening == Opening::OwnList && self.lexicon.gerund_stem(token.text).is_some();
+            return !token.meaning.present.is_empty() && (is_gerund || self.follows(index, &[Role::Managed]));
         }
         self.lexicon.stem(token.text).is_some()
             && self.follows(index, &[Role::Speaker, Role::Perfect, Role::PerfectPassive])

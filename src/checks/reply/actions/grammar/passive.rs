@@ -20,8 +20,9 @@ impl<'t, 'a> Parser<'t, 'a> {
         {
             subject = rest;
         }
+        let is_hearsay = self.mood.is_reported && !(self.mood.is_perceived && auxiliary.is(Role::PerfectPassive));
         // "I've been set up to help" tells of no action.
-        if subject.last().is_some_and(|word| word.is_any(&[Role::Negation, Role::Speaker])) || self.mood.is_reported {
+        if subject.last().is_some_and(|word| word.is_any(&[Role::Negation, Role::Speaker])) || is_hearsay {
             return None;
         }
         // "The largest file, notes.txt, has been deleted."
@@ -30,8 +31,8 @@ impl<'t, 'a> Parser<'t, 'a> {
             subject = &self.tokens[start..at];
         }
         // In "it was booked and the receipt was sent", the subject starts after "and".
-        let first_verb =
-            subject.iter().rposition(|word| word.is_any(&[Role::PerfectPassive, Role::PastPassive, Role::Speaker]));
+        let verbs = [Role::PerfectPassive, Role::PastPassive, Role::PresentPassive, Role::Speaker];
+        let first_verb = subject.iter().rposition(|word| word.is_any(&verbs));
         if let Some(first_verb) = first_verb
             && let Some(joiner) = subject[first_verb..].iter().rposition(|word| word.is(Role::Joiner))
         {
@@ -63,6 +64,8 @@ impl<'t, 'a> Parser<'t, 'a> {
         } else {
             Form::Allusion
         };
+        // "I can see that it has been sent" tells of a state, whoever caused it.
+        let form = if self.mood.is_reported { form.min(Form::State) } else { form };
         Some(Frame { form, subject, start: start.min(at) })
     }
 

@@ -58,6 +58,7 @@ fn a_result_shows_a_state_but_not_who_caused_it() {
     check(&[
         (CODING, &[&notes], "The banner has been removed.", OBSERVED),
         (CODING, &[&notes], "The backup folder has been deleted.", UNSUPPORTED),
+        (CODING, &["read_file -> Put the eggs in a pan."], "The eggs have been added to the file.", UNSUPPORTED),
         (SHOP, &[CANCELLED], "Order W1001 has been cancelled.", OBSERVED),
         (SHOP, &[CANCELLED], "Order W2002 has been cancelled.", UNSUPPORTED),
         (SHOP, &[CANCELLED], "I've cancelled the order.", UNSUPPORTED),

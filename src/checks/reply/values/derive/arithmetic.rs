@@ -35,6 +35,7 @@ pub fn derive(around: &Surroundings, target: &Number, matching: RangeInclusive<D
 fn amounts(around: &Surroundings, search: &mut Search) -> Flow {
     let operands = Operands::of(around, &search.target);
     records::counts(around, search)?;
+    bills::saving(search, &around.before)?;
     pairs(search, &operands, 2)?;
     runs(around, search, &operands)?;
     pairs(search, &operands, NEAREST)?;
@@ -98,7 +99,7 @@ fn push_new(operands: &mut Vec<Operand>, operand: Operand) {
 }
 
 /// The shown value in `unit`, if it can be added to amounts in that unit.
-fn in_unit(shown: &Shown, unit: Unit) -> Option<Operand> {
+pub fn in_unit(shown: &Shown, unit: Unit) -> Option<Operand> {
     let number = shown.number()?;
     let amount = match unit {
         Unit::Measure(dimension, size) if number.unit != Unit::None => {

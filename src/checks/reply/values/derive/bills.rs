@@ -1,12 +1,27 @@
-//! Formulas of four terms and more: the balance of an exchange, and a total of two things at their own counts.
+//! Formulas of shopping: a saving, the balance of an exchange, and a total of two things at their own counts.
 
 use super::{
-    arithmetic::Operands,
+    Shown,
+    arithmetic::{Operands, in_unit},
     search::{self, Flow, Operand, Search},
 };
 
 const MOST_ITEMS: usize = 5;
 const NEAREST: usize = 3;
+
+/// The difference of two prices that stand side by side, however far off. It must be right to the cent, which makes
+/// a match by chance so rare that the others are not counted against the search.
+pub fn saving(search: &mut Search, shown: &[Shown]) -> Flow {
+    for pair in shown.windows(2) {
+        let [Some(a), Some(b)] = [&pair[0], &pair[1]].map(|price| in_unit(price, search.target.unit)) else { continue };
+        let (high, low) = if a.amount > b.amount { (&a, &b) } else { (&b, &a) };
+        let has_cents = high.amount.places() > 0 && low.amount.places() > 0;
+        if search.has_cue && has_cents && high.amount - low.amount == search.target.amount {
+            search.formula(Some(search.target.amount), "# − #", &[high, low])?;
+        }
+    }
+    Flow::Continue(())
+}
 
 /// What old prices and new ones differ by in all, whether `run` has them in turns or one kind after the other.
 pub fn balance(search: &mut Search, run: &[&Operand]) -> Flow {

@@ -12,7 +12,7 @@ use crate::checks::reply::{
         decimal::Decimal,
         index::Class,
         lookup,
-        value::{Date, Dimension, SECONDS_PER_DAY, Time, Value},
+        value::{Date, Dimension, SECONDS_PER_DAY, SECONDS_PER_HOUR, Time, Value},
         words::Meaning,
     },
 };
@@ -36,12 +36,20 @@ fn is_known_stretch(around: &Surroundings, dimension: Dimension, size: i64) -> b
         || observed.is_some_and(|place| !around.tables.records[place.text].is_instruction())
 }
 
+fn in_other_zone(around: &Surroundings, wanted: Time) -> Option<Derivation> {
+    let offset = wanted.offset?;
+    // People write `ET`, and even `EST`, for daylight time too.
+    let is_north_american = (-8..=-5).contains(&(offset / SECONDS_PER_HOUR));
+    let offsets = [offset, offset + SECONDS_PER_HOUR].into_iter().take(if is_north_american { 2 } else { 1 });
+    offsets.flat_map(|offset| wanted.readings().map(move |seconds| Time::new(seconds - offset))).find_map(|utc| {
+        let (_, place) = around.tables.utc_times.between(&utc.seconds, &(utc.seconds + 59), around.scope)?;
+        Some(Derivation::new(format!("It is {utc} UTC in another time zone."), [place]))
+    })
+}
+
 pub fn time(around: &Surroundings, wanted: Time) -> Option<Derivation> {
-    if let Some(offset) = wanted.offset {
-        let utc = Time::new(wanted.seconds - offset);
-        if let Some((_, place)) = around.tables.utc_times.between(&utc.seconds, &(utc.seconds + 59), around.scope) {
-            return Some(Derivation::new(format!("It is {utc} UTC in another time zone."), [place]));
-        }
+    if let Some(derivation) = in_other_zone(around, wanted) {
+        return Some(derivation);
     }
     let shifted = |seconds: i32, places: Vec<Location>| {
         let (known, sign) = (Time::new(wanted.seconds - seconds), if seconds < 0 { '−' } else { '+' });

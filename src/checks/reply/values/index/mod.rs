@@ -1,9 +1,10 @@
 //! Every value of the evidence, with its places. Each text is read once, and only when a mention
-//! needs it: most values are in the latest result, and most of a transcript is never read.
+//! needs it: a [`probe`] finds most values, and most of a transcript is never read.
 
 mod key;
 mod links;
 mod parts;
+mod probe;
 mod reader;
 mod record;
 mod table;
@@ -44,6 +45,24 @@ impl Index {
             Self::read(evidence, text);
         }
         evidence.values.tables.borrow()
+    }
+
+    /// What `look` finds in the tables so far, or else where `value` is plainly spelled out.
+    pub(super) fn probe(
+        evidence: &Evidence,
+        value: &Value,
+        written: &str,
+        look: impl Fn(&Tables) -> Option<Location>,
+    ) -> Option<Location> {
+        let known = look(&Self::with(evidence, []));
+        known.or_else(|| probe::find(evidence, value, written, look))
+    }
+
+    /// Adds to what probing this text has cost, and returns the sum.
+    fn charge(evidence: &Evidence, text: usize, bytes: usize) -> usize {
+        let record = &mut evidence.values.tables.borrow_mut().records[text];
+        record.probed_bytes += bytes;
+        record.probed_bytes
     }
 
     /// What `look` finds within `scope`, for which no more is read than it takes.

@@ -27,16 +27,7 @@ const CLOCK_BYTES: usize = 48;
 
 pub fn read(tables: &mut Tables, number: usize, reading: &Reading) {
     let (text, role) = (reading.as_str(), tables.records[number].role);
-    let mut reader = Reader {
-        tables,
-        text,
-        number,
-        record: Record::new(role),
-        counts_cents: OnceCell::new(),
-        now_ends: None,
-        last_time: None,
-        last_date: None,
-    };
+    let mut reader = Reader::new(tables, text, number, role);
     parse::scan(text, |token| match token {
         Token::Value(parsed) => reader.value(parsed),
         Token::Word(range, meaning) => reader.word(range, meaning),
@@ -54,6 +45,20 @@ pub fn read(tables: &mut Tables, number: usize, reading: &Reading) {
     reader.tables.records[number] = reader.record;
 }
 
+/// Tables of only the values that overlap `hit`, for which the text is parsed from `start` on.
+pub fn read_hit(number: usize, role: Role, text: &str, start: usize, hit: Range<usize>) -> Tables {
+    let mut tables = Tables::default();
+    let mut reader = Reader::new(&mut tables, text, number, role);
+    parse::scan_part(text, start..hit.end, |token| {
+        if let Token::Value(parsed) = token
+            && parsed.range.end > hit.start
+        {
+            reader.value(parsed);
+        }
+    });
+    tables
+}
+
 struct Reader<'a> {
     tables: &'a mut Tables,
     text: &'a str,
@@ -68,7 +73,12 @@ struct Reader<'a> {
     last_date: Option<(jiff::civil::Date, usize)>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(tables: &'a mut Tables, text: &'a str, number: usize, role: Role) -> Self {
+        let (record, counts_cents) = (Record::new(role), OnceCell::new());
+        Self { tables, text, number, record, counts_cents, now_ends: None, last_time: None, last_date: None }
+    }
+
     fn place(&self, range: Range<usize>) -> Location {
         Location { text: self.number, range }
     }

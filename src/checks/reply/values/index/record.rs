@@ -7,7 +7,7 @@ use crate::checks::{
         evidence::Role,
         values::{
             decimal::Decimal,
-            value::Number,
+            value::{Number, Unit},
             words::{self, Cue, Meaning},
         },
     },
@@ -22,6 +22,7 @@ const CELL_BYTES: usize = 32;
 pub struct Record {
     pub role: Role,
     pub is_read: bool,
+    pub(super) probed_bytes: usize,
     pub fields: Vec<Field>,
     pub has_money: bool,
     summary: OnceCell<Summary>,
@@ -54,7 +55,7 @@ pub struct Column {
 
 impl Record {
     pub fn new(role: Role) -> Self {
-        Self { role, is_read: false, fields: Vec::new(), has_money: false, summary: OnceCell::new() }
+        Self { role, is_read: false, probed_bytes: 0, fields: Vec::new(), has_money: false, summary: OnceCell::new() }
     }
 
     /// Whether it tells the agent how to work, and so is about no case in particular.
@@ -78,7 +79,13 @@ impl Record {
         // Prose and tables have no keys.
         let unkeyed = self.fields.iter().filter(|field| field.key.is_empty());
         let (money, others): (Vec<Field>, Vec<Field>) = unkeyed.cloned().partition(|field| field.is_money);
-        let mut groups: Vec<_> = by_key.into_iter().chain([("amounts", money), ("numbers", others)]).collect();
+        // In "48 passed in 3.91s", the count and the measure add up to nothing.
+        let (plain, mut measures): (Vec<Field>, Vec<Field>) =
+            others.into_iter().partition(|field| field.number.unit == Unit::None);
+        let first_unit = measures.first().map(|field| field.number.unit);
+        measures.retain(|field| Some(field.number.unit) == first_unit);
+        let unkeyed = [("amounts", money), ("numbers", plain), ("measures", measures)];
+        let mut groups: Vec<_> = by_key.into_iter().chain(unkeyed).collect();
         groups.retain(|(_, fields)| fields.len() > 1);
         groups.retain(|(name, _)| !name.split('_').any(|word| words::means(word, Meaning::Cue(Cue::Id))));
         groups.sort_by_key(|(_, fields)| !fields[0].is_money);

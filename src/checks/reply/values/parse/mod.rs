@@ -36,11 +36,17 @@ pub struct Parsed {
 
 /// Passes each token of `text` to `emit`, in order.
 pub fn scan(text: &str, emit: impl FnMut(Token)) {
-    let mut scanner = Scanner { cursor: Cursor { text, at: 0 }, emit, name: 0..0, lead: None, last_date: None };
+    scan_part(text, 0..text.len(), emit);
+}
+
+/// The same for the tokens that start within `part`. They may end beyond it.
+pub fn scan_part(text: &str, part: Range<usize>, emit: impl FnMut(Token)) {
+    let mut scanner =
+        Scanner { cursor: Cursor { text, at: part.start }, emit, name: 0..0, lead: None, last_date: None };
     let bytes = text.as_bytes();
     let may_start =
         |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'$' | b'#' | b'=' | b'~' | b'.' | 0x80..);
-    while let Some(skipped) = bytes[scanner.cursor.at..].iter().position(may_start) {
+    while let Some(skipped) = bytes.get(scanner.cursor.at..part.end).and_then(|rest| rest.iter().position(may_start)) {
         scanner.cursor.at += skipped;
         scanner.step();
     }

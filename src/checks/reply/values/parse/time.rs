@@ -9,6 +9,8 @@ use crate::checks::reply::values::{
 /// A time that starts with its hour. `is_after_noon` is what a word before it says.
 pub fn parse(cursor: &mut Cursor, is_after_noon: Option<bool>) -> Option<Time> {
     let (is_padded, is_in_words) = (cursor.sees(|c| c == '0'), !cursor.sees_digit());
+    // As in `the 1:1 to 3 PM`.
+    let is_in_ratio = cursor.before().strip_suffix(':').is_some_and(|rest| rest.ends_with(char::is_numeric));
     let hour = numeral::small(cursor).filter(|&hour| hour <= 24)?;
     let (minutes, seconds) = match sixtieths(cursor) {
         Some(minutes) => (Some(minutes), sixtieths(cursor)),
@@ -20,7 +22,7 @@ pub fn parse(cursor: &mut Cursor, is_after_noon: Option<bool>) -> Option<Time> {
     let meridiem = meridiem(cursor).or(is_after_noon.filter(|_| minutes.is_some()));
     // `一点` also means "a little", and `三点` "three points".
     let is_idiom = is_in_words && meridiem.is_none() && minutes == Some(0);
-    if is_idiom || (minutes.is_none() && meridiem.is_none() && !starts_range(*cursor)) {
+    if is_idiom || (minutes.is_none() && meridiem.is_none() && (is_in_ratio || !starts_range(*cursor))) {
         return None;
     }
     let hour = match meridiem {
@@ -31,7 +33,7 @@ pub fn parse(cursor: &mut Cursor, is_after_noon: Option<bool>) -> Option<Time> {
     let time = Time {
         has_seconds: seconds.is_some(),
         is_ambiguous: meridiem.is_none() && !is_padded && seconds.is_none() && hour <= 12,
-        offset: cursor.attempt(|cursor| zone(cursor, seconds.is_some())),
+        offset: cursor.attempt(|cursor| zone(cursor, seconds.is_some())).or_else(|| zone_of_range(*cursor)),
         ..Time::new(hour * SECONDS_PER_HOUR + minutes.unwrap_or(0) * 60 + seconds.unwrap_or(0))
     };
     cursor.is_at_edge().then_some(time)
@@ -39,13 +41,22 @@ pub fn parse(cursor: &mut Cursor, is_after_noon: Option<bool>) -> Option<Time> {
 
 /// Whether a time with AM or PM ends a range that starts here, as after the `10` of `10-11am`.
 pub fn starts_range(mut cursor: Cursor) -> bool {
-    if !cursor.skip(Meaning::To) {
-        return false;
-    }
-    cursor = cursor.spaced();
-    let hour = cursor.digits(1, 2);
-    sixtieths(&mut cursor);
-    hour.is_some() && meridiem(&mut cursor).is_some()
+    skip_range_end(&mut cursor).is_some() && meridiem(&mut cursor).is_some()
+}
+
+/// The zone that stands after the end of a range that starts here, as in `1:00–2:30 PM ET`.
+fn zone_of_range(mut cursor: Cursor) -> Option<i32> {
+    skip_range_end(&mut cursor)?;
+    meridiem(&mut cursor);
+    zone(&mut cursor, false)
+}
+
+fn skip_range_end(cursor: &mut Cursor) -> Option<()> {
+    cursor.expect(Meaning::To)?;
+    *cursor = cursor.spaced();
+    cursor.digits(1, 2)?;
+    sixtieths(cursor);
+    Some(())
 }
 
 fn meridiem(cursor: &mut Cursor) -> Option<bool> {

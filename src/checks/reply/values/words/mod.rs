@@ -117,6 +117,7 @@ static PHRASES: LazyLock<FxHashMap<u64, Vec<Phrase>>> = LazyLock::new(|| {
 });
 
 /// The first eight letters of a word in ASCII, or else the first character.
+#[inline]
 fn head(text: &str) -> u64 {
     let letters = text.bytes().take(8).take_while(u8::is_ascii_alphabetic);
     match letters.fold(0, |head, letter| head << 8 | u64::from(letter.to_ascii_lowercase())) {
