@@ -5,6 +5,8 @@ use icu_properties::{
     props::{GeneralCategory, GeneralCategoryGroup, Script},
 };
 
+/// A form feed, with which PDF extractors end a page.
+pub const PAGE_BREAK: char = '\u{C}';
 pub const SOFT_HYPHEN: char = '\u{AD}';
 /// In a reading, it stands between two digits that had markup between them.
 pub const WORD_JOINER: &str = "\u{2060}";

@@ -1,4 +1,4 @@
-//! A frozen text and what follows from its bytes: hash, lines, offsets, facts and its reading.
+//! A frozen text and what follows from its bytes: hash, lines, pages, offsets, facts and its reading.
 //!
 //! Offsets are in bytes unless a unit is named. Tables store them as `u32`, which any body within the limits fits.
 
@@ -135,7 +135,7 @@ impl Text {
         slice(self.body(), range)
     }
 
-    /// How many line ends, UTF-16 code units and code points precede `offset`.
+    /// How many line ends, page breaks, UTF-16 code units and code points precede `offset`.
     pub fn position(&self, offset: usize) -> Position {
         self.checkpoints().position(self.body().as_bytes(), offset)
     }
@@ -155,6 +155,14 @@ impl Text {
     /// The line that holds `offset`, from 1.
     pub fn line_at(&self, offset: usize) -> u32 {
         self.position(offset).line()
+    }
+
+    /// The page on which `range` starts, from 1, or 0 if the body has no page break. White space starts nothing.
+    pub fn page_of(&self, range: &Range<usize>) -> u32 {
+        if self.position(self.body().len()).page_breaks == 0 {
+            return 0;
+        }
+        self.position(range.end - self.slice(range.clone()).trim_start().len()).page_breaks + 1
     }
 
     /// Where a line starts, or `None` past the last. Line 1 starts at 0, so that the lines add up to the body

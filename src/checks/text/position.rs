@@ -1,6 +1,8 @@
-//! Converts between byte offsets, lines, UTF-16 code units and code points without reading the text from its start.
+//! Converts between byte offsets, lines, pages, UTF-16 code units and code points without reading a text from its start.
 
 use std::ops::{Add, Range};
+
+use super::chars::PAGE_BREAK;
 
 /// Short enough to scan for every lookup, and for any count within it to fit in a byte.
 const BLOCK_BYTES: usize = 96;
@@ -11,6 +13,7 @@ const STRIDE_BYTES: usize = 16;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position {
     pub line_ends: u32,
+    pub page_breaks: u32,
     pub utf16: u32,
     pub code_points: u32,
 }
@@ -23,28 +26,28 @@ impl Position {
 
     /// What one byte adds. A character counts at its first byte, and a line end at its last.
     #[inline]
-    fn step(byte: u8, next: u8) -> [u8; 3] {
+    fn step(byte: u8, next: u8) -> [u8; 4] {
         let ends_line = (byte == b'\n') | ((byte == b'\r') & (next != b'\n'));
         let starts_char = u8::from(byte & 0xC0 != 0x80);
-        [ends_line.into(), starts_char + u8::from(byte >= 0xF0), starts_char]
+        [ends_line.into(), u8::from(byte == PAGE_BREAK as u8), starts_char + u8::from(byte >= 0xF0), starts_char]
     }
 
     /// What at most a block of bytes adds. Sums a byte wide and no branches let the compiler vectorise this.
     fn across(bytes: &[u8], range: Range<usize>) -> Self {
         let (block, following) = (&bytes[range.clone()], bytes.get(range.start + 1..).unwrap_or_default());
         // Nothing follows the last byte of the text, so the loop leaves it out.
-        let mut sums = block.get(following.len()).map_or([0; 3], |&last| Self::step(last, 0));
+        let mut sums = block.get(following.len()).map_or([0; 4], |&last| Self::step(last, 0));
         for (&byte, &next) in block.iter().zip(following) {
             let step = Self::step(byte, next);
-            sums = [sums[0].wrapping_add(step[0]), sums[1].wrapping_add(step[1]), sums[2].wrapping_add(step[2])];
+            sums = std::array::from_fn(|unit| sums[unit].wrapping_add(step[unit]));
         }
         sums.into()
     }
 }
 
-impl From<[u8; 3]> for Position {
-    fn from([line_ends, utf16, code_points]: [u8; 3]) -> Self {
-        Self { line_ends: line_ends.into(), utf16: utf16.into(), code_points: code_points.into() }
+impl From<[u8; 4]> for Position {
+    fn from([line_ends, page_breaks, utf16, code_points]: [u8; 4]) -> Self {
+        Self { line_ends: line_ends.into(), page_breaks: page_breaks.into(), utf16: utf16.into(), code_points: code_points.into() }
     }
 }
 
@@ -54,6 +57,7 @@ impl Add for Position {
     fn add(self, other: Self) -> Self {
         Self {
             line_ends: self.line_ends + other.line_ends,
+            page_breaks: self.page_breaks + other.page_breaks,
             utf16: self.utf16 + other.utf16,
             code_points: self.code_points + other.code_points,
         }

@@ -67,6 +67,7 @@ impl VersionStatus {
             create_time: Some(clock::timestamp(version.create_time)),
             revoke_reason: self.revoke_reason.clone(),
             origin: version.origin.clone(),
+            original: version.original.as_deref().cloned(),
         }
     }
 }

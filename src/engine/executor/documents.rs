@@ -96,6 +96,7 @@ fn publish(
                     valid_until: prepared.valid_until,
                     create_time: transaction.now,
                     origin: draft.origin.clone(),
+                    original: draft.original.clone().map(Box::new),
                 });
                 versions::insert(transaction, version.clone())?;
                 VersionStatus::of_newest(version, transaction.now).document()

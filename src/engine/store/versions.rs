@@ -1,11 +1,11 @@
-//! Rows of stored documents: versions, their bodies and their revocations.
+//! Rows of stored documents: versions, their bodies, their originals and their revocations.
 
 use std::sync::Arc;
 
 use rusqlite::{Connection, Row, params};
 
 use super::{Change, Transaction};
-use crate::api::{clock::Micros, error::Result};
+use crate::api::{clock::Micros, error::Result, proto::Original};
 
 /// Where a frozen text is stored, and what it must hash to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +27,7 @@ pub struct Version {
     pub valid_until: Option<Micros>,
     pub create_time: Micros,
     pub origin: String,
+    pub original: Option<Box<Original>>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +69,10 @@ pub fn insert(transaction: &mut Transaction<'_>, version: Arc<Version>) -> Resul
         body.number,
         version.origin
     ])?;
+    if let Some(Original { name, media_type, sha256 }) = version.original.as_deref() {
+        let values = params![number, name, media_type, sha256];
+        transaction.prepare_cached("INSERT INTO originals VALUES (?, ?, ?, ?)")?.execute(values)?;
+    }
     transaction.announce(Change::Published(version));
     Ok(())
 }
@@ -82,11 +87,15 @@ pub fn revoke(transaction: &mut Transaction<'_>, revocation: Revocation) -> Resu
 /// Every version and then every revocation, as if they had just been made.
 pub fn history(connection: &Connection) -> Result<Vec<Change>> {
     let mut versions = connection.prepare(
-        "SELECT body, sha256, size_bytes, number, document_id, version, title, valid_from, valid_until, create_time,
-           origin
-         FROM versions ORDER BY number",
+        "SELECT body, versions.sha256, size_bytes, number, document_id, version, title, valid_from, valid_until,
+           create_time, origin, name, media_type, originals.sha256
+         FROM versions LEFT JOIN originals USING (number) ORDER BY number",
     )?;
     let published = versions.query_map([], |row| {
+        let original = match row.get(11)? {
+            Some(name) => Some(Box::new(Original { name, media_type: row.get(12)?, sha256: row.get(13)? })),
+            None => None,
+        };
         Ok(Change::Published(Arc::new(Version {
             body: Body::from_row(row)?,
             number: row.get(3)?,
@@ -97,6 +106,7 @@ pub fn history(connection: &Connection) -> Result<Vec<Change>> {
             valid_until: row.get(8)?,
             create_time: row.get(9)?,
             origin: row.get(10)?,
+            original,
         })))
     })?;
     let mut revocations =

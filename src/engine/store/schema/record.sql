@@ -1,4 +1,4 @@
--- Runs and their records.
+-- Runs and their records, and what else format 1 lacked.
 --
 -- A run's id is the only value that the hot path looks up in random order. All that people or models
 -- wrote in a run is in ranges of keys that start with its number, apart from its row of counts and times.
@@ -97,9 +97,19 @@ CREATE TABLE responses (
   calls TEXT NOT NULL -- A transcript of the calls that it made, whose results the next request brings.
 ) STRICT;
 
+-- The file that a version was converted from.
+CREATE TABLE originals (
+  number INTEGER PRIMARY KEY REFERENCES versions,
+  name TEXT NOT NULL,
+  media_type TEXT NOT NULL,
+  sha256 TEXT NOT NULL CHECK (length(sha256) = 64)
+) STRICT;
+
 CREATE INDEX attachments_by_hash ON attachments (run, sha256);
 
 CREATE TRIGGER events_no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'events is append-only'); END;
 CREATE TRIGGER events_no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'events is append-only'); END;
 CREATE TRIGGER arguments_no_update BEFORE UPDATE ON arguments BEGIN SELECT RAISE(ABORT, 'arguments is append-only'); END;
 CREATE TRIGGER arguments_no_delete BEFORE DELETE ON arguments BEGIN SELECT RAISE(ABORT, 'arguments is append-only'); END;
+CREATE TRIGGER originals_no_update BEFORE UPDATE ON originals BEGIN SELECT RAISE(ABORT, 'originals is append-only'); END;
+CREATE TRIGGER originals_no_delete BEFORE DELETE ON originals BEGIN SELECT RAISE(ABORT, 'originals is append-only'); END;
