@@ -1,7 +1,7 @@
 //! Finds a quote that differs from the text only in typography, markup and escapes.
 //!
 //! Most differences vanish in the plain forms of the two readings. A quote that keeps markup which it does not close,
-//! or whose own characters look like markup, is also tried as it is written.
+//! or whose own characters look like markup, is also tried as it is written. So is one that may keep a running header.
 
 use std::{cell::Cell, ops::Range};
 
@@ -38,8 +38,8 @@ pub struct Pattern {
 impl Pattern {
     pub fn new(quote: &str) -> Self {
         let mut read = Vec::new();
-        let as_read = Some(Reading::of(quote)).filter(|reading| !reading.is_verbatim());
-        for reading in as_read.into_iter().chain(reading::unescaped(quote).map(Reading::of)) {
+        let as_read = Some(Reading::of_quote(quote)).filter(|reading| !reading.is_verbatim());
+        for reading in as_read.into_iter().chain(reading::unescaped(quote).map(Reading::of_quote)) {
             let unseen = reading.unseen(0..reading.as_str().len()).map(|markup| wording(markup).collect::<String>());
             let unseen: Vec<String> = unseen.filter(|wording| !wording.is_empty()).collect();
             read.extend(Spelling::all(&reading.with_syntax(), &unseen));
@@ -78,7 +78,9 @@ impl Pattern {
         starts: Range<usize>,
         admits: &'a impl Fn(&Occurrence) -> bool,
     ) -> Occurrences<'a> {
-        let in_body = if self.may_have_markup && !text.reading().is_verbatim() { &self.written[..] } else { &[] };
+        let may_keep_markup = self.may_have_markup && !text.reading().is_verbatim();
+        let in_body =
+            if may_keep_markup || !text.reading().running_lines().is_empty() { &self.written[..] } else { &[] };
         let in_body = in_body.iter().map(|spelling| (spelling, View::Written(text)));
         let in_reading = self.written.iter().chain(&self.read).map(|spelling| (spelling, View::Read(text)));
         let places =

@@ -79,6 +79,10 @@ fn mention(reply: &Text, finding: &Finding) -> Mention {
 
 fn cite(place: &Location, evidence: &Evidence) -> Citation {
     let source = &evidence.texts()[place.text];
-    let range = source.text().reading().source_range(evidence.clamp(place, CITED_BYTES));
+    let reading = source.text().reading();
+    let range = match reading.running_lines_at(place.range.start) {
+        Some(lines) if place.range.is_empty() && lines.len() <= CITED_BYTES => lines,
+        _ => reading.source_range(evidence.clamp(place, CITED_BYTES)),
+    };
     claim::cite(&source.id, source.text(), range)
 }

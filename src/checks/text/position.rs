@@ -47,7 +47,12 @@ impl Position {
 
 impl From<[u8; 4]> for Position {
     fn from([line_ends, page_breaks, utf16, code_points]: [u8; 4]) -> Self {
-        Self { line_ends: line_ends.into(), page_breaks: page_breaks.into(), utf16: utf16.into(), code_points: code_points.into() }
+        Self {
+            line_ends: line_ends.into(),
+            page_breaks: page_breaks.into(),
+            utf16: utf16.into(),
+            code_points: code_points.into(),
+        }
     }
 }
 

@@ -158,14 +158,15 @@ proptest! {
     #![proptest_config(seeded(64))]
 
     #[test]
-    fn positions_equal_a_count_from_the_start(body in made_of(&["a", "é", "潮", "🌊", "\n", "\r", "\r\n"], 200)) {
+    fn positions_equal_a_count_from_the_start(body in made_of(&["a", "é", "潮", "🌊", "\n", "\r", "\r\n", "\u{C}"], 200)) {
         let text = Text::new(body.clone());
         for (code_points, (offset, _)) in body.char_indices().enumerate() {
             let (before, after) = split(&body, offset);
             let splits_crlf = before.ends_with('\r') && after.starts_with('\n');
             let line_ends = before.replace("\r\n", "\n").matches(['\r', '\n']).count() - usize::from(splits_crlf);
             let utf16 = before.encode_utf16().count() as u32;
-            let expected = Position { line_ends: line_ends as u32, utf16, code_points: code_points as u32 };
+            let page_breaks = before.matches(chars::PAGE_BREAK).count() as u32;
+            let expected = Position { line_ends: line_ends as u32, page_breaks, utf16, code_points: code_points as u32 };
             prop_assert_eq!(text.position(offset), expected);
             prop_assert_eq!(text.offset(utf16, OffsetUnit::Utf16), Some(offset));
             prop_assert_eq!(text.offset(code_points as u32, OffsetUnit::CodePoint), Some(offset));

@@ -1,5 +1,6 @@
 mod answers;
 mod batches;
+mod pages;
 mod properties;
 mod readings;
 mod scale;

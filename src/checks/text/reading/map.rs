@@ -10,7 +10,7 @@ use crate::checks::text::{slice, split};
 pub enum Kind {
     /// Another way to write characters, such as `\n` or `&amp;`. A part of it means nothing.
     Escape,
-    /// A tag, a link's target or the like. A reader does not see it, but the source does say it.
+    /// A tag, a link's target, a running header or the like. A reader passes over it, but the source does say it.
     Markup,
     /// Struck-out text, a script or a style, which the source does not say.
     Withdrawn,

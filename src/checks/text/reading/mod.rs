@@ -1,14 +1,15 @@
 //! A text as its reader takes it, with a map back to its bytes.
 //!
 //! The reading is made in passes, each of which edits the output of the one before. The first take the syntax and
-//! the escapes out of printed data, one level of nesting each. The last renders Markdown and HTML. Letters, case,
-//! punctuation and white space stay as they are.
+//! the escapes out of printed data, one level of nesting each. The next joins pages, and the last renders Markdown and
+//! HTML. Letters, case, punctuation and the white space within a page stay as they are.
 
 mod data;
 mod escape;
 mod flow;
 mod map;
 mod markup;
+mod pages;
 mod yaml;
 
 #[cfg(test)]
@@ -31,6 +32,7 @@ const DATA_PASSES: usize = 4;
 #[derive(Debug, Default)]
 pub struct Reading<'a> {
     source: Cow<'a, str>,
+    is_quote: bool,
     passes: OnceLock<Passes>,
 }
 
@@ -39,10 +41,12 @@ struct Passes {
     /// `None` while no pass has changed anything.
     output: Option<String>,
     maps: Vec<Map>,
+    /// In the source, in order.
+    running_lines: Vec<Range<usize>>,
 }
 
 impl Passes {
-    fn of(source: &str) -> Self {
+    fn of(source: &str, is_quote: bool) -> Self {
         let (mut passes, whole) = (Self::default(), 0..source.len());
         let mut values = vec![whole];
         for _ in 0..DATA_PASSES {
@@ -50,6 +54,11 @@ impl Passes {
             if values.is_empty() {
                 break;
             }
+        }
+        if !is_quote {
+            let earlier = passes.maps.len();
+            let running = passes.run(source, pages::read);
+            passes.running_lines = running.into_iter().map(|lines| undo(&passes.maps[..earlier], lines)).collect();
         }
         passes.run(source, markup::read);
         passes
@@ -68,7 +77,12 @@ impl Passes {
 
 impl<'a> Reading<'a> {
     pub fn of(source: impl Into<Cow<'a, str>>) -> Self {
-        Self { source: source.into(), passes: OnceLock::new() }
+        Self { source: source.into(), is_quote: false, passes: OnceLock::new() }
+    }
+
+    /// Keeps every line. If a quote's own page breaks could take one out, the quote could say anything there.
+    pub fn of_quote(quote: impl Into<Cow<'a, str>>) -> Self {
+        Self { is_quote: true, ..Self::of(quote) }
     }
 
     pub fn source(&self) -> &str {
@@ -118,6 +132,17 @@ impl<'a> Reading<'a> {
         })
     }
 
+    /// Where the source has the headers, footers and page numbers that are left out, one range for each page break.
+    pub fn running_lines(&self) -> &[Range<usize>] {
+        &self.passes().running_lines
+    }
+
+    /// The running lines that are left out at this offset of the reading.
+    pub fn running_lines_at(&self, offset: usize) -> Option<Range<usize>> {
+        let (all, place) = (self.running_lines(), |lines: &Range<usize>| self.range_of(lines.clone()).start);
+        all.get(all.partition_point(|lines| place(lines) < offset)).filter(|lines| place(lines) == offset).cloned()
+    }
+
     /// This range of the reading for a person to read, with each [`BREAK`] turned back into what it stands for.
     pub fn show(&self, range: Range<usize>) -> Cow<'_, str> {
         self.spell_breaks(range, |shown, withdrawn| shown.push_str(withdrawn))
@@ -134,8 +159,9 @@ impl<'a> Reading<'a> {
 
     /// The memory that it takes so far, besides the source.
     pub fn heap_bytes(&self) -> usize {
-        let Some(Passes { output, maps }) = self.passes.get() else { return 0 };
-        output.as_ref().map_or(0, String::capacity) + maps.iter().map(Map::heap_bytes).sum::<usize>()
+        let Some(Passes { output, maps, running_lines }) = self.passes.get() else { return 0 };
+        let maps: usize = maps.iter().map(Map::heap_bytes).sum();
+        output.as_ref().map_or(0, String::capacity) + maps + size_of_val(&**running_lines)
     }
 
     fn spell_breaks(&self, range: Range<usize>, push_withdrawn: impl Fn(&mut String, &str)) -> Cow<'_, str> {
@@ -158,7 +184,7 @@ impl<'a> Reading<'a> {
     }
 
     fn passes(&self) -> &Passes {
-        self.passes.get_or_init(|| Passes::of(&self.source))
+        self.passes.get_or_init(|| Passes::of(&self.source, self.is_quote))
     }
 }
 

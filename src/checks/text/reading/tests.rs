@@ -58,6 +58,8 @@ pub const MARKUP: &[&str] = &[
     "- ",
     "a: ",
     "b: '",
+    "\u{C}",
+    "\nA\n\u{C}",
     "\u{FFFE}",
     "\u{2}",
     "\u{1F}",

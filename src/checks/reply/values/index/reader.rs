@@ -36,8 +36,16 @@ pub fn read(tables: &mut Tables, number: usize, reading: &Reading) {
         let place = reader.place(range);
         parse::scan(target, |token| {
             if let Token::Value(parsed @ Parsed { value: Value::Identifier(_), .. }) = token {
-                parts::each(target, &parsed, &mut |part| reader.tables.insert(part, &place));
-                reader.tables.insert(parsed.value, &place);
+                reader.insert_with_parts(target, parsed, &place);
+            }
+        });
+    }
+    // A header may be the only place that gives a date or a contract's number.
+    for lines in reading.running_lines() {
+        let (place, lines) = (reader.place(reading.range_of(lines.clone())), slice(reading.source(), lines.clone()));
+        parse::scan(lines, |token| {
+            if let Token::Value(parsed) = token {
+                reader.insert_with_parts(lines, parsed, &place);
             }
         });
     }
@@ -81,6 +89,12 @@ impl<'a> Reader<'a> {
 
     fn place(&self, range: Range<usize>) -> Location {
         Location { text: self.number, range }
+    }
+
+    /// For a value of `text`, which is not in the reading.
+    fn insert_with_parts(&mut self, text: &str, parsed: Parsed, place: &Location) {
+        parts::each(text, &parsed, &mut |part| self.tables.insert(part, place));
+        self.tables.insert(parsed.value, place);
     }
 
     fn word(&mut self, range: Range<usize>, meaning: Meaning) {
