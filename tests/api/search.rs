@@ -99,8 +99,15 @@ fn an_index_that_cannot_be_trusted_is_rebuilt() {
         fs::remove_dir_all(index(folder)).unwrap();
         fs::rename(index(&other), index(folder)).unwrap();
     };
+    let backdate = |folder: &Folder| {
+        let path = index(folder).join("meta.json");
+        let mut meta: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        meta["payload"] = format!("1 {}", text(&meta["payload"]).split_once(' ').unwrap().1).into();
+        fs::write(path, meta.to_string()).unwrap();
+    };
     type Harm<'a> = &'a dyn Fn(&Folder);
-    let harms: [(&str, Harm); 5] = [
+    let harms: [(&str, Harm); 6] = [
+        ("of release 0.1", &backdate),
         ("missing", &|folder| fs::remove_dir_all(index(folder)).unwrap()),
         ("emptied", &|folder| files(folder).iter().for_each(|file| fs::write(file, "").unwrap())),
         ("flipped", &flip_a_byte),
@@ -157,4 +164,26 @@ fn a_damaged_body_fails_alone_and_is_found_again_once_it_is_restored() {
         execute("INSERT OR REPLACE INTO bodies (number, body) VALUES (2, 'plum jam')");
         assert_eq!(found(&folder.serve(""), "plum", "RANKED"), json!(["plum"]), "{harm}");
     }
+}
+
+#[test]
+fn ranked_finds_a_document_by_its_id_and_by_a_hash() {
+    let server = Served::start();
+    let hash = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08";
+    server.publish("hr/KB-1042.pdf", &format!("# Leave\nThe form has the hash {hash}."));
+    server.publish("index", "# hr/KB-1042.pdf\nSee hr/KB-1042.pdf, and hr/KB-1042.pdf again.");
+    server.publish("3", "# Parking\nNo spaces are left.");
+    server.publish("loans", "# Lending\nA camera is lent for 3 days.");
+    assert_eq!(found(&server, &hash.to_uppercase(), "RANKED"), json!(["hr/KB-1042.pdf"]));
+    assert_eq!(found(&server, "what does kb-1042 say?", "RANKED"), json!(["index", "hr/KB-1042.pdf"]));
+    assert_eq!(found(&server, "3 days", "RANKED"), json!(["loans", "3"]));
+    assert_eq!(found(&server, "loans", "ALL_TERMS"), json!([]));
+
+    let by_id = json!({"query": "hr/KB-1042.pdf", "mode": "SEARCH_MODE_RANKED", "page_size": 1});
+    assert_eq!(
+        each(&server.pages("Search", by_id.clone(), "hits"), "/document/id"),
+        json!(["hr/KB-1042.pdf", "index"])
+    );
+    let run = server.run(json!({"documents": {"only": ["index"]}}));
+    assert_eq!(each(&run.call("Search", by_id)["hits"], "/document/id"), json!(["index"]));
 }

@@ -55,15 +55,23 @@ impl<'a> Query<'a> {
         Ok(Scan { query: self, terms, candidates, after: after.into(), hits: Vec::new() })
     }
 
-    /// The documents that have any of the words, best first, less the first `skipped`.
+    /// The documents that have any of the words, best first, less the first `skipped`. A question that is just a
+    /// document's id has that document first.
     pub fn ranked(&self, question: &str, skipped: usize) -> Result<Vec<Hit>> {
         let folded = fold(question);
         let words = words::of_query(&folded);
         let admitted = |position| self.admitted(&self.catalog.version_table(), position);
         let wanted = skipped.saturating_add(self.limit);
+        let named = self.catalog.version_table().current(question.trim(), self.now);
+        let named = named.map(|named| named.version.number - 1);
         'ranking: loop {
             let stems = words.iter().map(|(stem, _)| stem.as_str());
-            let best = self.index.best(stems, wanted, |position| admitted(position).is_some()).map_err(unreadable)?;
+            let admits = |position| Some(position) != named && admitted(position).is_some();
+            let mut best = self.index.best(stems, wanted, admits).map_err(unreadable)?;
+            if let Some(named) = named.filter(|&named| admitted(named).is_some()) {
+                best.insert(0, named);
+                best.truncate(wanted);
+            }
             let mut hits = Vec::new();
             for found in best.into_iter().skip(skipped).filter_map(admitted) {
                 // A text that turns out damaged is admitted no more, and the next best takes its rank.

@@ -17,7 +17,7 @@ use super::{Snapshot, words};
 use crate::engine::{catalog::Catalog, store::versions::Version};
 
 /// Changes whenever the same text would be indexed differently, so that older indexes are rebuilt.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 const ANALYZER: &str = "words";
 
 pub const POSITION_NAME: &str = "position";

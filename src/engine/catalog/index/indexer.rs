@@ -199,6 +199,8 @@ impl Feed {
             }
             document.add_text(folder::TITLE, &title);
             document.add_text(folder::BODY, text.folded());
+            // In a field of its own, an id such as `3` or `a` would be a rare word, and outweigh a question's others.
+            document.add_text(folder::BODY, fold(&version.document_id));
         } else {
             document.add_u64(folder::GRAMS, folder::DAMAGED);
         }

@@ -9,7 +9,8 @@ use crate::checks::text::{
     slice,
 };
 
-const LONGEST_WORD_BYTES: usize = 64;
+/// Enough for 64 characters of any script, and for any hash.
+const LONGEST_WORD_BYTES: usize = 256;
 
 /// For folded documents. It also yields each single character of a script without spaces, for queries of one.
 pub fn for_documents() -> TextAnalyzer {
@@ -31,7 +32,7 @@ pub fn of_query(folded: &str) -> Vec<(String, &str)> {
 
 fn analyzer(words: Words) -> TextAnalyzer {
     TextAnalyzer::builder(words)
-        .filter(RemoveLongFilter::limit(LONGEST_WORD_BYTES))
+        .filter(RemoveLongFilter::limit(LONGEST_WORD_BYTES + 1))
         .filter(Stemmer::new(Language::English))
         .build()
 }
