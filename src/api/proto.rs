@@ -40,6 +40,14 @@ impl Citation {
     pub fn passage(&self) -> &str {
         if self.reading.is_empty() { &self.quote } else { &self.reading }
     }
+
+    /// `line 7`, or `page 2, line 7` in a text that has pages.
+    pub fn place(&self) -> String {
+        match self.page {
+            0 => format!("line {}", self.line),
+            page => format!("page {page}, line {}", self.line),
+        }
+    }
 }
 
 impl Document {

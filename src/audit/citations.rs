@@ -31,6 +31,9 @@ pub fn locate<'a>(context: &AuditContext<'_>, citation: &'a Citation) -> Result<
     let (bytes, line) = text.locate(quote, [citation.utf8, citation.utf16, citation.code_points])?;
     ensure(text::sha256(quote) == citation.quote_sha256, "the quote has another hash")?;
     ensure(citation.line as usize == line, "the quote starts on another line")?;
+    // Release 0.1 gave no page.
+    let page = if context.is_migrated() { 0 } else { text.page(bytes.end - quote.trim_start().len()) };
+    ensure(citation.page as usize == page, "the quote starts on another page")?;
     ensure(citation.text.is_empty() || is_fact(&text, citation, &bytes), "the quote is not a fact with that text")?;
     Ok(CitedSpan { id, sha256, bytes })
 }

@@ -14,6 +14,7 @@ pub struct HashedText {
     body: String,
     sha256: String,
     positions: OnceLock<Vec<TextPosition>>,
+    form_feeds: OnceLock<Vec<u32>>,
     facts: OnceLock<FactIndex>,
 }
 
@@ -32,7 +33,13 @@ pub(super) fn sha256(text: &str) -> String {
 
 impl HashedText {
     pub fn new(body: String) -> Self {
-        Self { sha256: sha256(&body), body, positions: OnceLock::new(), facts: OnceLock::new() }
+        Self {
+            sha256: sha256(&body),
+            body,
+            positions: OnceLock::new(),
+            form_feeds: OnceLock::new(),
+            facts: OnceLock::new(),
+        }
     }
 
     pub fn body(&self) -> &str {
@@ -55,6 +62,13 @@ impl HashedText {
         let expected = start.code_points..start.code_points + words.chars().count();
         ensure(code_points == expected, "the code point offsets are wrong")?;
         Ok((bytes, start.line))
+    }
+
+    /// The page that holds `offset`, or 0 if no form feed ends one.
+    pub(super) fn page(&self, offset: usize) -> usize {
+        let find = || memchr::memchr_iter(b'\x0C', self.body.as_bytes()).map(|found| found as u32).collect();
+        let form_feeds = self.form_feeds.get_or_init(find);
+        if form_feeds.is_empty() { 0 } else { 1 + form_feeds.partition_point(|&found| (found as usize) < offset) }
     }
 
     /// `None` unless a character starts or the text ends at `offset`.

@@ -7,7 +7,7 @@ use crate::api::{
     clock::{self, Micros},
     error::{Error, Result},
     limits,
-    proto::{Document, Draft},
+    proto::{Document, Draft, Original},
     validate,
 };
 
@@ -15,6 +15,8 @@ use crate::api::{
 pub struct Prepared {
     pub title: String,
     pub sha256: String,
+    pub original_sha256: Option<String>,
+    has_given_title: bool,
     pub valid_from: Option<Micros>,
     pub valid_until: Option<Micros>,
 }
@@ -28,6 +30,9 @@ impl Prepared {
         validate::chars("title", &draft.title, limits::NAME_CHARS)?;
         validate::optional_name("origin", &draft.origin)?;
         validate::body("body", &draft.body)?;
+        if let Some(original) = &draft.original {
+            validate_original(original).map_err(|error| error.within(format_args!("original")))?;
+        }
         let (valid_from, valid_until) =
             (time("valid_from", draft.valid_from)?, time("valid_until", draft.valid_until)?);
         if valid_from.zip(valid_until).is_some_and(|(from, until)| until <= from) {
@@ -37,19 +42,53 @@ impl Prepared {
             "" => text::default_title(&draft.body).unwrap_or_else(|| draft.id.clone()),
             given => given.to_owned(),
         };
-        Ok(Self { title, sha256: text::sha256_hex(draft.body.as_bytes()), valid_from, valid_until })
+        Ok(Self {
+            title,
+            sha256: text::sha256_hex(draft.body.as_bytes()),
+            original_sha256: draft.original.as_ref().map(|original| original.sha256.clone()),
+            has_given_title: !draft.title.is_empty(),
+            valid_from,
+            valid_until,
+        })
     }
 
-    /// The first respect in which it differs from a version.
+    /// The first respect in which it differs from a version. If both were converted from the same file, the body and
+    /// the title that it gives do not count, since they change with the converter.
     pub fn difference(&self, version: &Document) -> Option<&'static str> {
         let validity = (self.valid_from.map(clock::timestamp), self.valid_until.map(clock::timestamp));
+        let stored = version.original.as_ref().map(|original| &original.sha256);
+        let is_same_file = stored.is_some() && stored == self.original_sha256.as_ref();
         let respects = [
-            ("body", self.sha256 == version.sha256),
-            ("title", self.title == version.title),
+            ("body", is_same_file || self.sha256 == version.sha256),
+            ("original", is_same_file || self.original_sha256.is_none()),
+            ("title", (is_same_file && !self.has_given_title) || self.title == version.title),
             ("validity", validity == (version.valid_from, version.valid_until)),
         ];
         respects.into_iter().find(|(_, same)| !same).map(|(respect, _)| respect)
     }
+}
+
+fn validate_original(Original { name, media_type, sha256 }: &Original) -> Result<()> {
+    // A file's name may have white space at its ends.
+    validate::chars("name", name, limits::NAME_CHARS)?;
+    validate::name("name", name.trim_matches(|c: char| c.is_whitespace() && !c.is_control()))?;
+    // Elsewhere than on Windows, a name may have a backslash.
+    if name.contains('/') || name.contains(r":\") || name.starts_with('\\') {
+        return Err(Error::invalid("name must be the file's name without its folders, since agents see it"));
+    }
+    validate::name("media_type", media_type)?;
+    // The characters that RFC 6838 allows.
+    let is_part = |part: &str| {
+        part.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || "!#$&-^_.+".contains(c))
+    };
+    if !media_type.split_once('/').is_some_and(|(kind, subtype)| is_part(kind) && is_part(subtype)) {
+        return Err(Error::invalid("media_type must be like application/pdf, without parameters"));
+    }
+    if sha256.len() != 64 || !sha256.chars().all(|c| matches!(c, '0'..='9' | 'a'..='f')) {
+        return Err(Error::invalid("sha256 must be 64 lower-case hexadecimal digits"));
+    }
+    Ok(())
 }
 
 fn time(field: &str, time: Option<Timestamp>) -> Result<Option<Micros>> {

@@ -3,17 +3,24 @@
 use std::io::IsTerminal;
 
 use anyhow::Context;
+use prost::Name;
 
 use super::{
     Answer,
     connect::Target,
-    output::{self, Format, say},
+    output::{self, DIM, Format, say},
 };
-use crate::api::{
-    client::Client,
-    json,
-    proto::{Document, ListDocumentsRequest, ListDocumentsResponse, ReadRequest, RevokeDocumentRequest, ShortName},
-    quoting::{self, visible},
+use crate::{
+    api::{
+        client::Client,
+        json,
+        proto::{
+            Document, ListDocumentsRequest, ListDocumentsResponse, Original, ReadRequest, RevokeDocumentRequest,
+            ShortName,
+        },
+        quoting::{self, visible},
+    },
+    checks::text::chars::PAGE_BREAK,
 };
 
 /// List, show and revoke documents
@@ -68,6 +75,22 @@ fn row(document: &Document) -> [String; 6] {
     [id.clone(), version.to_string(), state, size_bytes.to_string(), output::time(*create_time), title.clone()]
 }
 
+/// The table has a column for originals only if a document has one.
+fn list(format: &Format, response: &impl Name, documents: &[Document]) -> anyhow::Result<()> {
+    if documents.iter().all(|document| document.original.is_none()) {
+        return format.list(response, HEADER, documents.iter().map(row));
+    }
+    let with_original = |document: &Document| {
+        let describe = |Original { name, sha256, .. }: &Original| format!("{name} ({sha256:.12})");
+        append(row(document), document.original.as_ref().map(describe).unwrap_or_default())
+    };
+    format.list(response, append(HEADER, "ORIGINAL"), documents.iter().map(with_original))
+}
+
+fn append<T>([id, version, state, bytes, published, title]: [T; 6], last: T) -> [T; 7] {
+    [id, version, state, bytes, published, title, last]
+}
+
 impl Args {
     pub async fn run(self) -> anyhow::Result<Answer> {
         let Self { command, target, format } = self;
@@ -77,7 +100,7 @@ impl Args {
                     ListDocumentsRequest { id_prefix: prefix, all_versions, ..ListDocumentsRequest::default() };
                 let response =
                     ListDocumentsResponse { documents: client.list(request, usize::MAX).await?, ..Default::default() };
-                format.list(&response, HEADER, response.documents.iter().map(row))
+                list(&format, &response, &response.documents)
             }
             Command::Show { id, version } => show(client, &id, version, &format).await,
             Command::Revoke { id, version, reason } => {
@@ -126,9 +149,17 @@ async fn show(client: &Client, id: &str, version: Option<u32>, format: &Format) 
         return output::raw(whole.body.as_bytes());
     }
     format.list(document, HEADER, [row(document)])?;
+    if let Some(Original { name, media_type, sha256 }) = &document.original {
+        say!("\nOriginal: {}, {}, sha256 {}", visible(name), visible(media_type), visible(sha256));
+    }
     say!("");
-    for line in whole.body.lines() {
-        say!("{}", visible(&line.replace('\t', "    ")));
+    for (text, page) in whole.body.split_terminator(PAGE_BREAK).zip(1..) {
+        if text.len() < whole.body.len() {
+            say!("{DIM}--- page {page} ---{DIM:#}");
+        }
+        for line in text.lines() {
+            say!("{}", visible(&line.replace('\t', "    ")));
+        }
     }
     Ok(())
 }

@@ -139,3 +139,31 @@ fn a_large_document_gives_the_same_checks_before_and_after_it_is_in_memory() {
         assert_eq!((verdict(&first), &second), (expected, &first), "{claim}");
     }
 }
+
+#[test]
+fn a_quote_over_a_page_break_is_shown_with_its_page_and_passes_the_audit() {
+    let folder = Folder::new();
+    let pages = ["Welcome aboard.", "The deposit is re-", "turned within 30 days."];
+    let body: String =
+        pages.iter().zip(1..).map(|(text, n)| format!("Harbour Rules\n\n{text}\n\n{n}\n\u{c}")).collect();
+    let quote = "The deposit is returned within 30 days.";
+    let server = folder.serve("");
+    server.publish("rules", &body);
+    for (language, place) in [("en", "version 1, page 2, line 8)"), ("zh", "第 1 版，第 2 页，第 8 行）")] {
+        let run = server.run(json!({}));
+        run.read("rules");
+        let proposal = json!({
+            "claims": [{"quote": quote}], "repair": true, "language": language,
+            "findings": [{"statement": "It is returned.", "claims": [1]}],
+        });
+        let conclusion = &run.finalize("ANSWERED", proposal)["conclusion"];
+        assert_eq!(conclusion["citations"][0]["page"], 2);
+        let shown = text(&conclusion["text"]);
+        assert!(shown.contains("The deposit is re- turned within 30 days.") && shown.contains(place), "{shown}");
+        assert!(folder.output(&format!("runs show {}", run.id)).contains("\"rules\", page 2, line 8, sha256"));
+    }
+    server.terminate();
+    folder.output("check");
+    let shown = folder.write("rules.txt", &body).output("verify --source rules.txt --quote Welcome");
+    assert!(shown.contains(":3 (page 1)"), "{shown}");
+}

@@ -87,3 +87,54 @@ fn a_page_token_stays_with_its_version() {
     assert_eq!(server.call("Read", rest.clone())["body"], "old two\n");
     assert_eq!(server.run(json!({})).reason("Read", rest), Reason::VersionMismatch);
 }
+
+fn original(digit: &str) -> Value {
+    json!({"name": "Terms 2026.pdf", "media_type": "application/pdf", "sha256": digit.repeat(64)})
+}
+
+#[test]
+fn a_document_is_unchanged_while_its_original_is() {
+    let server = Served::start();
+    #[rustfmt::skip]
+    let steps = [
+        (json!({"body": "# A", "original": original("a")}),                 1),
+        (json!({"body": "# Better", "original": original("a")}),            1),
+        (json!({"body": "# A"}),                                            1),
+        (json!({"body": "# A", "original": original("b")}),                 2),
+        (json!({"body": "# A", "original": original("b"), "title": "B"}),   3),
+        (json!({"body": "# C"}),                                            4),
+    ];
+    let mut newest = 0;
+    for (draft, version) in steps {
+        let drafts = [with(&draft, json!({"id": "terms"}))];
+        let refusal = server.attempt("PublishDocuments", json!({"drafts": drafts})).err().map(|error| error.reason);
+        assert_eq!(refusal, Some(Reason::DocumentChanged).filter(|_| newest > 0 && version > newest), "{draft}");
+        let published = server.call("PublishDocuments", json!({"drafts": drafts, "supersede": true}));
+        assert_eq!(published["documents"][0]["version"], version, "{draft}");
+        newest = version;
+    }
+    let versions = server.kill_and_restart().pages("ListDocuments", json!({"all_versions": true}), "documents");
+    let originals: Vec<_> = versions.as_array().unwrap().iter().map(|version| version["original"].clone()).collect();
+    assert_eq!(originals, [original("a"), original("b"), original("b"), Value::Null]);
+}
+
+#[test]
+fn an_original_is_validated_and_listed() {
+    let folder = Folder::new();
+    let server = folder.serve("");
+    let publish = |original: Value| {
+        server.attempt("PublishDocuments", json!({"drafts": [{"id": "terms", "body": "a", "original": original}]}))
+    };
+    for (field, values) in [
+        ("name", &["", " ", "/home/kim/terms.pdf", r"C:\hr\terms.pdf", "a\n.pdf", &"a".repeat(257)][..]),
+        ("media_type", &["", "pdf", "text/", "text/html; charset=utf-8"]),
+        ("sha256", &["", "abc", &"A".repeat(64)]),
+    ] {
+        for value in values {
+            let error = publish(with(&original("a"), json!({field: value}))).unwrap_err();
+            assert!(error.message.starts_with(&format!("drafts[0].original.{field} ")), "{value:?}: {error:?}");
+        }
+    }
+    publish(original("a")).unwrap();
+    assert!(folder.output("docs list").contains("Terms 2026.pdf (aaaaaaaaaaaa)"));
+}

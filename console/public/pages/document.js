@@ -46,11 +46,28 @@ export async function documentPage({ parameters }) {
     h("code", {}, name(id)),
     ` · version ${document.version} · ${count(document.sizeBytes, "byte")}`,
   ];
+  const cards = [
+    page.stock && ledger(page.stock),
+    versionsCard(versions, document),
+    document.original && originalCard(document.original),
+  ];
   return div(
     "stack",
     heading(name(document.title), facts, run && [" · attached to ", runLink(run)]),
     document.revokeReason && h("p", { class: "notice bad" }, "Revoked: ", name(document.revokeReason)),
-    div("columns wide-first", body, div("stack", page.stock && ledger(page.stock), versionsCard(versions, document))),
+    div("columns wide-first", body, div("stack", cards)),
+  );
+}
+
+/** @param {pb.OriginalJson} original */
+function originalCard(original) {
+  return h(
+    "section",
+    { class: "card" },
+    h("h2", {}, "Original"),
+    h("p", {}, name(original.name)),
+    h("p", { class: "quiet small" }, original.mediaType),
+    h("p", { class: "quiet small" }, "SHA-256 ", h("code", {}, original.sha256)),
   );
 }
 

@@ -5,6 +5,7 @@ import { div, form, h } from "../dom.js";
 import { recall, remember } from "../route.js";
 import { difference } from "../views/difference.js";
 import { excerpts } from "../views/highlight.js";
+import { place } from "../views/links.js";
 import { load } from "../views/loading.js";
 import { badge, choice, count, empty, heading, name, presetLinks, words } from "../views/parts.js";
 import { sourcesEditor, textEditor } from "../views/sources.js";
@@ -97,7 +98,7 @@ function quoteCard(quote, { supported, verdict, citation, candidates, message },
       "row",
       h("h3", {}, `Quote ${number}`),
       badge(supported ? "good" : "bad", words(verdict)),
-      passage && h("span", { class: "quiet small" }, name(passage.documentId), `, line ${passage.line}`),
+      passage && h("span", { class: "quiet small" }, place(passage)),
     ),
     h("blockquote", { class: "text" }, differs ? difference(quote, reading) : quote),
     meaning &&

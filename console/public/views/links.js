@@ -26,7 +26,13 @@ export function documentLink(id, label = name(id), place = {}) {
  * @param {pb.CitationJson} citation
  * @param {string | undefined} run
  */
-export function citationLink({ documentId, sha256, line, utf8 }, run) {
-  const label = h("span", {}, name(documentId), `, line ${line}`);
+export function citationLink(citation, run) {
+  const { documentId, sha256, utf8 } = citation;
+  const label = h("span", {}, place(citation));
   return documentLink(documentId, label, { sha256, start: utf8?.start ?? 0, end: utf8?.end, run });
+}
+
+/** @param {pb.CitationJson} citation */
+export function place({ documentId, page, line }) {
+  return [name(documentId), page ? `, page ${page}, line ${line}` : `, line ${line}`];
 }

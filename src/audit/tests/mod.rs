@@ -51,12 +51,13 @@ fn a_violation_names_the_run_the_event_and_the_cause() {
 
 #[test]
 fn every_field_of_a_citation_is_checked() {
-    let doctors: [fn(&mut Citation); 9] = [
+    let doctors: [fn(&mut Citation); 10] = [
         |citation| citation.document_id.push('s'),
         |citation| citation.sha256 = "0".repeat(64),
         |citation| citation.quote = FACTS[0].into(),
         |citation| citation.quote_sha256.clear(),
         |citation| citation.line += 1,
+        |citation| citation.page += 1,
         |citation| citation.utf8 = citation.utf16,
         |citation| citation.utf16 = citation.code_points,
         |citation| citation.code_points = citation.utf16,

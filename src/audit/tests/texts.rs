@@ -40,3 +40,10 @@ fn a_position_is_the_same_as_counted_from_the_start() {
         assert_eq!(text.position(offset).map(|found| (found.line, found.utf16, found.code_points)), expected);
     }
 }
+
+#[test]
+fn a_form_feed_ends_a_page() {
+    let text = HashedText::new("a\u{c}\u{c}b\u{c}".into());
+    assert_eq!([0, 1, 2, 3].map(|offset| text.page(offset)), [1, 1, 2, 3]);
+    assert_eq!(HashedText::new("a\nb".into()).page(2), 0);
+}

@@ -136,7 +136,7 @@ fn passage(citation: &Citation) -> String {
 }
 
 fn location(citation: &Citation) -> String {
-    format!("line {} of {}", citation.line, excerpt(&citation.document_id))
+    format!("{} of {}", citation.place(), excerpt(&citation.document_id))
 }
 
 /// The start of `text` as a JSON string on one line, so that it cannot pass for the message's own words.

@@ -184,7 +184,7 @@ fn of_action_claim(subject: &str, claim: &ActionClaim, action_id: Option<&String
 }
 
 fn place(citation: &Citation) -> String {
-    format!("{}, line {}, sha256 {:.12}", name(&citation.document_id), citation.line, citation.sha256)
+    format!("{}, {}, sha256 {:.12}", name(&citation.document_id), citation.place(), citation.sha256)
 }
 
 fn numbers(indexes: &[u32]) -> String {

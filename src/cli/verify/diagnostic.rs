@@ -21,11 +21,11 @@ pub fn render(claim: &Claim, check: &ClaimCheck) -> String {
     let verdict = check.verdict().short_name();
     let mut lines = vec![format!("{style}{label}[{verdict}]{style:#}: {BOLD}\"{}\"{BOLD:#}", visible(&claim.quote))];
     let passage = check.citation.as_ref().or(check.candidates.first());
-    if let Some(cited @ Citation { document_id, line, before, after, .. }) = passage {
+    if let Some(cited @ Citation { line, before, after, .. }) = passage {
         let quote = cited.passage();
         let margin = " ".repeat(line.to_string().len());
         let (before, after) = (visible(before.trim_start()), visible(after.trim_end()));
-        lines.push(format!("{margin}{DIM}-->{DIM:#} {}:{line}", visible(document_id)));
+        lines.push(format!("{margin}{DIM}-->{DIM:#} {}", place(cited)));
         lines.push(format!("{DIM}{line} |{DIM:#} {before}{GOOD}{}{GOOD:#}{after}", visible(quote)));
         if check.verdict() != Verdict::Exact {
             lines.push(format!("{margin} {DIM}= [-quoted-]{{+source+}}:{DIM:#} {}", difference(&claim.quote, quote)));
@@ -38,6 +38,14 @@ pub fn render(claim: &Claim, check: &ClaimCheck) -> String {
         ));
     }
     lines.join("\n") + "\n"
+}
+
+/// `id:line`, as editors take it, and then any page.
+pub fn place(Citation { document_id, line, page, .. }: &Citation) -> String {
+    match page {
+        0 => format!("{}:{line}", visible(document_id)),
+        _ => format!("{}:{line} (page {page})", visible(document_id)),
+    }
 }
 
 /// A check's own message speaks to a model, of the API's fields.

@@ -1,5 +1,6 @@
 //! One mention of a reply, shown as a compiler shows a diagnostic.
 
+use super::diagnostic;
 use crate::{
     api::{
         proto::{Citation, Mention, MentionStatus, ShortName},
@@ -35,11 +36,11 @@ pub fn render(mention: &Mention, reply: &str, place: &str) -> String {
 }
 
 fn evidence(citation: &Citation) -> String {
-    let (Citation { document_id, line, before, after, .. }, quote) = (citation, citation.passage());
+    let (Citation { before, after, .. }, quote) = (citation, citation.passage());
     let shown = first_chars(quote, EVIDENCE_CHARS);
     let after = if shown.len() < quote.len() { "…".to_owned() } else { trailing(after) };
-    let (id, before, shown) = (visible(document_id), leading(before), visible(shown));
-    format!("  {DIM}= {id}:{line}:{DIM:#} {before}{GOOD}{shown}{GOOD:#}{after}")
+    let (place, before, shown) = (diagnostic::place(citation), leading(before), visible(shown));
+    format!("  {DIM}= {place}:{DIM:#} {before}{GOOD}{shown}{GOOD:#}{after}")
 }
 
 /// The end of the text's last line.

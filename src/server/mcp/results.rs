@@ -122,6 +122,7 @@ pub fn verify_claim(response: Bytes) -> Result<Reply> {
         Some(cited) => Reply::Result(compact(&object! {
             "verdict": verdict.to_lowercase(),
             "document_id": cited.document_id,
+            "page": Some(cited.page).filter(|&page| page > 0),
             "line": cited.line,
             "before": cited.before,
             "quote": cited.quote,

@@ -53,8 +53,9 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::MoreValues { count } => format!("{count} not shown"),
         Phrase::Earlier => "From earlier in this conversation:".into(),
         Phrase::Sources => "Quoted from the sources:".into(),
-        Phrase::Quote { sentence, title, version, line } => {
-            format!("{sentence} ({title}, version {version}, line {line})")
+        Phrase::Quote { sentence, title, version, page, line } => {
+            let page = if *page == 0 { String::new() } else { format!("page {page}, ") };
+            format!("{sentence} ({title}, version {version}, {page}line {line})")
         }
         Phrase::NotChecked { has_quotes, has_reply } => {
             let words = if *has_reply { "what the reply means" } else { "the assistant's own words" };

@@ -20,7 +20,7 @@ use crate::{
         limits::KIB,
         proto::{Action, ActionState, Citation, MentionStatus, Outcome, Receipt},
     },
-    checks::transcript,
+    checks::{text::chars::PAGE_BREAK, transcript},
 };
 
 /// The lines on receipts and actions share this much, so that ABSTAIN fits in a response whatever the record.
@@ -174,11 +174,13 @@ impl TextBuilder<'_> {
         let document = self.grounds.reads.find(&citation.document_id, &citation.sha256);
         let sentence = [citation.before.as_str(), citation.passage(), &citation.after].concat();
         // A wrapped line reads as one.
-        let lines: Vec<_> = sentence.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();
+        let lines: Vec<_> =
+            sentence.split(['\r', '\n', PAGE_BREAK]).map(str::trim).filter(|line| !line.is_empty()).collect();
         Phrase::Quote {
             sentence: self.whole(&lines.join(" ")),
             title: self.whole(document.map_or(&citation.document_id, |document| &document.title)),
             version: document.map_or(1, |document| document.version),
+            page: citation.page,
             line: citation.line,
         }
     }

@@ -92,6 +92,8 @@ pub(super) enum Phrase {
         sentence: String,
         title: String,
         version: u32,
+        /// 0 in a text without pages.
+        page: u32,
         line: u32,
     },
     NotChecked {

@@ -49,8 +49,9 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::MoreValues { count } => format!("{count} 项未显示"),
         Phrase::Earlier => "本次对话中较早的记录：".into(),
         Phrase::Sources => "资料原文：".into(),
-        Phrase::Quote { sentence, title, version, line } => {
-            format!("{sentence}（{title}，第 {version} 版，第 {line} 行）")
+        Phrase::Quote { sentence, title, version, page, line } => {
+            let page = if *page == 0 { String::new() } else { format!("第 {page} 页，") };
+            format!("{sentence}（{title}，第 {version} 版，{page}第 {line} 行）")
         }
         Phrase::NotChecked { has_quotes, has_reply } => {
             let words = if *has_reply { "答复的含义" } else { "助手自己的表述" };
