@@ -64,7 +64,7 @@ fn ranked_puts_the_best_first_as_soon_as_it_is_published() {
     assert_eq!(found(&server, "???", "RANKED"), json!([]));
 
     server.publish("refunds", "# Vouchers\nNothing is paid back.");
-    assert_eq!(found(&server, "refund", "RANKED"), json!(["bags"]));
+    assert_eq!(found(&server, "cancelled ticket of a traveller", "RANKED"), json!(["bags"]));
 }
 
 #[test]
