@@ -83,6 +83,14 @@ fn quantity(cell: &str) -> anyhow::Result<i32> {
         .chars()
         .map(|typed| if ('０'..='９').contains(&typed) { char::from((u32::from(typed) - 0xFEE0) as u8) } else { typed })
         .collect::<String>();
+    if cell.contains(['e', 'E']) {
+        return scientific(cell).with_context(|| {
+            format!(
+                "the quantity {shown} is not an exact whole number from 0 to {}; write it in plain digits",
+                i32::MAX
+            )
+        });
+    }
     let whole = [".0", ",0", ".00", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros));
     let is_separator = |mark: char| mark.is_whitespace() || ".,'’".contains(mark);
     let groups: Vec<_> = whole.unwrap_or(cell).split(is_separator).collect();
@@ -97,6 +105,15 @@ fn quantity(cell: &str) -> anyhow::Result<i32> {
     number.ok_or_else(|| anyhow!("the quantity {shown} is not a whole number from 0 to {}", i32::MAX))
 }
 
+/// A spreadsheet rounds a number to show it as `1.23E+05`, so only one that shows its last digit is exact.
+fn scientific(cell: &str) -> Option<i32> {
+    let (mantissa, exponent) = cell.split_once(['e', 'E'])?;
+    let (whole, decimals) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
+    let (units, fraction) = decimals.split_at_checked(exponent.parse().ok()?)?;
+    let number = format!("{whole}{units}").parse().ok()?;
+    (!whole.starts_with('-') && fraction.bytes().all(|digit| digit == b'0')).then_some(number)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -108,6 +125,7 @@ mod tests {
             "item_id;quantity\r\ncamera;3,00\r\ncable;1 200\r\n",
             "Quantity\tNote\tItem ID\r3\tnew, boxed\tcamera\r1,200.00\t\tcable",
             "Stock, spring term\n\n ITEM_ID , QUANTITY ,,\n,,\n camera , 3.0,,\n\n\"cable\", \"1200\"\n",
+            "item_id;quantity\ncamera;3E+00\ncable;1,2000e3\n",
             "sep=;\nitem_id;quantity\ncamera;３\nitem_id;quantity\ncable;1'200\n",
         ] {
             let rows: Vec<_> = parse(text).unwrap().into_iter().map(|row| (row.item_id, row.quantity)).collect();
@@ -121,6 +139,8 @@ mod tests {
             ("cable,1.200", r#"line 2: the quantity "1.200" could be thousands or a fraction"#),
             ("\n\ncable,1,200", "line 4: there are more cells"),
             ("cable,2.5", r#"line 2: the quantity "2.5" is not a whole number"#),
+            ("cable,1.23E+05", "is not an exact whole number"),
+            ("cable,2.5E+00", "is not an exact whole number"),
             ("cable,-1", "is not a whole number"),
             ("cable,2147483648", "is not a whole number"),
             ("cable", r#"the quantity "" is not"#),
