@@ -12,9 +12,6 @@ use crate::{
     tools::import::{Import, Plan, Status},
 };
 
-/// How many skipped files are named.
-const SKIPPED_SHOWN: usize = 5;
-
 /// Publish folders of documents, and set items' first stock
 ///
 /// A document's id is its path below DIR without the extension. Importing the same files again changes nothing.
@@ -91,16 +88,17 @@ fn print_summary(plan: &Plan, dry_run: bool) -> anyhow::Result<()> {
     for id in &plan.pruned {
         say!("pruned: {}", visible(id));
     }
-    for path in plan.sources.skipped.iter().take(SKIPPED_SHOWN) {
-        say!("skipped: {}", visible(&path.to_string_lossy()));
+    for id in &plan.kept {
+        say!("not pruned, since its file may be a skipped one: {}", visible(id));
+    }
+    for skipped in &plan.skipped {
+        say!("skipped: {}: {}", visible(&skipped.location), visible(&skipped.reason));
     }
     let [new, unchanged, changed, revoked, reinstated] =
         [Status::New, Status::Unchanged, Status::Changed, Status::Revoked, Status::Reinstated]
             .map(|status| plan.with_status(status).count());
-    let mut summary = format!(
-        "{new} new, {unchanged} unchanged, {changed} changed, {} skipped",
-        revoked + plan.sources.skipped.len()
-    );
+    let mut summary =
+        format!("{new} new, {unchanged} unchanged, {changed} changed, {} skipped", revoked + plan.skipped.len());
     for (number, what) in [(reinstated, "reinstated"), (plan.pruned.len(), "pruned")] {
         if number > 0 {
             summary.push_str(&format!(", {number} {what}"));
@@ -131,8 +129,10 @@ fn print_json(plan: &Plan, written: bool) -> anyhow::Result<()> {
         "changed": locations(Status::Changed),
         "reinstated": locations(Status::Reinstated),
         "revoked": locations(Status::Revoked),
-        "skipped": plan.sources.skipped.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+        "skipped": plan.skipped.iter().map(|skipped| &skipped.location).collect::<Vec<_>>(),
+        "skip_reasons": plan.skipped,
         "pruned": plan.pruned,
+        "kept": plan.kept,
         "stocked": stocked,
     }))
 }

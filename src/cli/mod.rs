@@ -7,6 +7,7 @@ mod backup;
 mod check;
 mod config;
 mod connect;
+mod convert;
 mod demo;
 mod docs;
 mod eval;
@@ -53,6 +54,7 @@ enum Command {
     Gateway(gateway::Args),
     Mcp(mcp::Args),
     Import(import::Args),
+    Convert(convert::Args),
     Search(search::Args),
     Docs(docs::Args),
     Stock(stock::Args),
@@ -107,6 +109,7 @@ fn run(command: Command) -> anyhow::Result<Answer> {
         Command::Gateway(args) => block_on(args.run()),
         Command::Mcp(args) => block_on(args.run()),
         Command::Import(args) => block_on(args.run()),
+        Command::Convert(args) => args.run(),
         Command::Search(args) => block_on(args.run()),
         Command::Docs(args) => block_on(args.run()),
         Command::Stock(args) => block_on(args.run()),

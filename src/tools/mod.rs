@@ -1,5 +1,6 @@
 //! Work that goes through the public API, or through the checks alone.
 
+pub(crate) mod convert;
 pub mod eval;
 pub(crate) mod import;
 mod local;

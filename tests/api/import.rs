@@ -120,7 +120,7 @@ fn every_bad_file_is_named_before_the_first_write() {
         .write("docs/@at.md", "x");
     folder.write(
         "docs/rows.jsonl",
-        "{\"id\": \"r\", \"text\": \"x\"}\n{\"id\": 7, \"text\": \"x\"}\n{\"id\": \"s\", \"body\": \"x\"}",
+        "{\"id\": \"r\", \"text\": \"x\"}\n{\"id\": 7.5, \"text\": \"x\"}\n{\"id\": \"s\", \"body\": \"x\"}",
     );
     let causes = [
         "6 problems",
@@ -129,7 +129,7 @@ fn every_bad_file_is_named_before_the_first_write() {
         "bare16.md",
         "@at.md",
         "rows.jsonl:2: id",
-        "rows.jsonl:3: body",
+        "rows.jsonl:3: text is missing",
     ];
     folder.refuses("import docs", 2, &causes);
 

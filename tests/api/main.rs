@@ -8,6 +8,7 @@ mod check;
 mod claims;
 mod commands;
 mod conclusions;
+mod convert;
 mod demo;
 mod documents;
 mod evaluation;

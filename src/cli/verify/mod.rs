@@ -16,10 +16,11 @@ use super::{
 };
 use crate::{
     api::{
-        files, json,
+        json,
         proto::{Claim, Source, Verdict, VerifyClaimsRequest, VerifyClaimsResponse},
     },
     engine::executor,
+    tools::convert::Converter,
 };
 
 const REPAIR_HINT: &str = "--repair accepts those that differ only in typography.";
@@ -32,7 +33,7 @@ const REPAIR_HINT: &str = "--repair accepts those that differ only in typography
     after_help = "Examples:\n  evidenced verify --source data/docs/camera.md --quote 'up to five days'\n  evidenced verify --source report.md notes.txt --answer reply.md --repair"
 )]
 pub struct Args {
-    /// The evidence. The marker [1] in an answer means the first file
+    /// The evidence: text, PDF, HTML or office files. The marker [1] in an answer means the first file
     #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
     source: Vec<PathBuf>,
     /// The quotes to check
@@ -46,6 +47,8 @@ pub struct Args {
     repair: bool,
     #[command(flatten)]
     config: Config,
+    #[command(flatten)]
+    converter: Converter,
     #[command(flatten)]
     format: Format,
 }
@@ -79,7 +82,7 @@ impl Args {
         for path in &self.source {
             let id = path.display().to_string();
             if sources.iter().all(|source| source.id != id) {
-                sources.push(Source { id, text: files::read_text(path, files::DOCUMENT_BYTES)?, outdated: false });
+                sources.push(Source { id, text: self.converter.read_text(path)?, outdated: false });
             }
         }
         if let Some(path) = &self.answer {

@@ -82,8 +82,8 @@ impl Environment {
             ..Import::default()
         };
         let plan = Plan::new(&import, &self.operator, &ProgressBar::hidden()).await?;
-        for file in &plan.sources.files {
-            file.read(|_, draft| draft.iter().for_each(|draft| self.archive.add_text(&draft.body)))?;
+        for drafts in plan.drafts() {
+            drafts?.iter().for_each(|draft| self.archive.add_text(&draft.body));
         }
         plan.apply(&self.operator, &ProgressBar::hidden()).await
     }

@@ -1,13 +1,18 @@
 //! Carrying a plan out.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use anyhow::{Context, ensure};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::ProgressBar;
 use prost::Message;
 
-use super::{Plan, Status, plan::Entry};
+use super::{
+    Plan, Status,
+    plan::Entry,
+    records,
+    sources::{Kind, SourceFile},
+};
 use crate::{
     api::{
         client::Client,
@@ -59,8 +64,7 @@ impl Plan {
     }
 
     async fn publish(&self, client: &Client, progress: &ProgressBar) -> anyhow::Result<()> {
-        let published = || self.entries.values().filter(|entry| entry.is_published());
-        progress.set_length(published().count() as u64);
+        progress.set_length(self.entries.values().filter(|entry| entry.is_published()).count() as u64);
         let send = async |drafts: Vec<Draft>| {
             progress.inc(drafts.len() as u64);
             client
@@ -70,8 +74,8 @@ impl Plan {
                 .map_err(Error::from)
         };
         let (mut batch, mut batch_bytes) = (Vec::new(), 0);
-        for file in published().map(|entry| entry.file).collect::<BTreeSet<_>>() {
-            for draft in self.drafts_to_publish(file)? {
+        for drafts in self.drafts() {
+            for draft in drafts? {
                 if !batch.is_empty() && (batch.len() == BATCH_DRAFTS || batch_bytes + draft.encoded_len() > BATCH_BYTES)
                 {
                     send(std::mem::take(&mut batch)).await?;
@@ -87,18 +91,39 @@ impl Plan {
         Ok(())
     }
 
-    /// Reads a file again. What was compared is what gets published, onto the version that it was compared with.
-    fn drafts_to_publish(&self, file: usize) -> anyhow::Result<Vec<Draft>> {
+    /// What is to be published, a file at a time.
+    pub fn drafts(&self) -> impl Iterator<Item = anyhow::Result<Vec<Draft>>> {
+        let published = self.entries.iter().filter(|(_, entry)| entry.is_published());
+        let mut files: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
+        for (id, entry) in published {
+            files.entry(entry.file).or_default().push(id);
+        }
+        files.into_iter().map(|(file, ids)| self.read_again(&self.sources.files[file], &ids))
+    }
+
+    /// What was compared is what gets published, onto the version that it was compared with.
+    fn read_again(&self, file: &SourceFile, ids: &[&str]) -> anyhow::Result<Vec<Draft>> {
         let mut drafts = Vec::new();
-        self.sources.files[file].read(|location, draft| drafts.push((location, draft)))?;
+        if file.kind == Kind::Records {
+            // A record that cannot be read was skipped in the plan.
+            records::read(file, |location, draft| {
+                if let Ok(draft) = draft {
+                    drafts.push((location, draft));
+                }
+            })?;
+        } else {
+            drafts.push((file.location(), self.entries[ids[0]].content.draft(ids[0], file)?));
+        }
         let mut published = Vec::new();
         for (location, draft) in drafts {
-            let draft = draft.with_context(|| location.clone())?;
-            if let Some(entry) = self.entries.get(&draft.id).filter(|entry| entry.is_published()) {
-                ensure!(sha256_hex(draft.body.as_bytes()) == entry.prepared.sha256, "{location} changed meanwhile");
+            if let Some(entry) =
+                self.entries.get(&draft.id).filter(|entry| entry.is_published() && entry.location == location)
+            {
+                ensure!(sha256_hex(draft.body.as_bytes()) == entry.content.sha256, "{location} changed meanwhile");
                 published.push(Draft { expected_version: Some(entry.newest_version), ..draft });
             }
         }
+        ensure!(published.len() == ids.len(), "{} changed meanwhile", file.location());
         Ok(published)
     }
 }

@@ -4,17 +4,23 @@
 //! an interrupted import again completes it.
 
 mod apply;
+mod ids;
 mod plan;
+mod prune;
+mod read;
+mod records;
 mod sources;
 mod stock_list;
+mod stored;
 
 use std::path::PathBuf;
 
 pub use self::plan::{Plan, Status};
+use super::convert::Converter;
 
 #[derive(clap::Args, Default)]
 pub struct Import {
-    /// Folders of Markdown, text and JSON Lines files, or single files
+    /// Folders or single files: Markdown, text, PDF, HTML, office files and JSON records
     #[arg(value_name = "DIR|FILE", required_unless_present = "stock")]
     pub paths: Vec<PathBuf>,
     /// A list with the columns item_id and quantity, which sets each item's first stock
@@ -32,6 +38,11 @@ pub struct Import {
     /// With --prune, count the documents that were imported from this earlier path as these folders' own
     #[arg(long, value_name = "OLD", requires = "prune")]
     pub moved_from: Vec<PathBuf>,
+    /// Import the rest if some files or records cannot be read
+    #[arg(long)]
+    pub skip_bad: bool,
+    #[command(flatten)]
+    pub converter: Converter,
 }
 
 /// All that is wrong with the files, so that one pass can mend it.

@@ -1,34 +1,25 @@
 //! What an import would do, found without writing.
 
-use std::{
-    collections::{BTreeMap, HashMap, HashSet},
-    path::PathBuf,
-};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use indicatif::ProgressBar;
-use unicode_normalization::UnicodeNormalization;
 
 use super::{
     Import, Problems,
-    sources::{self, Sources},
+    ids::{Ids, composed},
+    read::{self, Content, Failure, Found},
+    sources::{Kind, Sources},
     stock_list,
+    stored::Stored,
 };
 use crate::{
-    api::{
-        client::Client,
-        files,
-        proto::{Document, DocumentState, ListDocumentsRequest, ListStockRequest},
-        quoting,
-    },
-    checks::{draft::Prepared, text},
+    api::{client::Client, files, proto::ListStockRequest, quoting},
+    checks::text,
 };
 
 /// Up to this many documents are looked up one by one, so that a small import ignores the catalog's size.
 const FEW_DOCUMENTS: usize = 50;
-
-/// Every stored version by id, oldest first.
-type Stored = HashMap<String, Vec<Document>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -44,16 +35,28 @@ pub struct Entry {
     pub location: String,
     pub status: Status,
     pub(super) file: usize,
-    pub(super) prepared: Prepared,
+    pub(super) content: Content,
     pub(super) newest_version: u32,
 }
 
+#[derive(serde::Serialize)]
+pub struct Skipped {
+    pub location: String,
+    pub reason: String,
+    /// Whether it could not be read, as opposed to being passed over.
+    pub failed: bool,
+}
+
+#[derive(Default)]
 pub struct Plan {
     /// By id.
     pub entries: BTreeMap<String, Entry>,
-    pub sources: Sources,
+    pub(super) sources: Sources,
+    pub skipped: Vec<Skipped>,
     /// The ids to revoke.
     pub pruned: Vec<String>,
+    /// The ids that are not revoked only because their files may be among the skipped.
+    pub kept: Vec<String>,
     /// Whether pruning found files here that were imported from elsewhere.
     pub may_have_moved: bool,
     /// The items that get their first stock.
@@ -67,30 +70,26 @@ impl Plan {
         let sources = Sources::find(&import.paths)?;
         ensure!(
             !import.prune || (sources.whole_origins.len() == import.paths.len() && !import.paths.is_empty()),
-            "--prune takes only folders and JSON Lines, since a single file does not show what has left its folder"
+            "--prune takes only folders and files of records, since a single file does not show what has left its folder"
         );
-        let entries = read_all(&sources, progress)?;
-        ensure!(
-            !entries.is_empty() || import.paths.is_empty(),
-            "found no documents; import reads .md, .markdown, .txt, .text, .jsonl and .ndjson files"
-        );
-        let mut plan = Self {
-            entries,
-            sources,
-            pruned: Vec::new(),
-            may_have_moved: false,
-            stocked: Vec::new(),
-            already_stocked: 0,
+        progress.set_length(sources.files.len() as u64);
+        let mut found = read::records(&sources.files, progress);
+        let files: Vec<_> = sources.files.iter().filter(|file| file.kind != Kind::Records).collect();
+        let record_ids = || found.iter().filter_map(Found::id);
+        let stored = if found.len() + files.len() <= FEW_DOCUMENTS && !import.prune && import.stock.is_none() {
+            let ids = files.iter().flat_map(|file| file.possible_ids()).chain(record_ids().map(str::to_owned));
+            Stored::among(client, ids.collect()).await?
+        } else {
+            Stored::all(client).await?
         };
-        let is_small = plan.entries.len() <= FEW_DOCUMENTS && !import.prune && import.stock.is_none();
-        let stored = if is_small { look_up(client, plan.entries.keys()).await? } else { list_all(client).await? };
-        for (id, entry) in &mut plan.entries {
-            let versions = stored.get(id).map_or(&[][..], Vec::as_slice);
-            entry.status = status(&entry.prepared, versions, import.reinstate);
-            entry.newest_version = versions.last().map_or(0, |newest| newest.version);
-        }
+        let documents =
+            read::documents(&sources.files, &Ids::new(&files, record_ids(), &stored), &stored, import, progress);
+        found.extend(documents);
+        let (entries, failures) = read::compare(found, &sources.files, &stored, import.reinstate);
+        let mut plan = Self { entries, sources, ..Self::default() };
+        plan.add_skipped(&failures, import)?;
         if import.prune {
-            plan.add_pruned(&stored, &import.moved_from)?;
+            plan.add_pruned(&stored, &failures, &import.moved_from)?;
         }
         if let Some(path) = &import.stock {
             let rows =
@@ -104,35 +103,33 @@ impl Plan {
         self.entries.values().filter(move |entry| entry.status == status)
     }
 
-    /// Only a document's origin says whose it is: another folder may hold the same file.
-    fn add_pruned(&mut self, stored: &Stored, moved_from: &[PathBuf]) -> anyhow::Result<()> {
-        let mut origins = self.sources.whole_origins.clone();
-        for path in moved_from {
-            let origin = sources::former_origin(path)?;
-            ensure!(
-                stored.values().flatten().any(|version| version.origin == origin),
-                "no document was imported from {}; give --moved-from the path as it was, with links resolved",
-                path.display()
-            );
-            origins.push(origin);
-        }
-        for newest in stored.values().filter_map(|versions| versions.last()) {
-            let is_ours = origins.contains(&newest.origin);
-            match self.entries.get(&newest.id) {
-                None if is_ours && newest.state() != DocumentState::Revoked => self.pruned.push(newest.id.clone()),
-                Some(_) if !is_ours && !newest.origin.is_empty() => self.may_have_moved = true,
-                _ => {}
+    /// Fails if what cannot be read must stop the import, or if nothing else is left.
+    fn add_skipped(&mut self, failures: &[Failure], import: &Import) -> anyhow::Result<()> {
+        let unlisted = self.sources.unlisted.iter().map(|(folder, cause)| (folder.location(), cause, true));
+        let unread = failures.iter().map(|Failure { file, location, cause }| {
+            (location.clone(), cause, self.sources.files[*file].is_required())
+        });
+        let mut problems = Vec::new();
+        for (location, cause, is_required) in unlisted.chain(unread) {
+            if (is_required && !import.skip_bad) || self.entries.is_empty() {
+                problems.push(format!("{location}: {cause}"));
             }
+            self.skipped.push(Skipped { location, reason: cause.clone(), failed: true });
         }
-        self.pruned.sort_unstable();
+        ensure!(problems.is_empty(), Problems(problems));
+        if self.entries.is_empty() && !import.paths.is_empty() {
+            bail!("found no documents; import reads Markdown, text, PDF, HTML, office files and JSON records");
+        }
+        for (file, reason) in &self.sources.skipped {
+            self.skipped.push(Skipped { location: file.location(), reason: (*reason).to_owned(), failed: false });
+        }
         Ok(())
     }
 
     async fn add_stock(&mut self, rows: Vec<stock_list::Row>, stored: &Stored, client: &Client) -> anyhow::Result<()> {
-        // macOS stores a file's name decomposed, and a spreadsheet composed.
-        let loosely = |id: &str| text::fold(id).nfc().collect::<String>();
+        let loosely = |id: &str| composed(&text::fold(id));
         let mut by_folded_id: HashMap<_, HashSet<&String>> = HashMap::new();
-        for id in stored.keys().chain(self.entries.keys()) {
+        for id in stored.newest().map(|document| &document.id).chain(self.entries.keys()) {
             by_folded_id.entry(loosely(id)).or_default().insert(id);
         }
         let has_stock: HashSet<_> = client
@@ -159,59 +156,4 @@ impl Plan {
         ensure!(problems.is_empty(), Problems(problems));
         Ok(())
     }
-}
-
-/// Keeps only hashes, so that memory does not grow with the texts.
-fn read_all(sources: &Sources, progress: &ProgressBar) -> Result<BTreeMap<String, Entry>, Problems> {
-    let (mut entries, mut problems) = (BTreeMap::<String, Entry>::new(), Vec::new());
-    progress.set_length(sources.files.len() as u64);
-    for (file, source) in progress.wrap_iter(sources.files.iter().enumerate()) {
-        let read =
-            source.read(|location, draft| match draft.and_then(|draft| Ok((Prepared::new(&draft)?, draft.id))) {
-                Err(error) => problems.push(format!("{location}: {error}")),
-                Ok((prepared, id)) => match entries.get(&id) {
-                    Some(first) => problems.push(format!(
-                        "{} and {location} both have the id {}",
-                        first.location,
-                        quoting::name(&id)
-                    )),
-                    None => {
-                        entries.insert(id, Entry { location, status: Status::New, file, prepared, newest_version: 0 });
-                    }
-                },
-            });
-        if let Err(error) = read {
-            problems.push(format!("{error:#}"));
-        }
-    }
-    if problems.is_empty() { Ok(entries) } else { Err(Problems(problems)) }
-}
-
-/// A file says nothing of validity, so it leaves a period that was set through the API alone.
-fn status(prepared: &Prepared, versions: &[Document], reinstate: bool) -> Status {
-    let Some(newest) = versions.last() else { return Status::New };
-    let is_revoked = |version: &Document| version.state() == DocumentState::Revoked;
-    let text_is_revoked = versions.iter().rfind(|version| version.sha256 == prepared.sha256).is_some_and(is_revoked);
-    match text_is_revoked {
-        true if !reinstate => Status::Revoked,
-        true if is_revoked(newest) => Status::Reinstated,
-        _ if (&newest.sha256, &newest.title) == (&prepared.sha256, &prepared.title) => Status::Unchanged,
-        _ => Status::Changed,
-    }
-}
-
-async fn list_all(client: &Client) -> anyhow::Result<Stored> {
-    let mut stored = Stored::new();
-    for version in client.list(ListDocumentsRequest { all_versions: true, ..Default::default() }, usize::MAX).await? {
-        stored.entry(version.id.clone()).or_default().push(version);
-    }
-    Ok(stored)
-}
-
-async fn look_up(client: &Client, ids: impl Iterator<Item = &String>) -> anyhow::Result<Stored> {
-    let mut stored = Stored::new();
-    for id in ids {
-        stored.insert(id.clone(), client.versions(id).await?);
-    }
-    Ok(stored)
 }
