@@ -141,6 +141,17 @@ fn a_long_conversation_keeps_its_early_evidence_and_never_its_own_words() {
 }
 
 #[test]
+fn a_reply_in_json_is_checked_as_its_values() {
+    let server = Served::start();
+    let reply = r#"{"step_77": "I\u2019ve refunded your order.", "total": 1250, "fee": 31.5, "confidence": 0.93}"#;
+    let checked =
+        server.call("CheckReply", json!({"reply": reply, "sources": [{"id": "order", "text": "Total: 1250"}]}));
+    assert_eq!(each(&checked["mentions"], "/text"), json!([r"I\u2019ve refunded your order", "1250", "31.5"]));
+    let statuses = ["UNSUPPORTED", "OBSERVED", "UNSUPPORTED"].map(|status| format!("MENTION_STATUS_{status}"));
+    assert_eq!(each(&checked["mentions"], "/status"), json!(statuses));
+}
+
+#[test]
 fn a_run_and_what_is_sent_along_exclude_each_other() {
     let server = Served::start();
     let run = server.run(json!({}));

@@ -199,7 +199,7 @@ def test_markup_in_every_field_stays_text(page, server):
         ("verify", {"content": json.dumps({"sources": sources, "answer": MARKUP, "isList": True})}, ".source mark"),
         ("ask", {"content": json.dumps({"sources": sources, "query": MARKUP})}, "blockquote"),
         ("runs", {}, "td"),
-        ("run", {"id": MARKUP}, "mark"),
+        ("run", {"id": MARKUP}, "main"),
         ("documents", {"query": MARKUP}, "article"),
         ("document", {"id": "@1", "run": MARKUP}, ".lines"),
         ("documents", {}, "td"),
@@ -208,6 +208,9 @@ def test_markup_in_every_field_stays_text(page, server):
         visit(page, server, name, **parameters)
         expect(page.locator(last).first).to_contain_text(MARKUP)
         assert page.locator("main img, main b").count() == 0
+    # A citation is shown as it reads.
+    visit(page, server, "run", id=MARKUP)
+    expect(page.locator("mark").first).to_have_text("bold")
     assert "unsafe" not in page.request.get(server.url).headers["content-security-policy"]
 
 

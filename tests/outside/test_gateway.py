@@ -91,7 +91,7 @@ def test_block_raises_the_error_of_the_sdk_which_does_not_retry(tmp_path, api, s
 
 @every_api
 def test_observe_delivers_a_false_reply_and_records_it(tmp_path, api, stream):
-    with Gateway(tmp_path, [CALL, CLAIM, WELCOME], "--on-failure", "observe", compress=not stream) as gateway:
+    with Gateway(tmp_path, [CALL, CLAIM, WELCOME], "--on-failure", "observe", compress=True) as gateway:
         chat = api(gateway.url, stream)
         assert refund(chat, DECLINED) == delivered(CLAIM)
         assert chat.verdict == ("unchecked" if stream else "failed")

@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
-
 use super::{
     Api,
     stream::{self, Flaw},
@@ -15,9 +13,6 @@ use crate::{
         transcript::{Conversation, Item, Reply, Request},
     },
 };
-
-/// Words in the name of a number that a schema asks the model to make up.
-const OPINIONS: [&str; 5] = ["confidence", "likelihood", "probability", "relevance", "score"];
 
 pub struct ModelResponse {
     /// In the form that it has without `stream`.
@@ -74,12 +69,9 @@ impl Checked {
         let mut checked = Self::default();
         for item in &choice.items {
             if let Item::Reply(reply) = item {
-                let values = values_of_json(reply);
-                checked.is_json |= values.is_some();
-                let reply = values.unwrap_or_else(|| reply.clone());
-                let findings = checker.check(&reply);
-                let check = checker.response(&reply, &findings);
-                checked.replies.push((reply, check));
+                checked.is_json |= reply::is_json(&reply.text);
+                let findings = checker.check(reply);
+                checked.replies.push((reply.clone(), checker.response(reply, &findings)));
             }
             checker.push(item);
         }
@@ -117,32 +109,5 @@ impl Checked {
 
     pub fn last_text(&self) -> &str {
         self.replies.last().map_or("", |(reply, _)| &reply.text)
-    }
-}
-
-/// A reply in JSON with each value as a paragraph. Between its quote marks, a claim would read as someone else's words.
-fn values_of_json(reply: &Reply) -> Option<Reply> {
-    if !reply.text.trim_start().starts_with(['{', '[']) {
-        return None;
-    }
-    let mut paragraphs = Vec::new();
-    collect_values(serde_json::from_str(&reply.text).ok()?, &mut paragraphs);
-    Some(Reply { text: paragraphs.join("\n\n"), citations: Vec::new(), ..*reply })
-}
-
-fn collect_values(value: Value, paragraphs: &mut Vec<String>) {
-    match value {
-        Value::String(text) => paragraphs.push(text),
-        Value::Number(number) => paragraphs.push(number.to_string()),
-        Value::Array(entries) => entries.into_iter().for_each(|entry| collect_values(entry, paragraphs)),
-        Value::Object(members) => {
-            for (key, member) in members {
-                let is_opinion = member.is_number() && OPINIONS.iter().any(|word| key.to_lowercase().contains(word));
-                if !is_opinion {
-                    collect_values(member, paragraphs);
-                }
-            }
-        }
-        Value::Null | Value::Bool(_) => {}
     }
 }

@@ -12,6 +12,7 @@ mod quotes;
 mod response;
 mod scope;
 mod settings;
+mod structured;
 mod values;
 mod view;
 mod words;
@@ -23,6 +24,7 @@ use self::{budget::Budget, evidence::Evidence, view::View};
 pub use self::{
     finding::{Finding, Findings, Location},
     settings::{Settings, ToolEffect},
+    structured::is_json,
 };
 use crate::{
     api::{
@@ -30,7 +32,10 @@ use crate::{
         limits,
         proto::CheckReplyResponse,
     },
-    checks::transcript::{Conversation, Item, Reply, Tool},
+    checks::{
+        text::reading::Reading,
+        transcript::{Conversation, Item, Reply, Tool},
+    },
 };
 
 /// Refuses a reply that is too long to check.
@@ -76,6 +81,18 @@ impl<'a> Checker<'a> {
         for item in self.unread.drain(..) {
             self.evidence.push(item);
         }
+        if !is_json(&reply.text) {
+            return Findings::new(self.judge(reply));
+        }
+        let reading = Reading::of(reply.text.as_str());
+        let mut findings = self.judge(&Reply { text: structured::values(&reading), citations: Vec::new(), ..*reply });
+        for finding in &mut findings {
+            finding.range = reading.source_range(finding.range.clone());
+        }
+        Findings::new(findings)
+    }
+
+    fn judge(&mut self, reply: &Reply) -> Vec<Finding> {
         let view = View::of(&reply.text);
         let budget = Budget::default();
         let (mut findings, scopes) = citations::judge(&view, reply, &mut self.evidence, &mut self.numbering, &budget);
@@ -89,7 +106,7 @@ impl<'a> Checker<'a> {
         findings
             .extend(values.filter(|value| view::holding(&quotes, value.range.start, |quote| &quote.range).is_none()));
         findings.extend(quotes);
-        Findings::new(findings)
+        findings
     }
 
     /// The findings as the API gives them, with citations and feedback.

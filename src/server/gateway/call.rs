@@ -68,6 +68,11 @@ pub async fn answer(
                 return Ok(response);
             }
         };
+    let is_live = proxy.policy.mode == Mode::Observe && begun.as_ref().is_some_and(Exchange::is_stream);
+    if is_live {
+        // The stream's last event must be seen as it passes, so that the record is there before the next request.
+        encoding::accept_only_identity(&mut head.headers);
+    }
     let response = proxy.upstream.send(upstream_request(head.clone(), sent)).await?;
     let is_success = response.status().is_success();
     let Some(exchange) = begun.filter(|_| is_success) else {
@@ -79,11 +84,7 @@ pub async fn answer(
     };
     let mut call = Call { proxy: proxy.clone(), api, exchange, run, evidence_bytes, _request: json };
     call.load_history().await;
-    if proxy.policy.mode == Mode::Observe && call.exchange.is_stream() {
-        live::observe(call, response).await
-    } else {
-        held::deliver(call, head, response).await
-    }
+    if is_live { live::observe(call, response).await } else { held::deliver(call, head, response).await }
 }
 
 async fn read_request(proxy: &Proxy, mut body: Incoming) -> Result<Bytes> {

@@ -61,6 +61,10 @@ impl Encoding {
     }
 }
 
+pub fn accept_only_identity(headers: &mut HeaderMap) {
+    headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+}
+
 /// Narrows a request's Accept-Encoding to what the gateway can read too. Without one, a server may choose any.
 pub fn accept_only_readable(headers: &mut HeaderMap) {
     let is_readable = |item: &&str| Encoding::named(item.split(';').next().unwrap_or(item).trim()) != Encoding::Unknown;
