@@ -68,7 +68,8 @@ fn convert(name: &Path, bytes: &[u8]) -> anyhow::Result<Converted> {
 }
 
 fn convert_office(bytes: &[u8], format: Option<Format>) -> anyhow::Result<Converted> {
-    let body = anydoc::to_markdown_bytes(bytes, format).map_err(|error| match error {
+    let raised = super::superscripts::spelled_out(bytes);
+    let body = anydoc::to_markdown_bytes(raised.as_deref().unwrap_or(bytes), format).map_err(|error| match error {
         ConvertError::Encrypted => anyhow!("it is encrypted; save a copy without the password"),
         ConvertError::ResourceLimit { detail, .. } => anyhow!("it unpacks to more than the limit ({detail})"),
         error => anyhow!("it is damaged, or not what its extension says ({error})"),

@@ -4,6 +4,7 @@ mod child;
 mod html;
 mod losses;
 mod pdf;
+mod superscripts;
 
 use std::{
     fs::File,

@@ -153,6 +153,18 @@ fn a_file_that_cannot_be_read_whole_is_named_with_its_cause_and_costs_no_other()
 }
 
 #[test]
+fn a_raised_digit_does_not_join_its_number() {
+    let raised = r#"<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>6</w:t></w:r>"#;
+    let folder = Folder::new();
+    folder.write(
+        "a.docx",
+        docx(&format!("<w:p><w:r><w:t>Add 10</w:t></w:r>{raised}<w:r><w:t>, then 25.</w:t></w:r></w:p>")),
+    );
+    folder.output("import a.docx");
+    assert_eq!(folder.output("docs show a").trim(), "Add 10⁶, then 25.");
+}
+
+#[test]
 fn a_conversion_that_takes_too_long_is_ended() {
     let folder = Folder::new();
     // Parsing takes time that grows with the square of the depth.
