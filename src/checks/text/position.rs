@@ -26,33 +26,30 @@ impl Position {
 
     /// What one byte adds. A character counts at its first byte, and a line end at its last.
     #[inline]
-    fn step(byte: u8, next: u8) -> [u8; 4] {
+    fn step(byte: u8, next: u8) -> [u8; 3] {
         let ends_line = (byte == b'\n') | ((byte == b'\r') & (next != b'\n'));
         let starts_char = u8::from(byte & 0xC0 != 0x80);
-        [ends_line.into(), u8::from(byte == PAGE_BREAK as u8), starts_char + u8::from(byte >= 0xF0), starts_char]
+        [ends_line.into(), starts_char + u8::from(byte >= 0xF0), starts_char]
     }
 
     /// What at most a block of bytes adds. Sums a byte wide and no branches let the compiler vectorise this.
     fn across(bytes: &[u8], range: Range<usize>) -> Self {
         let (block, following) = (&bytes[range.clone()], bytes.get(range.start + 1..).unwrap_or_default());
         // Nothing follows the last byte of the text, so the loop leaves it out.
-        let mut sums = block.get(following.len()).map_or([0; 4], |&last| Self::step(last, 0));
+        let mut sums = block.get(following.len()).map_or([0; 3], |&last| Self::step(last, 0));
         for (&byte, &next) in block.iter().zip(following) {
             let step = Self::step(byte, next);
-            sums = std::array::from_fn(|unit| sums[unit].wrapping_add(step[unit]));
+            sums = [sums[0].wrapping_add(step[0]), sums[1].wrapping_add(step[1]), sums[2].wrapping_add(step[2])];
         }
-        sums.into()
+        // As a fourth sum in that loop, this makes a whole check a third slower.
+        let page_breaks = block.iter().fold(0u8, |sum, &byte| sum.wrapping_add(u8::from(byte == PAGE_BREAK as u8)));
+        Self { page_breaks: page_breaks.into(), ..sums.into() }
     }
 }
 
-impl From<[u8; 4]> for Position {
-    fn from([line_ends, page_breaks, utf16, code_points]: [u8; 4]) -> Self {
-        Self {
-            line_ends: line_ends.into(),
-            page_breaks: page_breaks.into(),
-            utf16: utf16.into(),
-            code_points: code_points.into(),
-        }
+impl From<[u8; 3]> for Position {
+    fn from([line_ends, utf16, code_points]: [u8; 3]) -> Self {
+        Self { line_ends: line_ends.into(), page_breaks: 0, utf16: utf16.into(), code_points: code_points.into() }
     }
 }
 
@@ -88,7 +85,7 @@ impl Checkpoints {
         self.0[block] + Position::across(bytes, block * BLOCK_BYTES..offset)
     }
 
-    /// The offset of the first character that has exactly `count` of `unit` before it.
+    /// The offset of the first character that has exactly `count` of `unit` before it. Pages are no such unit.
     pub fn seek(&self, bytes: &[u8], count: u32, unit: impl Fn(Position) -> u32) -> Option<usize> {
         let block = self.0.partition_point(|&checkpoint| unit(checkpoint) < count).saturating_sub(1);
         let (mut start, mut passed) = (block * BLOCK_BYTES, unit(self.0[block]));
