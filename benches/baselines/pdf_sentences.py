@@ -48,24 +48,16 @@ def supported(counts: Counter[str]) -> int:
 
 def outcomes(source: Path, pages: list[str]) -> list[tuple[str, str]]:
     """Each sampled sentence with its outcome. A sentence that is on several pages is right on any of them."""
-    found = sorted(
-        {one_line(sentence) for page in pages for sentence in SENTENCE.findall(page)}
-    )
+    found = sorted({one_line(sentence) for page in pages for sentence in SENTENCE.findall(page)})
     sentences = [sentence for sentence in found if 6 <= len(sentence.split()) <= 60]
     sample = random.Random(0).sample(sentences, min(len(sentences), SENTENCES_PER_FILE))
     if not sample:
         return []
-    checks = json.loads(
-        evidenced(
-            "verify", "--json", "--repair", "--source", source, "--quote", *sample
-        )
-    )["checks"]
+    checks = json.loads(evidenced("verify", "--json", "--repair", "--source", source, "--quote", *sample))["checks"]
     results = []
     for sentence, check in zip(sample, checks, strict=True):
         outcome = check["verdict"].removeprefix("VERDICT_").lower()
-        if outcome in SUPPORTED and sentence not in one_line(
-            pages[check["citation"]["page"] - 1]
-        ):
+        if outcome in SUPPORTED and sentence not in one_line(pages[check["citation"]["page"] - 1]):
             outcome = "wrong page"
         results.append((sentence, outcome))
     return results
@@ -74,9 +66,7 @@ def outcomes(source: Path, pages: list[str]) -> list[tuple[str, str]]:
 def main(folder: Path, scratch: Path) -> None:
     paths = sorted(folder.glob("*.pdf"))
     start = time.perf_counter()
-    extracted = {
-        path: [page.extract_text() for page in PdfReader(path).pages] for path in paths
-    }
+    extracted = {path: [page.extract_text() for page in PdfReader(path).pages] for path in paths}
     print(f"{len(paths)} files, {sum(map(len, extracted.values()))} pages")
     print(f"pypdf: {time.perf_counter() - start:.2f} s")
 
@@ -95,19 +85,13 @@ def main(folder: Path, scratch: Path) -> None:
         print(f"{label}: {seconds:.2f} s, {processor:.2f} s of processor time")
 
     totals: Counter[str] = Counter()
-    refused = {
-        skipped["location"]: skipped["reason"] for skipped in imported["skip_reasons"]
-    }
+    refused = {skipped["location"]: skipped["reason"] for skipped in imported["skip_reasons"]}
     for path, pages in extracted.items():
         if str(path) in refused:
             print(f"{path.name}: refused: {refused[str(path)]}")
             continue
         source = scratch / "text.txt"
-        source.write_text(
-            json.loads(
-                evidenced("docs", "show", path.stem, "--db", database, "--json")
-            )["body"]
-        )
+        source.write_text(json.loads(evidenced("docs", "show", path.stem, "--db", database, "--json"))["body"])
         if "--pypdf" not in sys.argv:
             pages = [page.get_textpage().get_text_range() for page in PdfDocument(path)]
         results = outcomes(source, pages)
