@@ -91,15 +91,14 @@ fn find_call(connection: &Connection, run: &State, call: &NewCall) -> Result<(St
 
 /// The caller saves the run's row.
 pub(super) fn append(transaction: &mut Transaction<'_>, run: &mut State, item: &NewItem) -> Result<()> {
-    if is_recorded(transaction, run, item)? {
-        return Ok(());
-    }
     let now = transaction.now;
     match item {
+        NewItem::Prompt { .. } | NewItem::Text(_) if is_recorded(transaction, run, item)? => Ok(()),
         NewItem::Prompt { key, prompt } => take(transaction, decide::append_prompt(run, key, prompt), run),
         NewItem::Text(new) => take(transaction, decide::append_result(run, new, now), run),
         NewItem::Call(call) => {
             let action = match find_call(transaction, run, call)? {
+                (_, Some(ended)) if ended.state() != ActionState::Pending => return Ok(()),
                 (_, Some(pending)) => pending,
                 (key, None) => take(transaction, decide::append_call(run, call, &key, now), run)?,
             };

@@ -162,16 +162,17 @@ fn as_object(arguments: String) -> Option<(String, String)> {
 }
 
 pub fn append_prompt(state: &State, key: &str, prompt: &Prompt) -> Step<()> {
-    match state.ensure_open() {
-        Ok(()) => Step::recording(Entry { key: Some(key.to_owned()), ..Kind::Prompt(prompt.clone()).into() }, Ok(())),
-        Err(error) => error.into(),
-    }
+    record_if_open(state, Entry { key: Some(key.to_owned()), ..Kind::Prompt(prompt.clone()).into() })
 }
 
 /// It counts against no limit, since the model has already seen it.
 pub fn append_result(state: &State, new: &NewAttachment, now: Micros) -> Step<()> {
+    record_if_open(state, next_attachment(state, new.clone(), now).0)
+}
+
+pub(super) fn record_if_open(state: &State, entry: Entry) -> Step<()> {
     match state.ensure_open() {
-        Ok(()) => Step::recording(next_attachment(state, new.clone(), now).0, Ok(())),
+        Ok(()) => Step::recording(entry, Ok(())),
         Err(error) => error.into(),
     }
 }

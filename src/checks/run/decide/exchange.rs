@@ -1,6 +1,10 @@
 //! RecordExchange: the replies that the gateway checked become refusals and conclusions.
 
-use super::{FinalizeInputs, append::prompt, finalize};
+use super::{
+    FinalizeInputs,
+    append::{prompt, record_if_open},
+    finalize,
+};
 use crate::{
     api::{
         error::Result,
@@ -52,10 +56,7 @@ pub fn utterances(tries: Vec<ReplyTry>, delivered: &[Item]) -> Result<Vec<Uttera
 }
 
 pub fn record_delivered(state: &State, words: &str) -> Step<()> {
-    match state.ensure_open() {
-        Ok(()) => Step::recording(Kind::Prompt(prompt(PromptKind::Assistant, words)), Ok(())),
-        Err(error) => error.into(),
-    }
+    record_if_open(state, Kind::Prompt(prompt(PromptKind::Assistant, words)).into())
 }
 
 /// The gateway's check stands, since that is the one that the caller was answered by.
