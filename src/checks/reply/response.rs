@@ -74,6 +74,7 @@ fn mention(reply: &Text, finding: &Finding) -> Mention {
         code_points: Some(Span { start: start.code_points, end: end.code_points }),
         evidence: Vec::new(),
         message: finding.message.clone(),
+        rule: String::new(),
     }
 }
 

@@ -122,6 +122,7 @@ fn try_finalize(state: &State, proposal: &Proposal, inputs: &FinalizeInputs<'_>)
         required_claims_met: response.accepted && has_required_claims,
         questions_answered: response.accepted && request.answers.len() == state.rules.questions.len(),
         mentions: response.mentions.clone(),
+        settings: inputs.reply.and_then(|reply| reply.settings.clone()),
         renewed: response.accepted && proposal.holds_key && !response.closed,
         ..blank_decision(state)
     };
