@@ -7,10 +7,10 @@ mod body;
 mod calls;
 mod correction;
 mod json;
-mod mending;
 mod parts;
 mod policy;
 mod response;
+mod retry;
 pub mod stream;
 #[cfg(test)]
 mod tests;
@@ -22,7 +22,7 @@ pub use self::{
     policy::{Mode, Policy, Verdict},
 };
 use self::{
-    mending::Mending,
+    correction::Correction,
     response::{Checked, ModelResponse},
     stream::Flaw,
 };
@@ -34,7 +34,7 @@ use crate::{
     checks::transcript::{Conversation, Item, Request},
 };
 
-const MAX_CORRECTIONS: usize = 2;
+const MAX_RETRIES: usize = 2;
 /// No vendor's SDK sends a request again after this status.
 const REFUSED: u16 = 422;
 
@@ -55,8 +55,8 @@ pub struct Exchange {
     request: Request,
     record: RecordExchangeRequest,
     /// Present from a failed response until the last step.
-    mending: Option<Box<Mending>>,
-    corrections: usize,
+    correction: Option<Box<Correction>>,
+    retries: usize,
     has_streamed: bool,
     is_request_changed: bool,
 }
@@ -80,8 +80,8 @@ impl Exchange {
             policy: policy.clone(),
             request,
             record,
-            mending: None,
-            corrections: 0,
+            correction: None,
+            retries: 0,
             has_streamed: false,
             is_request_changed: false,
         }))
@@ -109,13 +109,13 @@ impl Exchange {
     /// Takes the whole body of a successful response: first to the caller's request, then to each [`Step::AskAgain`].
     pub fn receive(&mut self, body: Bytes) -> Step {
         let response = ModelResponse::read(self.api, &self.request, &body);
-        let Some(mending) = &mut self.mending else {
+        let Some(correction) = &mut self.correction else {
             return match response {
                 Ok(response) => self.judge_first(response),
                 Err(flaw) => self.without_check(flaw),
             };
         };
-        let Some(checks) = response.ok().and_then(|response| mending.take(&self.policy, response).ok()) else {
+        let Some(checks) = response.ok().and_then(|response| correction.take(&self.policy, response).ok()) else {
             return self.give_up();
         };
         self.note(&checks);
@@ -124,13 +124,13 @@ impl Exchange {
 
     /// Ends with what there is, as when a correction gets no response.
     pub fn give_up(&mut self) -> Step {
-        let Some(mending) = self.mending.take() else { return self.without_check(Flaw::BrokeOff) };
-        let verdict = if mending.is_mended() { Verdict::Corrected } else { Verdict::Failed };
-        let faults = mending.faults();
+        let Some(correction) = self.correction.take() else { return self.without_check(Flaw::BrokeOff) };
+        let verdict = if correction.is_corrected() { Verdict::Corrected } else { Verdict::Failed };
+        let faults = correction.faults();
         if verdict == Verdict::Failed && self.policy.mode == Mode::Block {
             return self.refuse(&faults);
         }
-        let Some(response) = mending.finish() else { return self.refuse(&faults) };
+        let Some(response) = correction.finish() else { return self.refuse(&faults) };
         self.record.response_json = response.to_string();
         if self.has_streamed {
             return Step::Rewritten(verdict, stream::write(self.api, &response));
@@ -156,8 +156,8 @@ impl Exchange {
         }
         self.has_streamed = response.is_stream;
         let seen = std::mem::take(self.conversation_mut());
-        match Mending::new(self.api, &self.policy, &self.record.request_json, seen, response, checks) {
-            Ok(mending) => self.mending = Some(Box::new(mending)),
+        match Correction::new(self.api, &self.policy, &self.record.request_json, seen, response, checks) {
+            Ok(correction) => self.correction = Some(Box::new(correction)),
             Err(error) => return self.refuse(&format!("a reply that cannot be corrected ({error})")),
         }
         self.ask_again()
@@ -174,11 +174,11 @@ impl Exchange {
     }
 
     fn ask_again(&mut self) -> Step {
-        if let Some(mending) = self.mending.as_ref().filter(|mending| !mending.is_mended())
-            && self.corrections < MAX_CORRECTIONS
-            && let Ok(request) = mending.next_request()
+        if let Some(correction) = self.correction.as_ref().filter(|correction| !correction.is_corrected())
+            && self.retries < MAX_RETRIES
+            && let Ok(request) = correction.next_request()
         {
-            self.corrections += 1;
+            self.retries += 1;
             return Step::AskAgain(request.into());
         }
         self.give_up()
