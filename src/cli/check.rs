@@ -81,7 +81,7 @@ impl Args {
         if !self.format.json {
             print(&summary)?;
             if !summary.problems.is_empty() && !summary.seals.keys_were_brought {
-                say!("To mend it, {REMEDY}.");
+                say!("To fix it, {REMEDY}.");
             }
         }
         Ok(summary)

@@ -34,7 +34,7 @@ enum Command {
         name: String,
         /// What the key may do
         #[arg(long, default_value = "harness")]
-        role: Role,
+        role: KeyRole,
         /// Limit a harness key to the documents whose ids start so. It ends in "/", and can be repeated
         #[arg(long = "prefix", value_name = "PREFIX")]
         document_prefixes: Vec<String>,
@@ -48,7 +48,7 @@ enum Command {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Role {
+enum KeyRole {
     /// Do everything
     Operator,
     /// Open runs, and see and write only those
@@ -57,12 +57,12 @@ enum Role {
     ReadOnly,
 }
 
-impl From<Role> for proto::Role {
-    fn from(role: Role) -> Self {
+impl From<KeyRole> for proto::Role {
+    fn from(role: KeyRole) -> Self {
         match role {
-            Role::Operator => Self::Operator,
-            Role::Harness => Self::Harness,
-            Role::ReadOnly => Self::ReadOnly,
+            KeyRole::Operator => Self::Operator,
+            KeyRole::Harness => Self::Harness,
+            KeyRole::ReadOnly => Self::ReadOnly,
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 #[test]
-fn it_opens_with_a_lie_that_is_caught_and_then_mended() {
+fn it_opens_with_a_lie_that_is_caught_and_then_corrected() {
     let play = Folder::new().output("demo --exit");
     let opening = play.trim_start().split("\n\n").next().unwrap();
     let checks = opening.lines().filter(|line| line.contains("Check the reply"));

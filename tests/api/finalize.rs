@@ -132,13 +132,13 @@ fn a_refusal_names_a_step_after_which_a_proposal_is_accepted() {
         ("miss drone",             "DENIED",       "propose NOT_FOUND",   "",             "NOT_FOUND",    ""),
     ];
     let server = Served::start();
-    for (row, (steps, wrong, remedy, mending, right, parts)) in cases.into_iter().enumerate() {
+    for (row, (steps, wrong, remedy, missing_steps, right, parts)) in cases.into_iter().enumerate() {
         let (item, run) = (format!("camera-{row}"), server.run(rules()));
         server.item(&item, 3);
         play(&server, &run, &item, steps);
         let refusals = run.finalize(wrong, proposal(&server, &item, ""))["refusals"].clone();
         assert!(text(&refusals[0]["message"]).contains(remedy), "{steps}: {refusals}");
-        play(&server, &run, &item, mending);
+        play(&server, &run, &item, missing_steps);
         assert_eq!(decision(&run.finalize(right, proposal(&server, &item, parts))), "accepted", "{steps}");
     }
 }

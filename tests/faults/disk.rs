@@ -47,7 +47,7 @@ fn a_failing_sync_fails_writes_until_it_works() {
     });
 }
 
-/// `fault` breaks the storage, calls back, and mends it. The server is never restarted.
+/// `fault` breaks the storage, calls back, and repairs it. The server is never restarted.
 fn survives(fault: impl Fn(&Served, &dyn Fn())) {
     let server = Served::start();
     let mut load = Load::on(&server);
@@ -69,7 +69,7 @@ fn survives(fault: impl Fn(&Served, &dyn Fn())) {
         assert_search_equals_scan(&server, word);
     }
 
-    // A load balancer sends nothing to a server that is not serving, so it must notice the mending by itself.
+    // A load balancer sends nothing to a server that is not serving, so it must notice the repair by itself.
     fault(&server, &|| {
         // A small commit can fit in the space that a failed one left, so the first failure may not last.
         let error = eventually("writes to fail", || {

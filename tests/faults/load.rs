@@ -71,12 +71,12 @@ impl Load {
         eventually(&format!("errands that end with {ending:?}"), || (self.count(ending) >= goal).then_some(()));
     }
 
-    /// Retries every errand and compares. None may have failed but for a reason in `excuses`.
+    /// Retries every errand and compares. None may have failed but for a reason in `tolerated`.
     /// Returns how many writes had been acknowledged.
-    pub fn settle(&mut self, api: &Api, excuses: &[Reason]) -> usize {
+    pub fn settle(&mut self, api: &Api, tolerated: &[Reason]) -> usize {
         let errands = std::mem::take(self.unsettled.get_mut());
         for errand in &errands {
-            assert!(errand.failure.iter().all(|error| excuses.contains(&error.reason)), "{errand:?}");
+            assert!(errand.failure.iter().all(|error| tolerated.contains(&error.reason)), "{errand:?}");
         }
         race(CALLERS, |caller| errands.iter().skip(caller).step_by(CALLERS).for_each(|errand| errand.settle(api)));
         self.settled_borrowings += errands.iter().filter(|errand| errand.task == Task::Borrow).count();

@@ -169,7 +169,7 @@ fn a_kill_undoes_no_erasure_revocation_seal_or_expiry() {
             let attempts = attempts.into_inner();
             let complete = || attempts.iter().filter(|attempt| attempt.is_complete);
             (kills, completed) = (kills + 1, completed + complete().count());
-            // As the kill left the files, before a start can mend anything.
+            // As the kill left the files, before a start can repair anything.
             assert_no_trace(&folder, complete());
             folder.output("check --public-key evidenced.db.jwks.json");
 

@@ -44,7 +44,7 @@ test("a seal verifies against the listed key", async (t) => {
   assert.ok(verify(null, Buffer.from(`${header}.${claims}`), key, Buffer.from(signature, "base64url")));
 });
 
-test("what a retry cannot mend is sent once", async (t) => {
+test("what a retry cannot fix is sent once", async (t) => {
   const { url, key } = await serve(t);
   const plan = { EraseRuns: [erasureIncomplete], CreateKey: [faults.drop], RotateSigningKey: [faults.drop] };
   const front = await relay(t, url, plan);

@@ -1,6 +1,6 @@
 //! Checks again a quote that an answer holds, with the answer's words on either side of it.
 //!
-//! Those words are no field of a claim, because a model that writes its own claims could then excuse any cut.
+//! Those words are no field of a claim, because a model that writes its own claims could then justify any cut.
 
 use super::search::{Search, Tier};
 use crate::{

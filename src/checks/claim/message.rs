@@ -1,4 +1,4 @@
-//! Why a claim is refused, worded so that a model can mend it in one more try.
+//! Why a claim is refused, worded so that a model can fix it in one more try.
 
 use super::search::Tier;
 use crate::{

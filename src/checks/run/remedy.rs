@@ -1,10 +1,10 @@
-//! The step that mends a proposal whose outcome the record does not bear out.
+//! The step that fixes a proposal whose outcome the record does not bear out.
 
 use super::{Call, judge::Case, outcome::Need};
 use crate::api::{proto::ActionState, quoting};
 
 impl Case<'_> {
-    /// What is lacking, and what would mend it.
+    /// What is lacking, and what would fix it.
     pub(super) fn lack(&self, need: Need) -> String {
         let (item, fitting) = (quoting::name(&self.request.item_id), self.fitting_outcome());
         match need {

@@ -1,4 +1,4 @@
-//! What a model is told when a call fails: the cause, and the step that mends it.
+//! What a model is told when a call fails: the cause, and the step that fixes it.
 
 use crate::api::{
     error::{Error, ErrorReason},
@@ -24,7 +24,7 @@ pub fn for_error(error: &Error, holds_token: bool) -> String {
         ErrorReason::KeyReused => "For another reservation, give a new idempotency_key.",
         ErrorReason::DeadlinePassed => "Send the same call again; a repeated reserve takes nothing more.",
         ErrorReason::BadCredential | ErrorReason::OutOfBounds => {
-            "No call can mend this. Tell the user that these tools need a harness key or a run token that is valid."
+            "No call can fix this. Tell the user that these tools need a harness key or a run token that is valid."
         }
         _ => return format!("{cause}."),
     };

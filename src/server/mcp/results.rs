@@ -36,7 +36,7 @@ enum Body {
         text: String,
         note: Option<String>,
     },
-    /// With what to mend.
+    /// With what to fix.
     Refusal(String),
 }
 

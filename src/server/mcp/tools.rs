@@ -41,7 +41,7 @@ const READ: &str = "Read a document, so that you may quote it. An item's card co
 const RESERVE: &str = "Take units of an item out of stock, and get a receipt or a shortage. \
     The same item and quantity again is a retry and changes nothing, unless you give a new idempotency_key.";
 const FINALIZE: &str = "End every task with this. You propose an outcome; the server accepts it only if this run's record \
-    bears it out, and returns the text to show the user. If it is refused, mend what it names and call again.\n\
+    bears it out, and returns the text to show the user. If it is refused, fix what it names and call again.\n\
     - info, reserved, insufficient: about one item whose card you read. Give item_id, and extract: true. \
     reserved needs a receipt from reserve, and insufficient a shortage from it, even if the card shows no stock.\n\
     - answered: give claims, which are exact quotes from documents that you read.\n\

@@ -45,7 +45,7 @@ pub struct Import {
     pub converter: Converter,
 }
 
-/// All that is wrong with the files, so that one pass can mend it.
+/// All that is wrong with the files, so that one pass can fix it.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", .0.join("; "))]
 pub struct Problems(pub Vec<String>);
