@@ -1,6 +1,6 @@
 //! Verifies what a decision says that it rested on.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use super::{
     Check,
@@ -12,9 +12,12 @@ use super::{
 };
 use crate::api::proto::{ActionClaim, ActionState, Conclusion, Decision, FinalizeRequest, Outcome, Ratio, event::Kind};
 
-const RULES_VERSION: u32 = 2;
+const RULES_VERSION: u32 = 3;
+/// Version 1 stored no decisions. Version 3 changed how a reply and a tool's result are judged, and the audit takes
+/// both of those from the record, so it verifies 2 and 3 alike.
+const STORED_VERSIONS: RangeInclusive<u32> = 2..=RULES_VERSION;
 
-/// What a conclusion of version 2 rests on, as far as the record bears that out.
+/// What a conclusion with a decision rests on, as far as the record bears that out.
 #[derive(Default)]
 pub struct VerifiedDecision<'a> {
     /// Its id and hash.
@@ -41,7 +44,7 @@ pub fn check_heading(
         require(proposed.is_none(), "it lacks its decision");
         return require(decision.is_none(), "it has a decision that it cannot have");
     };
-    require(decision.rules_version == RULES_VERSION, "its decision names unknown rules");
+    require(STORED_VERSIONS.contains(&decision.rules_version), "its decision names unknown rules");
     require(decision.turn == context.history.conclusions + 1, "its decision is of another turn");
     let agrees = match &decision.proposal {
         Some(proposal) => proposal.outcome() == outcome && outcome != Outcome::Exhausted,

@@ -13,7 +13,7 @@ use crate::api::proto::Action;
 pub struct TurnFailures {
     /// Version 1: the tools with a failure that no success has followed.
     tools: HashSet<String>,
-    /// Version 2: the failed actions that no success with equal arguments has followed, by tool and arguments.
+    /// Since version 2: the failed actions that no success with equal arguments has followed, by tool and arguments.
     actions: HashMap<String, HashMap<Option<String>, Vec<usize>>>,
     has_denial: bool,
 }
@@ -64,7 +64,7 @@ impl TurnFailures {
         self.has_denial
     }
 
-    /// The failed actions that stand in version 2, unless a proposal replaces them.
+    /// The failed actions that stand since version 2, unless a proposal replaces them.
     pub fn standing_actions(&self) -> impl Iterator<Item = usize> {
         self.actions.values().flat_map(HashMap::values).flatten().copied()
     }

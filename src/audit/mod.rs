@@ -3,7 +3,7 @@
 //! It shares no checking code with the executor, so that one mistake cannot hide in both. It leaves typography,
 //! word edges, the verdicts on a reply's mentions and the conclusion's wording alone. An [`Auditor`] takes one run
 //! event by event, and a [`LedgerAudit`] the ledger entry by entry. Each conclusion is judged by the rules under which
-//! it was drawn: version 1 if it has no decision, and version 2 if it has.
+//! it was drawn: version 1 if it has no decision, and otherwise the version that its decision names.
 
 mod actions;
 mod archive;

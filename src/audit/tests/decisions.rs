@@ -55,7 +55,7 @@ impl Conversation {
         let actions = named.iter().map(|_| ActionClaim { tool: "refund".into(), ..Default::default() }).collect();
         let proposal = FinalizeRequest { outcome: outcome.into(), actions, keep_open: true, ..Default::default() };
         let decision = Decision {
-            rules_version: 2,
+            rules_version: 3,
             turn: self.turns,
             required_actions_met: outcome == Outcome::Done,
             required_claims_met: matches!(outcome, Outcome::Done | Outcome::Info),
@@ -142,12 +142,14 @@ fn each_part_of_a_decision_is_verified() {
     check_done(&[], |decision| claim(decision).result_json = r#"{"refunded":8e1}"#.into());
     check_done(&[Check::Outcome, Check::Decision], |decision| decision.action_ids[0] = "b".into());
     check_done(&[Check::Closing], |decision| decision.closed = true);
-    let doctors: [fn(&mut Decision); 7] = [
+    check_done(&[], |decision| decision.rules_version = 2);
+    let doctors: [fn(&mut Decision); 8] = [
         |decision| claim(decision).result_json = r#"{"refunded":120}"#.into(),
         |decision| claim(decision).arguments_json = r#"{"n":2}"#.into(),
         |decision| claim(decision).tool = "email".into(),
         |decision| decision.turn = 2,
         |decision| decision.rules_version = 1,
+        |decision| decision.rules_version = 4,
         |decision| decision.coverage = Some(Ratio::of(0, 1)),
         |decision| decision.proposal.as_mut().unwrap().set_outcome(Outcome::Partial),
     ];

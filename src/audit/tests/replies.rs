@@ -51,6 +51,7 @@ fn an_accepted_reply_is_the_proposals_and_so_are_its_mentions() {
         run.append(Pending);
         run.reply(true);
     });
+    check(&[], |run| run.reply(false).1.mentions[0].set_status(MentionStatus::Doubtful));
     check(&[Check::Decision], |run| run.reply(false).0.reply.push('0'));
     check(&[Check::Outcome, Check::Decision], |run| run.reply(false).0.reply.clear());
     let doctors: [fn(&mut Mention); 5] = [
@@ -72,6 +73,8 @@ fn a_reply_is_blamed_exactly_if_a_mention_is_unsupported() {
         (UnsupportedReply, Unsupported, REPLY, &[][..]),
         (UnsupportedReply, Unsupported, "👍", &[]),
         (UnsupportedReply, Unchecked, REPLY, &[Check::Decision]),
+        (UnsupportedReply, Doubtful, REPLY, &[Check::Decision]),
+        (NotObserved, Doubtful, REPLY, &[]),
         (NotObserved, Unsupported, REPLY, &[Check::Decision]),
     ] {
         check(expected, |run| {

@@ -43,4 +43,4 @@ pub use self::{
 };
 
 /// The version of the rules in this module, which each decision names. A change of any verdict raises it.
-pub const RULES_VERSION: u32 = 2;
+pub const RULES_VERSION: u32 = 3;

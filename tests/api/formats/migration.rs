@@ -146,7 +146,7 @@ fn a_migration_that_is_killed_completes_at_the_next_start() {
     assert_eq!(query::<u32>(&folder, "PRAGMA user_version"), 1, "the kill came too late");
 
     let server = folder.serve("");
-    assert_answers(&server, calls(SAMPLE).iter().filter(|call| call["rpc"] != "ListRuns"));
+    assert_answers(&server, SAMPLE, calls(SAMPLE).iter().filter(|call| call["rpc"] != "ListRuns"));
     let events = |run_id: &str| server.pages("GetRun", json!({"run_id": run_id}), "events");
     assert_eq!(events(&format!("copy-{runs}")), events("answered"));
     let checked = folder.output("check");

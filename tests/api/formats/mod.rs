@@ -2,9 +2,11 @@
 //!
 //! Each `.db` is such a database, and its `.json` holds calls with the answers that its release gave. Neither ever
 //! changes. `1` has one of each kind of row. `1-conversations` has runs in each state that release 0.1 could leave
-//! them in, among them conclusions that today's rules would refuse.
+//! them in, among them conclusions that today's rules would refuse. `2` adds sealed replies, judged by version 2 of the
+//! rules, and has its public keys beside it.
 //!
-//! To add a pair when a format is released, run `cargo test --test api formats -- --ignored` and extend `RELEASED`.
+//! To add a sample when a format is released, run `cargo test --test api formats -- --ignored` with the release's
+//! binary in `EVIDENCED`, and extend `RELEASED`.
 
 mod migration;
 
@@ -14,7 +16,7 @@ use rusqlite::Connection;
 
 use crate::support::*;
 
-const RELEASED: [&str; 2] = ["1", "1-conversations"];
+const RELEASED: [&str; 3] = ["1", "1-conversations", "2"];
 
 fn stored(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "tests/api/formats", name].iter().collect()
@@ -22,8 +24,19 @@ fn stored(name: &str) -> PathBuf {
 
 fn copy_of(sample: &str) -> Folder {
     let folder = Folder::new();
-    fs::copy(stored(&format!("{sample}.db")), folder.path("evidenced.db")).unwrap();
+    copy(sample, &folder, "evidenced.db");
     folder
+}
+
+fn copy(sample: &str, folder: &Folder, database: &str) {
+    fs::copy(stored(&format!("{sample}.db")), folder.path(database)).unwrap();
+    if !is_of_first_release(sample) {
+        fs::copy(stored(&format!("{sample}.db.jwks.json")), folder.path(&format!("{database}.jwks.json"))).unwrap();
+    }
+}
+
+fn is_of_first_release(sample: &str) -> bool {
+    sample.split('-').next() == Some("1")
 }
 
 fn calls(sample: &str) -> Vec<Value> {
@@ -47,9 +60,13 @@ fn answer(server: &Served, call: &Value) -> Value {
 }
 
 /// Each call gets its stored answer, but for what has changed on purpose since release 0.1.
-fn assert_answers<'a>(server: &Served, calls: impl Iterator<Item = &'a Value>) {
+fn assert_answers<'a>(server: &Served, sample: &str, calls: impl Iterator<Item = &'a Value>) {
     for call in calls {
         let (rpc, request, mut expected) = (&call["rpc"], &call["request"], call["answer"].clone());
+        if !is_of_first_release(sample) {
+            assert_eq!(answer(server, call), expected, "{rpc} {request}");
+            continue;
+        }
         if rpc == "Reserve" && request["idempotency_key"].is_null() && expected["receipt"]["released"] == true {
             // This is now a new reservation, which a closed run cannot make.
             assert!(send(server, call).body.contains("ERROR_REASON_RUN_CLOSED"), "{request}");
@@ -86,7 +103,7 @@ fn every_released_format_opens_with_all_its_data() {
     for sample in RELEASED {
         let folder = copy_of(sample);
         let server = folder.serve("");
-        assert_answers(&server, calls(sample).iter());
+        assert_answers(&server, sample, calls(sample).iter());
         server.run(json!({})).reserve("camera", 1);
         folder.output("check");
         assert_eq!(query::<String>(&folder, SCHEMA), query::<String>(&fresh.folder, SCHEMA));
@@ -97,15 +114,54 @@ fn every_released_format_opens_with_all_its_data() {
 fn a_backup_of_every_released_format_is_checked_and_restored() {
     for sample in RELEASED {
         let folder = Folder::new();
-        fs::copy(stored(&format!("{sample}.db")), folder.path("old.db")).unwrap();
+        copy(sample, &folder, "old.db");
         folder.output("check --db old.db");
         folder.output("restore old.db");
         let server = folder.serve("");
         let calls = calls(sample);
         let of_closed_runs = calls.iter().filter(|call| call["answer"]["run"]["closed"] == true);
-        assert_answers(&server, of_closed_runs);
+        assert_answers(&server, sample, of_closed_runs);
         folder.output("check");
     }
+}
+
+#[test]
+fn a_conclusion_keeps_its_verdict_and_its_seal_under_later_rules() {
+    let folder = copy_of("2");
+    let server = folder.serve("");
+    let record = server.call("GetRun", json!({"run_id": "refund"}));
+    let done = record["events"].as_array().unwrap().last().unwrap();
+    assert_eq!(done["concluded"]["outcome"], "OUTCOME_DONE");
+    assert_eq!(done["concluded"]["actions"][0]["state"], "ACTION_STATE_SUCCEEDED");
+    assert_eq!(done["decision"]["rules_version"], 2);
+    assert_eq!(done["decision"]["mentions"][0]["status"], "MENTION_STATUS_OBSERVED");
+
+    // An open run goes on under today's rules, with seals that chain to its old ones.
+    let goodbye = json!({"run_id": "chat", "outcome": "OUTCOME_REPLIED", "reply": "Goodbye."});
+    assert_eq!(decision(&server.call("Finalize", goodbye)), "accepted");
+    folder.output("check --public-key evidenced.db.jwks.json");
+    folder.write("refund.json", folder.output("runs export refund"));
+    folder.output("check refund.json --public-key evidenced.db.jwks.json");
+}
+
+/// Records the runs "chat", which stays open, and "refund", whose DONE only version 2 of the rules accepts.
+/// Returns that proposal.
+fn record_replies(server: &Served) -> Value {
+    let call = |rpc, id: &str, request: Value| server.call(rpc, with(&request, json!({"run_id": id})));
+    call("StartRun", "chat", json!({}));
+    call("AttachDocument", "chat", json!({"title": "fees", "body": "The deposit is $120."}));
+    for reply in ["The deposit is $150.", "The deposit is $120."] {
+        call("Finalize", "chat", json!({"outcome": "OUTCOME_REPLIED", "reply": reply, "keep_open": true}));
+    }
+
+    call("StartRun", "refund", json!({}));
+    let refund = json!({"tool": "refund_deposit", "arguments_json": r#"{"amount": 120}"#, "idempotency_key": "k"});
+    let id = &call("BeginAction", "refund", refund)["action"]["id"];
+    call("EndAction", "refund", json!({"action_id": id, "result": r#"{"status": "declined"}"#}));
+    let (actions, reply) = (json!([{"tool": "refund_deposit"}]), "I've refunded your $120 deposit.");
+    let done = json!({"run_id": "refund", "outcome": "OUTCOME_DONE", "actions": actions, "reply": reply, "idempotency_key": "k"});
+    server.call("Finalize", done.clone());
+    done
 }
 
 #[test]
@@ -133,6 +189,7 @@ fn store_the_current_format() {
     run.call("Finalize", closing.clone());
     let open = server.run(json!({"required_claims": [{"document_id": "camera", "quote": "two days"}]}));
     open.begin("pay", json!({}));
+    let done = record_replies(&server);
 
     let mut calls = json!([
         {"rpc": "ListDocuments", "request": {"all_versions": true}},
@@ -148,6 +205,9 @@ fn store_the_current_format() {
         {"rpc": "BeginAction", "request": payment},
         {"rpc": "Reserve", "request": {"item_id": "camera", "quantity": 2}, "token": run.token},
         {"rpc": "Finalize", "request": closing, "token": run.token},
+        {"rpc": "GetRun", "request": {"run_id": "chat"}},
+        {"rpc": "GetRun", "request": {"run_id": "refund"}},
+        {"rpc": "Finalize", "request": done},
     ]);
     for call in calls.as_array_mut().unwrap() {
         call["answer"] = answer(&server, call);
