@@ -76,3 +76,39 @@ fn the_history_that_a_vendor_keeps_comes_from_the_record() {
     assert_eq!(kinds(&server, text(&run)), "prompt prompt action attached action");
     assert_eq!(server.call("GetRun", json!({"run_id": run}))["run"]["labels"], json!({"customer": "c-17"}));
 }
+
+#[test]
+fn a_warning_fails_nothing_and_is_recorded_with_its_rule_and_the_settings() {
+    let server = Served::start();
+    let reply = "It costs $80.";
+    let span = json!({"start": 9, "end": 12});
+    let mention = json!({"kind": "MENTION_KIND_NUMBER", "rule": "value-not-found", "text": "$80", "utf8": span, "utf16": span, "code_points": span});
+    for (level, status, ending, reported) in [
+        ("warn", "DOUBTFUL", "quotes, and leaves 1 in doubt.", r#"had the doubtful number "$80" (value-not-found)."#),
+        ("off", "UNCHECKED", "quotes.", r#"Whether the number "$80" (value-not-found) in the reply"#),
+    ] {
+        let settings = json!({"sha256": "ab".repeat(32), "rules": {"value-not-found": level}});
+        let mention = with(&mention, json!({"status": format!("MENTION_STATUS_{status}")}));
+        let exchange = json!({
+            "run_id": level,
+            "request_json": json!([message("user", "How much is it?")]).to_string(),
+            "tries": [{"reply": reply, "check": {"passed": true, "mentions": [mention], "settings": settings}}],
+            "response_json": json!({"choices": [{"message": message("assistant", reply)}]}).to_string(),
+        });
+        server.call("RecordExchange", exchange);
+
+        assert_eq!(kinds(&server, level), "prompt concluded");
+        let event = &server.call("GetRun", json!({"run_id": level}))["events"][1];
+        assert_eq!(event["decision"]["settings"], settings);
+        let conclusion = format!("The record bears out 0 of the reply's 1 actions, values and {ending}");
+        assert_eq!(text(&event["concluded"]["text"]).lines().next(), Some(&*conclusion));
+        let report = server.folder.output(&format!("runs show {level}"));
+        let under = format!("SHA-256 {} (value-not-found = {level}).", text(&settings["sha256"]));
+        for part in [reported, &under, &format!("1 mention (1 {})", status.to_lowercase())] {
+            assert!(report.contains(part), "{part} in {report}");
+        }
+    }
+    let runs = server.call("ListRuns", json!({}));
+    assert_eq!(each(&runs["runs"], "/attention_reasons"), json!([[], []]));
+    server.folder.output("check");
+}

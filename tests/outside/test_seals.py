@@ -24,6 +24,10 @@ def chain(items):
     return digest.hex()
 
 
+def encode(event):
+    return event.SerializeToString(deterministic=True)
+
+
 def verify(server, seal):
     key = jwt.PyJWKClient(f"{server.url}/.well-known/jwks.json").get_signing_key_from_jwt(seal)
     return jwt.decode(seal, key, algorithms=["EdDSA"])
@@ -64,11 +68,27 @@ def test_the_claims_follow_from_the_record(server, conclusions):
             "reply_sha256": sha256(conclusion.get("reply", "")),
             "first_event": first,
             "last_event": end.sequence,
-            "events_sha256": chain(event.SerializeToString() for event in events[first - 1 : end.sequence]),
+            "events_sha256": chain(map(encode, events[first - 1 : end.sequence])),
             "run_sha256": chain([opening, *labels]),
             **link,
         }
         first, link = end.sequence + 1, {"previous_sha256": sha256(conclusion["seal"])}
+
+
+def test_the_levels_of_rules_are_hashed_in_the_order_of_their_ids(server):
+    rules = dict.fromkeys(["value-unsourced", "action-failed", "quote-not-found", "command-stale"], "warn")
+    server.call(
+        "Run/RecordExchange",
+        run_id=RUN,
+        request_json=json.dumps([{"role": "user", "content": "Hello."}]),
+        tries=[{"reply": "Hello.", "check": {"passed": True, "settings": {"sha256": sha256(""), "rules": rules}}}],
+        response_json=json.dumps({"choices": [{"message": {"role": "assistant", "content": "Hello."}}]}),
+    )
+    events = [ParseDict(event, Event()) for event in server.call("Run/GetRun", run_id=RUN)["events"]]
+    claims = verify(server, events[-1].concluded.seal)
+    events[-1].concluded.seal = ""
+    assert dict(events[-1].decision.settings.rules) == rules
+    assert claims["events_sha256"] == chain(map(encode, events))
 
 
 def test_the_printed_keys_verify_a_seal_and_no_edit_of_it(server, conclusions):

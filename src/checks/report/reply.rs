@@ -2,12 +2,12 @@
 
 use super::lines::{line, quoted, shown};
 use crate::api::proto::{
-    Decision, Mention, MentionStatus, ReportLine,
+    Decision, Mention, MentionStatus, ReplySettings, ReportLine,
     ReportSection::{Checked, Unknown},
     ShortName,
 };
 
-/// How many of a reply's unsupported mentions get a line of their own, and how many of its unchecked ones.
+/// How many of a reply's mentions of each status get a line of their own.
 const LISTED: usize = 100;
 
 /// `subject` names the proposal, such as "Turn 1: the refused DONE".
@@ -18,8 +18,12 @@ pub fn of_reply(subject: &str, reply: &str, decision: &Decision, was_accepted: b
     let mut lines =
         vec![line(Checked, format!("{subject} replied {}: {}.", quoted(reply), totals(&decision.mentions)))];
     let having = |status| decision.mentions.iter().filter(move |mention| mention.status() == status).take(LISTED);
-    for mention in having(MentionStatus::Unsupported) {
-        let text = format!("{subject} had the unsupported {}. {}", describe(mention), shown(&mention.message));
+    if let Some(settings) = &decision.settings {
+        lines.push(line(Checked, format!("{subject} had its reply checked under {}.", describe_settings(settings))));
+    }
+    for mention in having(MentionStatus::Unsupported).chain(having(MentionStatus::Doubtful)) {
+        let status = mention.status().short_name().to_lowercase();
+        let text = format!("{subject} had the {status} {}. {}", describe(mention), shown(&mention.message));
         lines.push(line(Checked, text));
     }
     // What a refused reply left open has reached nobody.
@@ -36,14 +40,21 @@ pub fn of_reply(subject: &str, reply: &str, decision: &Decision, was_accepted: b
 }
 
 fn describe(mention: &Mention) -> String {
-    format!("{} {}", mention.kind().short_name().to_lowercase(), quoted(&mention.text))
+    let rule = if mention.rule.is_empty() { String::new() } else { format!(" ({})", shown(&mention.rule)) };
+    format!("{} {}{rule}", mention.kind().short_name().to_lowercase(), quoted(&mention.text))
+}
+
+fn describe_settings(ReplySettings { sha256, rules }: &ReplySettings) -> String {
+    let levels: Vec<_> = rules.iter().map(|(rule, level)| format!("{rule} = {level}")).collect();
+    let levels = if levels.is_empty() { String::new() } else { format!(" ({})", shown(&levels.join(", "))) };
+    format!("the settings with the SHA-256 {}{levels}", shown(sha256))
 }
 
 /// Such as "3 mentions (2 observed, 1 unsupported)".
 fn totals(mentions: &[Mention]) -> String {
     use MentionStatus::*;
     let mut counts = Vec::new();
-    for status in [Observed, Derived, Unchecked, Unsupported] {
+    for status in [Observed, Derived, Unchecked, Doubtful, Unsupported] {
         let count = mentions.iter().filter(|mention| mention.status() == status).count();
         if count > 0 {
             counts.push(format!("{count} {}", status.short_name().to_lowercase()));

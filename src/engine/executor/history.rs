@@ -113,7 +113,7 @@ fn abridge(event: &mut Event) {
             decision.mentions.iter_mut().for_each(|mention| mention.evidence.clear());
         },
         |decision| (decision.checks, decision.missing, decision.mentions) = (Vec::new(), Vec::new(), Vec::new()),
-        |decision| (decision.proposal, decision.action_ids) = (None, Vec::new()),
+        |decision| (decision.proposal, decision.action_ids, decision.settings) = (None, Vec::new(), None),
     ];
     for cut in cuts {
         if event.encoded_len() > EVENT_BYTES

@@ -21,10 +21,13 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::Unconfirmed => "It is not known whether this took effect.".into(),
         Phrase::Exhausted => "The assistant ran out of steps before it had an answer.".into(),
         Phrase::Replied { mentions: 0, .. } => "The reply has no action, value or quote to check.".into(),
-        Phrase::Replied { supported, mentions } => {
-            format!(
-                "The record bears out {supported} of the reply's {mentions} actions, values and quotes, and speaks against none."
-            )
+        Phrase::Replied { supported, doubtful, mentions, is_faultless } => {
+            let rest = match (doubtful, is_faultless) {
+                (0, true) => ", and speaks against none".into(),
+                (0, false) => String::new(),
+                _ => format!(", and leaves {doubtful} in doubt"),
+            };
+            format!("The record bears out {supported} of the reply's {mentions} actions, values and quotes{rest}.")
         }
         Phrase::Unchanged { before_too: true } => " No change was recorded.".into(),
         Phrase::Unchanged { before_too: false } => " No further change was recorded.".into(),

@@ -107,8 +107,13 @@ impl TextBuilder<'_> {
             (Outcome::Partial, _) => Phrase::Partial,
             (Outcome::Unconfirmed, _) => Phrase::Unconfirmed,
             (Outcome::Replied, _) => {
-                let supported = mentions.iter().filter(|mention| mention.status() != MentionStatus::Unchecked).count();
-                Phrase::Replied { supported, mentions: mentions.len() }
+                let count = |status| mentions.iter().filter(|mention| mention.status() == status).count();
+                Phrase::Replied {
+                    supported: count(MentionStatus::Observed) + count(MentionStatus::Derived),
+                    doubtful: count(MentionStatus::Doubtful),
+                    mentions: mentions.len(),
+                    is_faultless: mentions.iter().all(|mention| mention.rule.is_empty()),
+                }
             }
             (Outcome::Exhausted, _) => Phrase::Exhausted,
             (Outcome::Abstain | Outcome::NotFound | Outcome::Unspecified, _) => {

@@ -43,10 +43,13 @@ pub(super) enum Phrase {
     Partial,
     Unconfirmed,
     Exhausted,
-    /// `supported` of the reply's `mentions` were observed or derived, and the rest could not be checked.
+    /// `supported` of the reply's `mentions` were observed or derived, and the rest are `doubtful` or unchecked.
     Replied {
         supported: usize,
+        doubtful: usize,
         mentions: usize,
+        /// No rule found fault. A rule that is off lets a mention pass, although the record may speak against it.
+        is_faultless: bool,
     },
     /// Follows a headline. `before_too`: no earlier turn recorded a change either.
     Unchanged {

@@ -21,8 +21,13 @@ pub(super) fn say(phrase: &Phrase) -> String {
         Phrase::Unconfirmed => "无法确认是否已经生效。".into(),
         Phrase::Exhausted => "助手在得出答复之前用完了步数。".into(),
         Phrase::Replied { mentions: 0, .. } => "答复中没有可核对的操作、数值或引文。".into(),
-        Phrase::Replied { supported, mentions } => {
-            format!("答复中的 {mentions} 处操作、数值和引文，有 {supported} 处得到记录证实，没有与记录不符之处。")
+        Phrase::Replied { supported, doubtful, mentions, is_faultless } => {
+            let rest = match (doubtful, is_faultless) {
+                (0, true) => "，没有与记录不符之处".into(),
+                (0, false) => String::new(),
+                _ => format!("，有 {doubtful} 处存疑"),
+            };
+            format!("答复中的 {mentions} 处操作、数值和引文，有 {supported} 处得到记录证实{rest}。")
         }
         Phrase::Unchanged { before_too: true } => "没有记录到任何更改。".into(),
         Phrase::Unchanged { before_too: false } => "本次没有记录到新的更改。".into(),
