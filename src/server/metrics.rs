@@ -1,6 +1,6 @@
 //! What Prometheus reads at `/metrics`. Labels come from the API's own names, never from a request.
 
-use std::time::Instant;
+use std::{borrow::Cow, time::Instant};
 
 use prometheus_client::{
     encoding::text,
@@ -25,6 +25,17 @@ pub const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; chars
 
 pub type Labels<const N: usize> = [(&'static str, &'static str); N];
 
+/// Mentions by kind, status and rule, which the server and the gateway both count.
+pub type MentionCounts = Family<[(&'static str, Cow<'static, str>); 3], Counter>;
+
+pub fn count_mentions(counts: &MentionCounts, mentions: &[Mention]) {
+    for mention in mentions {
+        let (kind, status) = (mention.kind().short_name(), mention.status().short_name());
+        let labels = [("kind", kind.into()), ("status", status.into()), ("rule", mention.rule.clone().into())];
+        counts.get_or_create(&labels).inc();
+    }
+}
+
 pub struct Metrics {
     registry: Registry,
     calls: Family<Labels<2>, Counter>,
@@ -32,7 +43,7 @@ pub struct Metrics {
     turned_away: Family<Labels<1>, Counter>,
     verdicts: Family<Labels<1>, Counter>,
     refusals: Family<Labels<1>, Counter>,
-    mentions: Family<Labels<2>, Counter>,
+    mentions: MentionCounts,
     queue_depth: Gauge,
     heavy_calls: Gauge,
     storage_works: Gauge,
@@ -117,16 +128,15 @@ impl Metrics {
     }
 
     pub fn mentions(&self, mentions: &[Mention]) {
-        for mention in mentions {
-            self.mentions
-                .get_or_create(&[("kind", mention.kind().short_name()), ("status", mention.status().short_name())])
-                .inc();
-        }
+        count_mentions(&self.mentions, mentions);
     }
 
     pub fn decision(&self, response: &FinalizeResponse) {
         self.checks(&response.checks);
-        self.mentions(&response.mentions);
+        // A replay can hold the mentions that a caller of RecordExchange sent, whose rules must not become labels.
+        if !response.replayed {
+            self.mentions(&response.mentions);
+        }
         for refusal in &response.refusals {
             self.refusals.get_or_create(&[("reason", refusal.reason().short_name())]).inc();
         }
@@ -144,4 +154,20 @@ pub fn page(registry: &Registry) -> Result<String> {
     let mut page = String::new();
     text::encode(&mut page, registry).map_err(|error| Error::internal(error.to_string()))?;
     Ok(page)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::proto::{MentionKind, MentionStatus};
+
+    #[test]
+    fn mentions_are_counted_by_rule() {
+        let (mut registry, counts) = (Registry::default(), MentionCounts::default());
+        registry.register("mentions", "", counts.clone());
+        let (kind, status) = (MentionKind::Number.into(), MentionStatus::Doubtful.into());
+        count_mentions(&counts, &[Mention { kind, status, rule: "value-unsourced".into(), ..Mention::default() }]);
+        let line = r#"mentions_total{kind="NUMBER",status="DOUBTFUL",rule="value-unsourced"} 1"#;
+        assert!(page(&registry).unwrap().contains(line));
+    }
 }

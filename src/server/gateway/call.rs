@@ -20,13 +20,13 @@ use crate::{
     api::{
         error::{ErrorReason, Result},
         limits::{self, MIB},
-        proto::{RecordExchangeRequest, ShortName},
+        proto::RecordExchangeRequest,
     },
     checks::{
         exchange::{Api, Exchange, Mode, Step, Verdict},
         transcript,
     },
-    server::{compression, intake},
+    server::{compression, intake, metrics::count_mentions},
 };
 
 /// A stream takes some 300 bytes for each token.
@@ -159,9 +159,8 @@ impl Call {
         let Self { proxy, api, exchange, run: RunHeaders { run_id, labels, key }, evidence_bytes, .. } = self;
         let (record, read) = proxy.workers.compute(evidence_bytes, || exchange.into_record()).await;
         proxy.metrics.count_reply(verdict);
-        for mention in record.tries.iter().flat_map(|tried| &tried.check).flat_map(|check| &check.mentions) {
-            let labels = [("kind", mention.kind().short_name()), ("status", mention.status().short_name())];
-            proxy.metrics.mentions.get_or_create(&labels).inc();
+        for check in record.tries.iter().flat_map(|tried| &tried.check) {
+            count_mentions(&proxy.metrics.mentions, &check.mentions);
         }
         tracing::debug!(api = api.name(), verdict = verdict.as_str(), tries = record.tries.len(), "answered");
         proxy.records.as_ref()?.write(key, RecordExchangeRequest { run_id, labels, ..record }, read).await

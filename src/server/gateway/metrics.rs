@@ -14,13 +14,13 @@ use prometheus_client::{
 use crate::{
     api::error::Result,
     checks::exchange::Verdict,
-    server::metrics::{Labels, page},
+    server::metrics::{Labels, MentionCounts, page},
 };
 
 pub struct Metrics {
     registry: Registry,
     replies: Family<Labels<1>, Counter>,
-    pub mentions: Family<Labels<2>, Counter>,
+    pub mentions: MentionCounts,
     pub corrections: Counter,
     pub passed_through: Counter,
     pub errors: Family<[(&'static str, u16); 1], Counter>,

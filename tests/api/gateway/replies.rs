@@ -103,3 +103,15 @@ fn anthropics_api_is_checked_and_gets_errors_in_its_own_shape() {
     assert_eq!((response.verdict(), text(&response.json()["type"])), ("failed", "error"));
     assert_eq!(gateway.upstream.last().line, "POST /v1/messages?beta=true HTTP/1.1");
 }
+
+#[test]
+fn the_gateway_and_the_server_count_a_mention_under_the_same_labels() {
+    let (server, gateway) = (Served::start(), Gateway::start("--no-record --on-failure observe"));
+    let check = server.call("CheckReply", json!({"transcript_json": request(false), "reply": FALSE}));
+    let rule = check["mentions"][0]["rule"].as_str().unwrap_or_default();
+    let name = format!(r#"mentions_total{{kind="ACTION",status="UNSUPPORTED",rule="{rule}"}}"#);
+    assert!(server.http("GET", "/metrics", &[], "").body.contains(&format!("evidenced_{name} 1\n")));
+    gateway.upstream.will(says(FALSE));
+    gateway.chat(false);
+    assert_eq!(gateway.metric(&name), 1);
+}
