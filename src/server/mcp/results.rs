@@ -1,5 +1,7 @@
 //! What a model gets back, in few tokens. Other people's text stands in JSON strings, so it cannot pass for a result.
 
+use std::collections::BTreeSet;
+
 use bytes::Bytes;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Serialize;
@@ -12,8 +14,8 @@ use super::{
 use crate::api::{
     error::{Error, Result},
     proto::{
-        CheckReplyResponse, FinalizeResponse, ReadResponse, ReserveResponse, SearchResponse, ShortName,
-        VerifyClaimResponse, decode, reserve_response,
+        CheckReplyResponse, FinalizeResponse, Mention, MentionStatus, ReadResponse, ReserveResponse, SearchResponse,
+        ShortName, VerifyClaimResponse, decode, reserve_response,
     },
 };
 
@@ -138,13 +140,17 @@ pub fn reserve(response: Bytes) -> Result<Reply> {
 }
 
 pub fn finalize(response: Bytes) -> Result<Reply> {
-    let FinalizeResponse { accepted, refusals, conclusion, missing, replayed, closed, .. } = decode(response)?;
+    let FinalizeResponse { accepted, refusals, conclusion, missing, mentions, replayed, closed, .. } =
+        decode(response)?;
     let mut lines = Vec::new();
     if replayed {
         lines.push(REPLAY.to_owned());
     }
+    let warnings = rule_ids("warnings", &mentions, MentionStatus::Doubtful)?;
     if accepted {
         let conclusion = conclusion.unwrap_or_default();
+        // They are for the model, so they stand before what it is told to pass on.
+        lines.extend(warnings);
         // The reply itself is not repeated: as a tool's result, the model's own words would be evidence.
         if !conclusion.reply.is_empty() {
             lines.push(SEND_REPLY.to_owned());
@@ -156,6 +162,8 @@ pub fn finalize(response: Bytes) -> Result<Reply> {
         let message = refusal.message.trim_start_matches(CheckReplyResponse::FEEDBACK_MARK).trim_start();
         lines.push(format!("{}: {message}", refusal.reason().short_name()));
     }
+    lines.extend(rule_ids("rules", &mentions, MentionStatus::Unsupported)?);
+    lines.extend(warnings);
     let missing: Vec<_> = (missing.into_iter().take(MISSING_SHOWN))
         .map(|fact| object! {"document_id": fact.document_id, "line": fact.line, "quote": fact.quote})
         .collect();
@@ -166,6 +174,13 @@ pub fn finalize(response: Bytes) -> Result<Reply> {
         lines.push(format!("No steps are left, so the run has closed. Show the user this:\n{}", conclusion.text));
     }
     Ok(Reply { run_is_over: closed, ..feedback(&lines.join("\n")) })
+}
+
+/// A line with the rules that gave mentions this status, if any did.
+fn rule_ids(label: &str, mentions: &[Mention], status: MentionStatus) -> Result<Option<String>> {
+    let rules = mentions.iter().filter(|mention| mention.status() == status).map(|mention| &mention.rule);
+    let rules: BTreeSet<_> = rules.filter(|rule| !rule.is_empty()).collect();
+    Ok(if rules.is_empty() { None } else { Some(format!("{label}: {}", compact(&rules)?)) })
 }
 
 pub fn verify_claim(response: Bytes) -> Result<Reply> {
@@ -195,4 +210,37 @@ pub fn handle_needed(fresh: Handle) -> Reply {
     let text = "Nothing was done, because this call has no run_handle. Send it again with the one from an earlier \
         result of this task. Only if there is none, use this new one, whose run has read nothing yet.";
     Reply::from(Body::Refusal(text.to_owned())).with_handle(fresh, false)
+}
+
+#[cfg(test)]
+mod tests {
+    use prost::Message;
+
+    use super::*;
+    use crate::api::proto::Conclusion;
+
+    fn mention(status: MentionStatus, rule: &str) -> Mention {
+        Mention { status: status.into(), rule: rule.into(), ..Mention::default() }
+    }
+
+    #[test]
+    fn a_refusal_names_each_rule_once_and_keeps_warnings_apart() {
+        let fault = mention(MentionStatus::Unsupported, "action-failed");
+        let mentions = vec![fault.clone(), mention(MentionStatus::Doubtful, "value-unsourced"), fault];
+        let response = FinalizeResponse { mentions, ..FinalizeResponse::default() };
+        let Body::Refusal(text) = finalize(response.encode_to_vec().into()).unwrap().body else { panic!("accepted") };
+        assert!(text.ends_with("rules: [\"action-failed\"]\nwarnings: [\"value-unsourced\"]"), "{text}");
+    }
+
+    #[test]
+    fn a_warning_stays_out_of_the_text_for_the_user() {
+        let conclusion = Conclusion { reply: "About $80.".into(), text: "Recorded.".into(), ..Conclusion::default() };
+        let mentions = vec![mention(MentionStatus::Doubtful, "value-unsourced")];
+        let response =
+            FinalizeResponse { accepted: true, conclusion: Some(conclusion), mentions, ..FinalizeResponse::default() };
+        let Body::Conclusion { text, .. } = finalize(response.encode_to_vec().into()).unwrap().body else {
+            panic!("refused")
+        };
+        assert_eq!(text, format!("warnings: [\"value-unsourced\"]\n{SEND_REPLY}\nRecorded."));
+    }
 }
