@@ -27,6 +27,7 @@ const UNCHECKED = { tone: "doubt", sign: "?", label: "Unchecked" };
 const STATUSES = {
   MENTION_STATUS_OBSERVED: { tone: "good", sign: "✓", label: "Observed" },
   MENTION_STATUS_DERIVED: { tone: "good", sign: "=", label: "Derived" },
+  MENTION_STATUS_DOUBTFUL: { tone: "doubt", sign: "!", label: "Doubtful" },
   MENTION_STATUS_UNSUPPORTED: { tone: "bad", sign: "✕", label: "Unsupported" },
 };
 
@@ -45,7 +46,7 @@ export function kindOf({ kind }) {
  * @param {Origins} origins
  */
 export function evidenceView(mention, origins) {
-  const { text = "", message = "", evidence = [], kind } = mention;
+  const { text = "", message = "", evidence = [], kind, rule } = mention;
   const { tone, label } = statusOf(mention);
   const reason = message.charAt(0).toUpperCase() + message.slice(1) + (/[.?!]$/.test(message) ? "" : ".");
   const misquoted = tone === "bad" && kind === "MENTION_KIND_QUOTE" && evidence[0];
@@ -55,6 +56,7 @@ export function evidenceView(mention, origins) {
     { class: `evidence stack tight ${tone}`, role: "group", "aria-label": "Evidence" },
     div("row", badge(tone, `${label} ${kindOf(mention)}`), h("strong", { class: "text" }, expandable(text))),
     message && h("p", {}, expandable(reason)),
+    rule && h("p", { class: "quiet small" }, "Rule: ", h("code", {}, rule)),
     difference && h("blockquote", { class: "text" }, difference),
     evidence.map((citation) => passage(citation, tone, origins)),
   );

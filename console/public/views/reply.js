@@ -15,14 +15,17 @@ const LEAD_CHARS = 200;
 /** @param {MentionJson} mention */
 export const isUnsupported = ({ status }) => status === "MENTION_STATUS_UNSUPPORTED";
 
-/** @typedef {Record<Tone, number>} Tally How many mentions have each tone. */
+/** @typedef {Record<Tone | "warnings", number>} Tally How many mentions have each tone, and how many are doubtful. */
 
 /**
  * @param {MentionJson[]} mentions
  * @param {Tally} tally What they are added to.
  */
-export function tallied(mentions, tally = { good: 0, bad: 0, doubt: 0, plain: 0 }) {
-  for (const mention of mentions) tally[statusOf(mention).tone]++;
+export function tallied(mentions, tally = { good: 0, bad: 0, doubt: 0, plain: 0, warnings: 0 }) {
+  for (const mention of mentions) {
+    tally[statusOf(mention).tone]++;
+    if (mention.status === "MENTION_STATUS_DOUBTFUL") tally.warnings++;
+  }
   return tally;
 }
 
@@ -31,8 +34,9 @@ export function tallied(mentions, tally = { good: 0, bad: 0, doubt: 0, plain: 0 
  * @param {Tally} tally
  * @returns {{tone: Tone, label: string}}
  */
-export function verdictOf({ good, bad, doubt }) {
+export function verdictOf({ good, bad, doubt, warnings }) {
   if (bad) return { tone: "bad", label: `${bad.toLocaleString()} unsupported` };
+  if (warnings) return { tone: "doubt", label: `${warnings.toLocaleString()} doubtful` };
   if (doubt) return { tone: "doubt", label: good ? "Partly checked" : "Could not be checked" };
   return good ? { tone: "good", label: "Supported" } : { tone: "doubt", label: "Nothing to check" };
 }

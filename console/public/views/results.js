@@ -125,6 +125,7 @@ function headlineText({ replies, flagged, tally, isWhole }) {
   if (flagged && replies > 1) return `${flagged.toLocaleString()} of ${repliesCount(replies)} flagged`;
   if (flagged) return `Caught: ${share} unsupported`;
   if (!isWhole) return "Partly checked: nothing is flagged in the replies that were read";
+  if (tally.warnings) return `Warning: ${tally.warnings.toLocaleString()} of ${count(all, "mention")} doubtful`;
   return tone === "good" ? `Supported: ${share} borne out` : `${label}: the evidence cannot settle ${share}`;
 }
 

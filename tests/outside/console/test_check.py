@@ -185,6 +185,19 @@ def test_a_long_log_is_checked_to_its_end_and_laid_out_in_parts(page, server):
     expect(result(page).get_by_role("heading", level=3).last).to_have_text("Line 215, message 3")
 
 
+def test_a_warning_is_no_error_and_names_its_rule(page, server):
+    mention = {"kind": "MENTION_KIND_NUMBER", "status": "MENTION_STATUS_DOUBTFUL", "rule": "value-unsourced"}
+    mentions = [{**mention, "text": "$80", "utf16": {"start": 6, "end": 9}}]
+    page.route("**/CheckReply", lambda route: route.fulfill(json={"passed": True, "mentions": mentions}))
+    check_answer(page, server, "Prices vary.", "About $80.")
+    mark = page.get_by_role("button", name="$80: doubtful number")
+    expect(mark).to_have_class("doubt")
+    mark.click()
+    expect(evidence(page)).to_contain_text("Rule: value-unsourced")
+    expect(headline(page)).to_have_text("Warning: 1 of 1 mention doubtful")
+    expect(result(page).locator("article .badge.doubt").first).to_contain_text("1 doubtful")
+
+
 def test_a_log_goes_on_after_a_failed_request(page, server):
     page.goto(server.url)
     page.route(
