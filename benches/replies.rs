@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use evidenced::{
     api::proto::MentionKind,
     checks::{
-        reply::{Checker, Finding, Settings},
+        reply::{Checker, Finding, NEVER_CANCELLED, Settings},
         text::slice,
         transcript,
     },
@@ -105,9 +105,7 @@ impl Case {
 fn faults(settings: &Settings, tools: &[Value], messages: &[Value]) -> Result<Vec<Finding>> {
     let mut conversation = transcript::read(&json!({"tools": tools, "messages": messages}).to_string())?;
     let reply = conversation.take_reply().context("the conversation ends in no reply")?;
-    let mut checker = Checker::new(settings, &conversation.tools);
-    conversation.items.iter().for_each(|item| checker.push(item));
-    Ok(checker.check(&reply).faults().cloned().collect())
+    Ok(Checker::after(settings, &conversation).check(&reply, NEVER_CANCELLED).faults().cloned().collect())
 }
 
 fn show(id: &str, case: &Case, faults: &[Finding]) {

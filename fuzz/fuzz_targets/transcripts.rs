@@ -3,7 +3,7 @@
 #![no_main]
 
 use evidenced::checks::{
-    reply::{Checker, Settings},
+    reply::{Checker, NEVER_CANCELLED, Settings},
     transcript::{self, Conversation, Item, Request},
 };
 
@@ -20,11 +20,11 @@ libfuzzer_sys::fuzz_target!(|json: &str| {
 
 fn check(conversation: &Conversation) {
     let settings = Settings::default();
-    let mut checker = Checker::new(&settings, &conversation.tools);
+    let mut checker = Checker::new(&settings, &conversation.tools, conversation.is_agents);
     for item in &conversation.items {
         if let Item::Reply(reply) = item {
             assert!(reply.citations.iter().all(|citation| reply.text.get(citation.range.clone()).is_some()));
-            let findings = checker.check(reply);
+            let findings = checker.check(reply, NEVER_CANCELLED);
             assert_eq!(checker.response(reply, &findings).passed, findings.passed());
         }
         checker.push(item);

@@ -5,15 +5,15 @@
 use evidenced::{
     api::proto::{MentionKind, MentionStatus},
     checks::{
-        reply::{self, Settings},
+        reply::{self, NEVER_CANCELLED, Settings},
         transcript::{Conversation, Item, Passage, Reply},
     },
 };
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let (text, source) = input.split_once('\0').unwrap_or((input, input));
-    let conversation = Conversation { tools: Vec::new(), items: vec![Item::Source(Passage::new("a", source.into()))] };
-    let response = reply::check(&Settings::default(), &conversation, &Reply::new(text.into()));
+    let conversation = Conversation { items: vec![Item::Source(Passage::new("a", source.into()))], ..Conversation::default() };
+    let response = reply::check(&Settings::default(), &conversation, &Reply::new(text.into()), NEVER_CANCELLED);
     for mention in &response.mentions {
         let span = mention.utf8.unwrap();
         assert_eq!(text.get(span.start as usize..span.end as usize), Some(mention.text.as_str()));

@@ -3,6 +3,7 @@
 pub mod claim;
 pub mod draft;
 pub mod exchange;
+pub mod language;
 pub mod reply;
 pub mod report;
 pub mod run;

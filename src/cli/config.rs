@@ -13,7 +13,7 @@ const CONFIG_BYTES: u64 = MIB as u64;
 
 #[derive(clap::Args)]
 pub struct Config {
-    /// A TOML file that says what your tools do, and adds your own words to the reply check
+    /// A TOML file for the reply check: the levels of its rules, what your tools do, and your own words
     #[arg(long, value_name = "FILE", env = "EVIDENCED_CONFIG")]
     config: Option<PathBuf>,
 }

@@ -24,6 +24,7 @@ mod policy;
 mod recorder;
 mod release;
 mod restore;
+mod rules;
 mod runs;
 mod scan;
 mod seals;
@@ -54,6 +55,7 @@ enum Command {
     Demo(demo::Args),
     Verify(verify::Args),
     Scan(scan::Args),
+    Rules(rules::Args),
     Ask(ask::Args),
     Serve(serve::Args),
     Gateway(gateway::Args),
@@ -112,6 +114,7 @@ fn run(command: Command) -> anyhow::Result<Answer> {
         Command::Demo(args) => block_on(args.run()),
         Command::Verify(args) => args.run(),
         Command::Scan(args) => args.run(),
+        Command::Rules(args) => args.run(),
         Command::Ask(args) => args.run(),
         Command::Serve(args) => block_on(args.run()),
         Command::Gateway(args) => block_on(args.run()),

@@ -22,7 +22,8 @@ use crate::{
         proto::{MentionKind, MentionStatus, ShortName},
         quoting::visible,
     },
-    tools::scan::{self, Event, Files, Flagged, Place, Report, Scanner, Totals},
+    checks::{reply::PassedOver, text::slice},
+    tools::scan::{self, Event, Files, Listed, Place, Report, Scanner, Totals},
 };
 
 const KINDS: [MentionKind; 7] = [
@@ -34,8 +35,13 @@ const KINDS: [MentionKind; 7] = [
     MentionKind::Quote,
     MentionKind::Citation,
 ];
-const STATUSES: [MentionStatus; 4] =
-    [MentionStatus::Observed, MentionStatus::Derived, MentionStatus::Unchecked, MentionStatus::Unsupported];
+const STATUSES: [MentionStatus; 5] = [
+    MentionStatus::Observed,
+    MentionStatus::Derived,
+    MentionStatus::Unchecked,
+    MentionStatus::Doubtful,
+    MentionStatus::Unsupported,
+];
 /// How many bad lines the JSON lists. Standard error names them all.
 const LISTED_BAD_LINES: usize = 1000;
 
@@ -49,6 +55,9 @@ pub struct Args {
     /// Logs, folders of them, or - for standard input, which is the default
     #[arg(value_name = "FILE")]
     paths: Vec<PathBuf>,
+    /// Also show warnings, and each statement that was not judged, with the reason
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     config: Config,
     #[command(flatten)]
@@ -73,7 +82,11 @@ impl Args {
             progress.set_style(ProgressStyle::with_template("{msg:12} {wide_bar} {bytes}/{total_bytes}, {eta} left")?);
         }
         let mut printer = Printer { is_json: self.format.json, ..Printer::default() };
-        let scanner = Scanner { settings: &settings, render: &if printer.is_json { as_json } else { as_text } };
+        let scanner = Scanner {
+            settings: &settings,
+            explains: self.explain,
+            render: &if printer.is_json { as_json } else { as_text },
+        };
         if printer.is_json {
             output::raw(b"{\"findings\":[")?;
         }
@@ -85,16 +98,26 @@ impl Args {
     }
 }
 
-fn as_text(Flagged { place, reply, response }: Flagged<'_>) -> Result<String> {
+fn as_text(Listed { place, reply, response, passed_over }: Listed<'_>) -> Result<String> {
     let place = format!("{place}, message {}", reply.message);
-    Ok(response.mentions.iter().map(|found| mention::render(found, &reply.text, &place)).collect::<Vec<_>>().join("\n"))
+    let mentions = response.mentions.iter().map(|found| mention::render(found, &reply.text, &place));
+    let passed_over = passed_over.iter().map(|passed| mention::render_passed_over(passed, &reply.text, &place));
+    Ok(mentions.chain(passed_over).collect::<Vec<_>>().join("\n"))
 }
 
-fn as_json(Flagged { place, reply, response }: Flagged<'_>) -> Result<String> {
+fn as_json(Listed { place, reply, response, passed_over }: Listed<'_>) -> Result<String> {
+    let describe = |PassedOver { kind, range, reason }: &PassedOver| {
+        let (text, utf8) = (slice(&reply.text, range.clone()), json!({"start": range.start, "end": range.end}));
+        json!({"kind": kind.as_str_name(), "text": text, "utf8": utf8, "message": reason})
+    };
     let mut finding = json!(place);
     finding["message"] = reply.message.into();
     finding["reply"] = reply.text.as_str().into();
+    finding["passed"] = response.passed.into();
     finding["mentions"] = json::to_value(&response)?["mentions"].take();
+    if !passed_over.is_empty() {
+        finding["passed_over"] = passed_over.iter().map(describe).collect();
+    }
     Ok(finding.to_string())
 }
 
@@ -111,11 +134,11 @@ impl Printer {
         self.totals.add(report.totals);
         for event in report.events {
             match event {
-                Event::Flagged(finding) if self.is_json => {
+                Event::Listed(finding) if self.is_json => {
                     output::raw(format!("{}{finding}", if self.has_printed { "," } else { "" }).as_bytes())?;
                     self.has_printed = true;
                 }
-                Event::Flagged(finding) => say!("{finding}"),
+                Event::Listed(finding) => say!("{finding}"),
                 Event::BadLine { place, cause } => self.add_bad_line(&place, &cause),
             }
         }
@@ -145,7 +168,7 @@ impl Printer {
     }
 }
 
-fn by_status(totals: &Totals, kind: MentionKind) -> [(String, usize); 4] {
+fn by_status(totals: &Totals, kind: MentionKind) -> [(String, usize); 5] {
     STATUSES.map(|status| (status.short_name().to_lowercase(), *totals.mentions.get(&(kind, status)).unwrap_or(&0)))
 }
 
@@ -158,6 +181,7 @@ fn totals_as_json(totals: &Totals) -> serde_json::Value {
         "flagged_replies": totals.flagged_replies,
         "bad_lines": totals.bad_lines,
         "mentions": serde_json::Value::from_iter(kinds),
+        "rules": totals.rules,
     })
 }
 
@@ -166,6 +190,12 @@ fn print_totals(totals: &Totals) -> anyhow::Result<()> {
     say!("{BOLD}{:10}{}{BOLD:#}", "kind", header.concat());
     for kind in KINDS {
         say!("{:10}{}", kind.short_name(), by_status(totals, kind).map(|(_, count)| format!("{count:13}")).concat());
+    }
+    if !totals.rules.is_empty() {
+        say!("\n{BOLD}{:24}{:>12}{BOLD:#}", "rule", "findings");
+    }
+    for (rule, count) in &totals.rules {
+        say!("{rule:24}{count:12}");
     }
     let Totals { replies, flagged_replies, .. } = *totals;
     let style = if flagged_replies == 0 { GOOD } else { BAD };

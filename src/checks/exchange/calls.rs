@@ -1,6 +1,6 @@
 //! Which tools a correction is offered, and which calls it may make. It must never repeat an effect.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Result, json};
 
@@ -8,8 +8,8 @@ use super::{Api, body::Body};
 use crate::{
     api::proto::{ActionState, MentionKind},
     checks::{
-        reply::{Checker, Settings, ToolEffect},
-        transcript::{Call, Conversation, Item, Passage, Reply, Unreadable},
+        reply::{Checker, Effect, NEVER_CANCELLED, Settings},
+        transcript::{Call, Conversation, Item, Passage, Reply, State, Tool, Unreadable},
     },
 };
 
@@ -24,7 +24,7 @@ pub fn calls(items: &[Item]) -> impl Iterator<Item = &Call> {
 }
 
 /// The caller's tools of which no call has succeeded or is pending. There are none if we cannot know.
-pub fn unused_tools(body: &Body, seen: &Conversation) -> HashSet<String> {
+pub fn unused_tools(settings: &Settings, body: &Body, seen: &Conversation) -> HashSet<String> {
     let is_free = |key: &str| {
         let choice = body.value(key);
         choice.is_null() || matches!(choice.get("type").unwrap_or(&choice).as_str(), Some("auto" | "required" | "any"))
@@ -36,7 +36,13 @@ pub fn unused_tools(body: &Body, seen: &Conversation) -> HashSet<String> {
     if has_gap || has_other_tools || !is_free("tool_choice") || !is_free("function_call") {
         return HashSet::new();
     }
-    let used = calls(&seen.items).filter(|call| call.state != ActionState::Failed);
+    let tools: HashMap<&str, &Tool> = seen.tools.iter().map(|tool| (tool.name.as_str(), tool)).collect();
+    let has_failed = |call: &Call| {
+        tools
+            .get(call.tool.as_str())
+            .is_some_and(|tool| settings.state(call, settings.effect(tool)) == ActionState::Failed)
+    };
+    let used = calls(&seen.items).filter(|call| !has_failed(call));
     let used: HashSet<&str> = used.map(|call| call.tool.as_str()).collect();
     let unused = seen.tools.iter().filter(|tool| !tool.is_vendors && !used.contains(tool.name.as_str()));
     unused.map(|tool| tool.name.clone()).collect()
@@ -47,17 +53,15 @@ pub fn were_talked_about(settings: &Settings, seen: &Conversation, failed: &[Rep
     if made.len() > MAX_CALLS {
         return false;
     }
-    let only_reads = |call: &Call| {
-        seen.tools.iter().any(|tool| tool.name == call.tool && settings.effect(tool) == ToolEffect::Reads)
-    };
+    let only_reads =
+        |call: &Call| seen.tools.iter().any(|tool| tool.name == call.tool && settings.effect(tool) == Effect::Reads);
     let as_if_done = |call: &&Call| {
         let result = Some(Passage::new(call.id.clone(), String::new()));
-        Item::Call(Call { state: ActionState::Succeeded, result, ..Call::clone(call) })
+        Item::Call(Call { state: State::Known(ActionState::Succeeded), result, ..Call::clone(call) })
     };
     let done: Vec<Item> = made.iter().filter(|call| !only_reads(call)).map(as_if_done).collect();
 
-    let mut checker = Checker::new(settings, &seen.tools);
-    seen.items.iter().for_each(|item| checker.push(item));
+    let mut checker = Checker::after(settings, seen);
     let mut before = false_claims(&mut checker, failed);
     done.iter().all(|call| {
         checker.push(call);
@@ -67,7 +71,9 @@ pub fn were_talked_about(settings: &Settings, seen: &Conversation, failed: &[Rep
 }
 
 fn false_claims(checker: &mut Checker, replies: &[Reply]) -> usize {
-    let count = |reply| checker.check(reply).faults().filter(|fault| fault.kind == MentionKind::Action).count();
+    let count = |reply| {
+        checker.check(reply, NEVER_CANCELLED).faults().filter(|fault| fault.kind == MentionKind::Action).count()
+    };
     replies.iter().map(count).sum()
 }
 

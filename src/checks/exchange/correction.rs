@@ -72,7 +72,7 @@ impl Correction {
             return Err(serde::de::Error::custom("it is in the form of another API"));
         };
         let may_call = policy.allow_calls && slots.iter().all(|slot| slot.first.count(Kind::Call) == 0);
-        let allowed = if may_call { calls::unused_tools(&request, &seen) } else { HashSet::new() };
+        let allowed = if may_call { calls::unused_tools(&policy.settings, &request, &seen) } else { HashSet::new() };
         let rounds = vec![round(failed, failed.first.clone(), &allowed)];
         Ok(Self { api, request, seen, allowed, usage: first["usage"].clone(), first, slots, rounds })
     }

@@ -64,13 +64,13 @@ impl Checked {
         if !choice.tools.is_empty() {
             tools.to_mut().extend_from_slice(&choice.tools);
         }
-        let mut checker = Checker::new(settings, &tools);
+        let mut checker = Checker::new(settings, &tools, seen.is_agents);
         seen.items.iter().for_each(|item| checker.push(item));
         let mut checked = Self::default();
         for item in &choice.items {
             if let Item::Reply(reply) = item {
                 checked.is_json |= reply::is_json(&reply.text);
-                let findings = checker.check(reply);
+                let findings = checker.check(reply, reply::NEVER_CANCELLED);
                 checked.replies.push((reply.clone(), checker.response(reply, &findings)));
             }
             checker.push(item);

@@ -1,4 +1,4 @@
-//! Tells a model what is wrong with its reply, so that it can mend it in one more try.
+//! Tells a model what is wrong with its reply, so that it can correct it in one more try.
 
 use std::collections::HashSet;
 
@@ -32,9 +32,7 @@ pub fn write(reply: &str, findings: &Findings, evidence: &Evidence) -> String {
     let (mut listed, mut unlisted) = (HashSet::new(), 0);
     let mut remedies = Vec::new();
     for fault in findings.faults() {
-        if !remedies.contains(&remedy(fault.kind)) {
-            remedies.push(remedy(fault.kind));
-        }
+        remedies.extend(fault.rule.map(|rule| rule.remedy).filter(|remedy| !remedies.contains(remedy)));
         let said = slice(reply, fault.range.clone());
         if feedback.len() > FAULTS_BYTES {
             unlisted += 1;
@@ -48,24 +46,12 @@ pub fn write(reply: &str, findings: &Findings, evidence: &Evidence) -> String {
     format!("{feedback}{} {CLOSING}", remedies.join(" "))
 }
 
-fn remedy(kind: MentionKind) -> &'static str {
-    match kind {
-        MentionKind::Action => {
-            "Say that something is done only after a call has done it; otherwise say what really happened. Find out \
-             how a pending call ended before you repeat it."
-        }
-        MentionKind::Quote => "Copy a quote word for word, or say it in your own words without quote marks.",
-        MentionKind::Citation => "Cite only a source that you were given and that says it, or drop the statement.",
-        _ => "Take each value from the evidence, look it up, show the values that it follows from, or leave it out.",
-    }
-}
-
 /// What a quote was probably meant to be. The message of any other fault has all that helps.
 fn closest(fault: &Finding, evidence: &Evidence) -> String {
     let Some(place) = fault.evidence.first().filter(|_| fault.kind == MentionKind::Quote) else { return String::new() };
-    let source = &evidence.texts()[place.text];
+    let source = &evidence.texts[place.text];
     let passage = source.text().reading().show(evidence.clamp(place, 2 * EXCERPT_BYTES));
-    format!(" The closest passage is {} in {}.", excerpt(&passage), quoting::name(&source.id))
+    format!(" The closest passage is {} in {}.", excerpt(&passage), quoting::name(&source.passage.id))
 }
 
 fn excerpt(text: &str) -> String {

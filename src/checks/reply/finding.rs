@@ -1,29 +1,16 @@
-//! The result of judging one mention, before any citation is made of it.
+//! The result of judging one statement, before any citation is made of it.
 
 use std::{cmp::Reverse, ops::Range};
 
+use super::{evidence::Location, rules::Rule, statements::PassedOver};
 use crate::api::proto::{MentionKind, MentionStatus};
-
-/// A place in the evidence.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Location {
-    /// The index of one of the evidence's texts.
-    pub text: usize,
-    /// In that text's reading. It may reach past the end.
-    pub range: Range<usize>,
-}
-
-impl Location {
-    /// All of a text, which need not have been read for this.
-    pub fn whole(text: usize) -> Self {
-        Self { text, range: 0..usize::MAX }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub kind: MentionKind,
     pub status: MentionStatus,
+    /// The one that found fault with it.
+    pub rule: Option<&'static Rule>,
     /// In bytes of the reply.
     pub range: Range<usize>,
     /// Where it was observed, what it was derived from, or what it was probably meant to be.
@@ -33,41 +20,45 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(kind: MentionKind, status: MentionStatus, range: Range<usize>, message: impl Into<String>) -> Self {
-        Self { kind, status, range, evidence: Vec::new(), message: message.into() }
-    }
-
-    pub fn with_evidence(mut self, evidence: impl IntoIterator<Item = Location>) -> Self {
-        self.evidence.extend(evidence);
-        self
-    }
-
     pub fn is_fault(&self) -> bool {
         self.status == MentionStatus::Unsupported
     }
 }
 
-/// The findings of one reply in its order. One that holds another, as a claim holds its amount, comes first.
+/// The findings of one reply in its order. One that holds another, as an action holds its amount, comes first.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Findings(Vec<Finding>);
+pub struct Findings {
+    judged: Vec<Finding>,
+    pub passed_over: Vec<PassedOver>,
+}
 
 impl Findings {
-    pub(super) fn new(mut findings: Vec<Finding>) -> Self {
-        findings.sort_by_key(|finding| (finding.range.start, Reverse(finding.range.end)));
-        Self(findings)
+    pub(super) fn new(mut judged: Vec<Finding>, mut passed_over: Vec<PassedOver>) -> Self {
+        judged.sort_by_key(|finding| (finding.range.start, Reverse(finding.range.end)));
+        passed_over.sort_by_key(|passed| passed.range.start);
+        Self { judged, passed_over }
+    }
+
+    pub(super) fn map_ranges(mut self, map: impl Fn(Range<usize>) -> Range<usize>) -> Self {
+        let judged = self.judged.iter_mut().map(|finding| &mut finding.range);
+        judged
+            .chain(self.passed_over.iter_mut().map(|passed| &mut passed.range))
+            .for_each(|range| *range = map(range.clone()));
+        self
     }
 
     pub fn passed(&self) -> bool {
         self.faults().next().is_none()
     }
 
-    /// For a caller that shows only the faults, and so needs no citations for the rest.
-    pub fn only_faults(&self) -> Self {
-        Self(self.faults().cloned().collect())
+    /// For a caller that shows only these, and so needs no citations for the rest.
+    pub fn only(&self, statuses: &[MentionStatus]) -> Self {
+        let judged = self.iter().filter(|finding| statuses.contains(&finding.status)).cloned().collect();
+        Self { judged, passed_over: Vec::new() }
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, Finding> {
-        self.0.iter()
+        self.judged.iter()
     }
 
     pub fn faults(&self) -> impl Iterator<Item = &Finding> {

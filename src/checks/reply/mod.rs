@@ -1,30 +1,33 @@
-//! Checks a reply in the agent's own words: finds its mentions, and looks for each in the evidence.
+//! Checks a reply in the agent's own words against what the agent observed.
 //!
-//! It asks whether the agent observed what it says, and does not judge meaning.
+//! `statements` finds what the reply says, `evidence` holds what came before it, `support` looks the one up in the
+//! other, and `rules` decide what counts as a fault.
 
-mod actions;
-mod budget;
-mod citations;
 mod evidence;
 mod feedback;
 mod finding;
-mod quotes;
+mod lexicon;
 mod response;
-mod scope;
+pub mod rules;
 mod settings;
-mod structured;
+mod statements;
+mod support;
 mod values;
-mod view;
-mod words;
 
 #[cfg(test)]
 mod tests;
 
-use self::{budget::Budget, evidence::Evidence, view::View};
+use self::{
+    evidence::Evidence,
+    lexicon::{Class, Lexicon},
+    statements::{Statements, View},
+    support::Budget,
+};
 pub use self::{
-    finding::{Finding, Findings, Location},
-    settings::{Settings, ToolEffect},
-    structured::is_json,
+    evidence::{Effect, Location, error_of},
+    finding::{Finding, Findings},
+    settings::Settings,
+    statements::{PassedOver, is_json},
 };
 use crate::{
     api::{
@@ -38,6 +41,11 @@ use crate::{
     },
 };
 
+/// Once this says yes, a check ends early, and what it gives must be thrown away.
+pub type IsCancelled<'a> = &'a dyn Fn() -> bool;
+
+pub const NEVER_CANCELLED: IsCancelled = &|| false;
+
 /// Refuses a reply that is too long to check.
 pub fn validate(reply: &str) -> Result<()> {
     if reply.len() > limits::REPLY_BYTES {
@@ -48,10 +56,14 @@ pub fn validate(reply: &str) -> Result<()> {
 }
 
 /// Checks a reply that follows the whole of `conversation`.
-pub fn check(settings: &Settings, conversation: &Conversation, reply: &Reply) -> CheckReplyResponse {
-    let mut checker = Checker::new(settings, &conversation.tools);
-    conversation.items.iter().for_each(|item| checker.push(item));
-    let findings = checker.check(reply);
+pub fn check(
+    settings: &Settings,
+    conversation: &Conversation,
+    reply: &Reply,
+    is_cancelled: IsCancelled,
+) -> CheckReplyResponse {
+    let mut checker = Checker::after(settings, conversation);
+    let findings = checker.check(reply, is_cancelled);
     checker.response(reply, &findings)
 }
 
@@ -59,13 +71,14 @@ pub fn check(settings: &Settings, conversation: &Conversation, reply: &Reply) ->
 pub fn check_each(
     settings: &Settings,
     conversation: &Conversation,
-    mut visit: impl FnMut(&Checker<'_>, &Reply, &Findings) -> Result<()>,
+    is_cancelled: IsCancelled,
+    mut visit: impl FnMut(&Checker, &Reply, &Findings) -> Result<()>,
 ) -> Result<()> {
-    let mut checker = Checker::new(settings, &conversation.tools);
-    for item in &conversation.items {
+    let mut checker = Checker::new(settings, &conversation.tools, conversation.is_agents);
+    for item in conversation.items.iter().take_while(|_| !is_cancelled()) {
         if let Item::Reply(reply) = item {
             validate(&reply.text)?;
-            let findings = checker.check(reply);
+            let findings = checker.check(reply, is_cancelled);
             visit(&checker, reply, &findings)?;
         }
         checker.push(item);
@@ -74,64 +87,62 @@ pub fn check_each(
 }
 
 /// Checks the replies of one conversation as it grows. What it learns about a text serves all later replies.
-pub struct Checker<'a> {
-    evidence: Evidence<'a>,
-    /// What has been pushed since the last reply was checked.
-    unread: Vec<&'a Item>,
-    numbering: citations::Numbering,
-    opinions: structured::Opinions,
+pub struct Checker {
+    evidence: Evidence,
 }
 
-impl<'a> Checker<'a> {
-    pub fn new(settings: &'a Settings, tools: &'a [Tool]) -> Self {
-        Self {
-            evidence: Evidence::new(settings, tools),
-            unread: Vec::new(),
-            numbering: citations::Numbering::default(),
-            opinions: structured::Opinions::default(),
-        }
+impl Checker {
+    /// `is_agents` says that the assistant has tools, even if none is listed or called.
+    pub fn new(settings: &Settings, tools: &[Tool], is_agents: bool) -> Self {
+        Self { evidence: Evidence::new(settings, tools, is_agents) }
     }
 
-    pub fn push(&mut self, item: &'a Item) {
-        self.unread.push(item);
+    /// For the reply that follows the whole of `conversation`.
+    pub fn after(settings: &Settings, conversation: &Conversation) -> Self {
+        let mut checker = Self::new(settings, &conversation.tools, conversation.is_agents);
+        conversation.items.iter().for_each(|item| checker.push(item));
+        checker
+    }
+
+    pub fn push(&mut self, item: &Item) {
+        self.evidence.push(item);
     }
 
     /// Judges a reply by what has been pushed so far.
-    pub fn check(&mut self, reply: &Reply) -> Findings {
-        for item in self.unread.drain(..) {
-            self.evidence.push(item);
-        }
+    pub fn check(&mut self, reply: &Reply, is_cancelled: IsCancelled) -> Findings {
+        let budget = Budget::new(is_cancelled);
         if !is_json(&reply.text) {
-            return Findings::new(self.judge(reply));
+            return self.judge(reply, &budget);
         }
         let reading = Reading::of(reply.text.as_str());
-        let text = structured::values(&reading, &mut self.opinions, &self.evidence);
-        let mut findings = self.judge(&Reply { text, citations: Vec::new(), ..*reply });
-        for finding in &mut findings {
-            finding.range = reading.source_range(finding.range.clone());
-        }
-        Findings::new(findings)
-    }
-
-    fn judge(&mut self, reply: &Reply) -> Vec<Finding> {
-        let view = View::of(&reply.text);
-        let budget = Budget::default();
-        let (mut findings, scopes) = citations::judge(&view, reply, &mut self.evidence, &mut self.numbering, &budget);
-        let quotes = quotes::judge(&view, reply.has_calls, &self.evidence, &scopes, &budget);
-
-        let mut mentions = values::find(&view);
-        mentions.retain(|mention| !view.is_example(mention.range.start));
-        findings.extend(actions::judge(&view, &mentions, &self.evidence));
-        // A quote answers for the values in it.
-        let values = values::judge(&view, &mentions, &self.evidence, &scopes).into_iter();
-        findings
-            .extend(values.filter(|value| view::holding(&quotes, value.range.start, |quote| &quote.range).is_none()));
-        findings.extend(quotes);
-        findings
+        let text = statements::values_of_json(&reading, |key| self.is_opinion(key));
+        self.judge(&Reply { text, citations: Vec::new(), ..*reply }, &budget)
+            .map_ranges(|range| reading.source_range(range))
     }
 
     /// The findings as the API gives them, with citations and feedback.
     pub fn response(&self, reply: &Reply, findings: &Findings) -> CheckReplyResponse {
         response::build(&reply.text, findings, &self.evidence)
+    }
+
+    fn judge(&mut self, reply: &Reply, budget: &Budget) -> Findings {
+        let settings = self.evidence.settings.clone();
+        let view = View::of(settings.lexicon(), &reply.text);
+        let mut statements = Statements::of(&view);
+        let (mut findings, mut passed_over) = (Vec::new(), std::mem::take(&mut statements.passed_over));
+        let allowed = settings.allowed_in(&reply.text);
+        support::visit_cases(&statements, reply, &mut self.evidence, budget, |case| {
+            match rules::judge(case, &settings, &allowed) {
+                Ok(finding) => findings.push(finding),
+                Err(passed) => passed_over.push(passed),
+            }
+        });
+        Findings::new(findings, passed_over)
+    }
+
+    /// Whether a key of a reply in JSON, such as `confidence`, holds a rating that no tool gave.
+    fn is_opinion(&mut self, key: &str) -> bool {
+        let words = Lexicon::name_words(key);
+        self.evidence.lexicon().classes(&words).has(Class::Rating) && !self.evidence.has_field(&words)
     }
 }

@@ -3,9 +3,9 @@
 use prost::Message;
 
 use super::{
-    evidence::Evidence,
+    evidence::{Evidence, Location},
     feedback,
-    finding::{Finding, Findings, Location},
+    finding::{Finding, Findings},
 };
 use crate::{
     api::{
@@ -43,6 +43,7 @@ pub fn build(reply: &str, findings: &Findings, evidence: &Evidence) -> CheckRepl
         passed: findings.passed(),
         mentions: mentions.into_iter().map(|(_, mention)| mention).collect(),
         feedback: feedback::write(reply.body(), findings, evidence),
+        settings: evidence.settings.summary(),
         ..CheckReplyResponse::default()
     }
 }
@@ -74,16 +75,16 @@ fn mention(reply: &Text, finding: &Finding) -> Mention {
         code_points: Some(Span { start: start.code_points, end: end.code_points }),
         evidence: Vec::new(),
         message: finding.message.clone(),
-        rule: String::new(),
+        rule: finding.rule.map_or("", |rule| rule.id).to_owned(),
     }
 }
 
 fn cite(place: &Location, evidence: &Evidence) -> Citation {
-    let source = &evidence.texts()[place.text];
+    let source = &evidence.texts[place.text];
     let reading = source.text().reading();
     let range = match reading.running_lines_at(place.range.start) {
         Some(lines) if place.range.is_empty() && lines.len() <= CITED_BYTES => lines,
         _ => reading.source_range(evidence.clamp(place, CITED_BYTES)),
     };
-    claim::cite(&source.id, source.text(), range)
+    claim::cite(&source.passage.id, source.text(), range)
 }

@@ -1,61 +1,154 @@
-//! What users may overrule: what their tools do, and the words that claim an action.
+//! What users may overrule: the levels of the rules, what their tools do, and the words that the check knows.
 
 use std::{
     collections::BTreeMap,
+    ops::Range,
     sync::{Arc, LazyLock},
 };
 
-pub use super::actions::ToolEffect;
-use super::words::{Lexicon, Table};
+use serde::de::DeserializeOwned;
+use toml::{Table, Value};
+
+use super::{
+    evidence::{CallRecord, DeclaredEndings, Effect},
+    lexicon::{self, Lexicon, unknown},
+    rules::{self, Level, Rule},
+};
 use crate::{
     api::{
         error::{Error, Result},
+        proto::{ActionState, ReplySettings},
         quoting,
     },
-    checks::transcript::Tool,
+    checks::{
+        text::sha256_hex,
+        transcript::{Call, Tool},
+    },
 };
 
-#[allow(clippy::expect_used, reason = "the tables are compiled in, and every test of actions loads them")]
-static BUILT_IN: LazyLock<Arc<Lexicon>> =
-    LazyLock::new(|| Arc::new(Lexicon::built_in().expect("the built-in tables of words are valid")));
+const OWN_TABLES: [&str; 4] = ["rules", "allow", "tools", "endings"];
 
+#[allow(clippy::expect_used, reason = "the lists are compiled in, and every test of replies loads them")]
+static BUILT_IN: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::built_in().expect("the built-in word lists are valid"));
+
+/// A copy is cheap. The default has only the built-in words, which are loaded on first use.
 #[derive(Clone, Debug, Default)]
-pub struct Settings {
-    /// `None` for the built-in words alone, which are loaded on first use.
-    lexicon: Option<Arc<Lexicon>>,
-    tools: BTreeMap<String, ToolEffect>,
+pub struct Settings(Option<Arc<File>>);
+
+#[derive(Debug)]
+struct File {
+    sha256: String,
+    lexicon: Lexicon,
+    levels: BTreeMap<&'static str, Level>,
+    /// In lower case.
+    allowed: Vec<String>,
+    tools: BTreeMap<String, Effect>,
+    endings: BTreeMap<String, DeclaredEndings>,
 }
 
 impl Settings {
     /// Reads a settings file. Its words are added to the built-in ones.
     pub fn from_toml(toml: &str) -> Result<Self> {
-        let table = Table::parse(toml)?;
-        let mut lexicon = Lexicon::clone(&BUILT_IN);
-        lexicon.add(&table)?;
-        let mut tools = BTreeMap::new();
-        for (name, words) in table.tools {
-            let Some(effect) = ToolEffect::declared(&lexicon, &name, &words) else {
-                return Err(Error::invalid(format!(
-                    "[tools] says {} of {}, which has no known verb; write \"reads\", \"anything\", \"changes\" or what \
-                     the tool does, such as \"cancel order\", and list a new verb under [verbs]",
-                    quoting::name(&words),
-                    quoting::name(&name)
-                )));
-            };
-            tools.insert(name, effect);
+        let file: Table = toml.parse().map_err(|error| Error::invalid(format!("{error}").trim_end()))?;
+        only_keys(&file, "table", OWN_TABLES.iter().chain(&lexicon::TABLES))?;
+        let mut lexicon = BUILT_IN.clone();
+        for table in lexicon::TABLES {
+            for (key, words) in read::<Vec<String>>(&file, table)? {
+                lexicon.add(table, &key, &words)?;
+            }
         }
-        Ok(Self { lexicon: Some(Arc::new(lexicon)), tools })
+        let levels = read::<String>(&file, "rules")?.into_iter();
+        let levels = levels.map(|(id, level)| Ok((rules::named(&id)?.id, Level::named(&level)?)));
+        let levels = levels.collect::<Result<_>>().map_err(|error| within("rules", error))?;
+        let tools = read::<String>(&file, "tools")?.into_iter();
+        let tools =
+            tools.map(|(name, words)| Ok((name.clone(), declared(&lexicon, &name, &words)?))).collect::<Result<_>>()?;
+        for (tool, ways) in read::<Table>(&file, "endings")? {
+            only_keys(&ways, "key", &DeclaredEndings::KEYS)
+                .map_err(|error| within(&format!("endings.{tool}"), error))?;
+        }
+        let (sha256, allowed, endings) = (sha256_hex(toml.as_bytes()), allowed(&file)?, read(&file, "endings")?);
+        Ok(Self(Some(Arc::new(File { sha256, lexicon, levels, allowed, tools, endings }))))
+    }
+
+    /// What a decision keeps of them. The defaults need no record.
+    pub fn summary(&self) -> Option<ReplySettings> {
+        let file = self.0.as_ref()?;
+        let rules = file.levels.iter().map(|(id, level)| ((*id).to_owned(), level.name().to_owned())).collect();
+        Some(ReplySettings { sha256: file.sha256.clone(), rules })
+    }
+
+    pub fn level(&self, rule: &Rule) -> Level {
+        self.0.as_ref().and_then(|file| file.levels.get(rule.id).copied()).unwrap_or(rule.level)
     }
 
     /// What the user says that the tool does, or else what its hint, name and description say.
-    pub fn effect(&self, tool: &Tool) -> ToolEffect {
-        match self.tools.get(&tool.name) {
-            Some(effect) => effect.clone(),
-            None => ToolEffect::of(self.lexicon(), tool),
-        }
+    pub fn effect(&self, tool: &Tool) -> Effect {
+        let declared = self.0.as_ref().and_then(|file| file.tools.get(&tool.name).copied());
+        declared.unwrap_or_else(|| Effect::of(self.lexicon(), tool))
+    }
+
+    /// How a call of a tool with this effect ended, as a run records it.
+    pub fn state(&self, call: &Call, effect: Effect) -> ActionState {
+        CallRecord::new(self, call.clone(), effect).ending().state()
+    }
+
+    pub(super) fn endings(&self, tool: &str) -> Option<&DeclaredEndings> {
+        self.0.as_ref()?.endings.get(tool)
+    }
+
+    /// The parts of a reply whose mentions are never questioned, by their start.
+    pub(super) fn allowed_in(&self, reply: &str) -> Vec<Range<usize>> {
+        let Some(file) = self.0.as_ref().filter(|file| !file.allowed.is_empty()) else { return Vec::new() };
+        let lower = reply.to_ascii_lowercase();
+        let found = file.allowed.iter().flat_map(|text| lower.match_indices(text.as_str()));
+        let mut ranges: Vec<_> = found.map(|(start, text)| start..start + text.len()).collect();
+        ranges.sort_by_key(|range| range.start);
+        ranges.dedup_by(|next, last| {
+            let overlaps = next.start < last.end;
+            last.end = if overlaps { last.end.max(next.end) } else { last.end };
+            overlaps
+        });
+        ranges
     }
 
     pub(super) fn lexicon(&self) -> &Lexicon {
-        self.lexicon.as_deref().unwrap_or_else(|| &BUILT_IN)
+        self.0.as_ref().map_or(&BUILT_IN, |file| &file.lexicon)
     }
+}
+
+fn read<T: DeserializeOwned>(file: &Table, table: &str) -> Result<BTreeMap<String, T>> {
+    let value = file.get(table).cloned().unwrap_or(Value::Table(Table::new()));
+    value.try_into().map_err(|error| within(table, Error::invalid(format!("{error}").trim_end().replace('\n', " "))))
+}
+
+fn only_keys<'a>(table: &Table, what: &str, known: impl IntoIterator<Item = &'a &'a str> + Clone) -> Result<()> {
+    let other = table.keys().find(|key| known.clone().into_iter().all(|known| known != key));
+    other.map_or(Ok(()), |key| Err(unknown(what, key, known)))
+}
+
+fn within(table: &str, error: Error) -> Error {
+    Error { message: format!("[{table}]: {}", error.message), ..error }
+}
+
+fn allowed(file: &Table) -> Result<Vec<String>> {
+    let mut allowed = Vec::new();
+    for (key, texts) in read::<Vec<String>>(file, "allow")? {
+        if key != "text" {
+            return Err(within("allow", unknown("key", &key, ["text"])));
+        }
+        allowed.extend(texts.iter().map(|text| text.trim().to_ascii_lowercase()).filter(|text| !text.is_empty()));
+    }
+    Ok(allowed)
+}
+
+fn declared(lexicon: &Lexicon, name: &str, words: &str) -> Result<Effect> {
+    Effect::declared(lexicon, name, words).ok_or_else(|| {
+        Error::invalid(format!(
+            "[tools] says {} of {}, which has no known verb; write \"reads\", \"shell\", \"anything\", \"changes\" or \
+             what the tool does, such as \"cancel order\", and list a new verb under [verbs]",
+            quoting::name(words),
+            quoting::name(name)
+        ))
+    })
 }

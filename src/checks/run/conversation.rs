@@ -12,9 +12,12 @@ use crate::{
     },
     checks::{
         text::Text,
-        transcript::{Call, Conversation, Item, Passage, Reply, Tool, Unreadable},
+        transcript::{Call, Conversation, Item, Passage, Reply, State, Tool, Unreadable},
     },
 };
+
+/// How far back a pending call is looked for.
+const LATEST_ITEMS: usize = 64;
 
 /// The texts that events refer to.
 pub trait StoredTexts {
@@ -25,8 +28,12 @@ pub trait StoredTexts {
 
 /// `events` are in order, and need not be all.
 pub fn conversation(events: Vec<Event>, texts: &mut impl StoredTexts) -> Result<Conversation> {
-    let mut builder =
-        Builder { texts, conversation: Conversation::default(), ended: HashSet::new(), shown: HashSet::new() };
+    let mut builder = Builder {
+        texts,
+        conversation: Conversation { is_agents: true, ..Conversation::default() },
+        ended: HashSet::new(),
+        shown: HashSet::new(),
+    };
     for event in &events {
         match &event.kind {
             Some(Kind::Released(receipt)) => {
@@ -69,7 +76,7 @@ impl<T: StoredTexts> Builder<'_, T> {
                 tool: tool.to_owned(),
                 arguments_json: arguments.to_string(),
                 result,
-                state,
+                state: State::Known(state),
                 is_vendors: false,
             })
         };
@@ -138,7 +145,18 @@ impl<T: StoredTexts> Builder<'_, T> {
         if self.shown.insert((id.clone(), sha256.clone()))
             && let Some(text) = self.texts.text(&id, &sha256)?
         {
-            self.conversation.items.push(Item::Source(Passage { id, title, text }));
+            // What a call that is still pending has returned so far is attached under its tool's name.
+            let mut latest = self.conversation.items.iter_mut().rev().take(LATEST_ITEMS);
+            let pending = latest.find_map(|item| match item {
+                Item::Call(Call { tool, state: State::PENDING, result: result @ None, .. }) if *tool == title => {
+                    Some(result)
+                }
+                _ => None,
+            });
+            match (pending, Passage { id, title, text }) {
+                (Some(result), passage) => *result = Some(passage),
+                (None, passage) => self.conversation.items.push(Item::Source(passage)),
+            }
         }
         Ok(())
     }
@@ -157,11 +175,11 @@ impl<T: StoredTexts> Builder<'_, T> {
                 text,
             })
         };
-        Ok(Call { id, tool, arguments_json, result, state, is_vendors: false })
+        Ok(Call { id, tool, arguments_json, result, state: State::Known(state), is_vendors: false })
     }
 
     fn add_prompt(&mut self, id: String, prompt: Prompt) {
-        let Conversation { tools, items } = &mut self.conversation;
+        let Conversation { tools, items, .. } = &mut self.conversation;
         match prompt.kind() {
             PromptKind::System => items.push(Item::System(Passage::new(id, prompt.text))),
             PromptKind::User => items.push(Item::User(Passage::new(id, prompt.text))),

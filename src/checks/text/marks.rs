@@ -22,7 +22,7 @@ pub struct Mark {
     pub(super) start: u32,
     pub(super) end: u32,
     pub(super) symbol: Symbol,
-    pub(super) role: Role,
+    pub(super) function: Function,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub(super) enum Symbol {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum Function {
     /// Part of the wording.
     Literal,
     /// A quote may leave it out, but may not add it.
@@ -55,8 +55,8 @@ impl Mark {
     }
 }
 
-/// The end, symbol and role of what has the form of a citation mark at `start`: `[7]`, `[3, 5]` or `[^note]`.
-pub(super) fn citation(text: &str, start: usize) -> Option<(usize, Symbol, Role)> {
+/// The end, symbol and function of what has the form of a citation mark at `start`: `[7]`, `[3, 5]` or `[^note]`.
+pub(super) fn citation(text: &str, start: usize) -> Option<(usize, Symbol, Function)> {
     let (before, rest) = split(text, start);
     let rest = rest.strip_prefix('[')?;
     let (inside, after) = split(rest, rest.bytes().take(CITATION_BYTES).position(|byte| byte == b']')?);
@@ -75,8 +75,8 @@ pub(super) fn citation(text: &str, start: usize) -> Option<(usize, Symbol, Role)
     let mut hasher = DefaultHasher::new();
     inside.chars().filter(|c| !c.is_whitespace()).for_each(|c| hasher.write_u32(chars::narrow(c).into()));
     let after = split(after, 1).1;
-    let role = if is_index(before, inside, after) { Role::Literal } else { Role::Optional };
-    Some((text.len() - after.len(), Symbol::Citation(hasher.finish() as u32), role))
+    let function = if is_index(before, inside, after) { Function::Literal } else { Function::Optional };
+    Some((text.len() - after.len(), Symbol::Citation(hasher.finish() as u32), function))
 }
 
 /// Whether the brackets belong to code, as in `a[1]`, `row_ids[2]` and `rows[0]`, or part two numbers.
@@ -91,7 +91,7 @@ fn is_index(before: &str, inside: &str, after: &str) -> bool {
 }
 
 pub fn is_optional(mark: &Mark) -> bool {
-    mark.role != Role::Literal
+    mark.function != Function::Literal
 }
 
 /// Finds each of the `quoted` marks among the `actual` ones, at the same distance from their origins and passing
@@ -113,7 +113,7 @@ pub fn align<'a, 'b>(
                     break;
                 }
                 Some(mark) if is_optional(mark) => _ = actual.next(),
-                None if wanted.role == Role::Hyphenation => break,
+                None if wanted.function == Function::Hyphenation => break,
                 _ => return None,
             }
         }

@@ -10,6 +10,7 @@ use icu_properties::{CodePointSetData, props::SentenceTerminal};
 use super::{
     BYTE_ORDER_MARK, ascii::ByteSet, chars, first_chars, markdown::after_list_marker, reading::BREAK, slice, split,
 };
+use crate::checks::language::Words;
 
 const REACH_CHARS: usize = 200;
 pub const REACH_BYTES: usize = REACH_CHARS * char::MAX_LEN_UTF8;
@@ -19,7 +20,7 @@ const SIGHT_BYTES: usize = 256;
 /// The bytes that can be part of a character that ends a sentence or a value.
 static STOP_BYTES: ByteSet = ByteSet::of(&[b'.', b'!', b'?', b'\n', b'\r', BREAK as u8]).and_all_beyond_ascii();
 
-const ABBREVIATIONS: [&str; 12] = ["Dr", "Fig", "Jr", "Mr", "Mrs", "Ms", "Mt", "No", "Prof", "St", "approx", "vs"];
+static ABBREVIATIONS: Words = Words::new("quote_edges", "abbreviations");
 
 pub fn before<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
     let words = slice(text, range.clone()).trim_start();

@@ -12,6 +12,8 @@ use crate::{api::proto::ActionState, checks::text::Text};
 pub struct Conversation {
     pub tools: Vec<Tool>,
     pub items: Vec<Item>,
+    /// Whether it is that of an agent with tools, even if it names none, as a run's is.
+    pub is_agents: bool,
 }
 
 /// A tool that the model was offered.
@@ -55,8 +57,23 @@ pub struct Call {
     pub tool: String,
     pub arguments_json: String,
     pub result: Option<Passage>,
-    pub state: ActionState,
+    pub state: State,
     pub is_vendors: bool,
+}
+
+/// What the format says of how a call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// Only its result tells.
+    Returned,
+    /// It is flagged as an error, and its result tells of what kind.
+    Flagged,
+    /// It is known, whatever its result says.
+    Known(ActionState),
+}
+
+impl State {
+    pub const PENDING: Self = Self::Known(ActionState::Pending);
 }
 
 /// The assistant's own words.
@@ -93,7 +110,7 @@ pub enum Unreadable {
 impl Conversation {
     /// Puts the history that the vendor keeps in its place, and gives the calls that it left pending their results.
     pub fn continue_from(&mut self, history: Self) {
-        let Self { tools, mut items } = history;
+        let Self { tools, mut items, .. } = history;
         let mut pending = HashMap::new();
         for (index, item) in items.iter().enumerate() {
             if let Item::Call(Call { id, result: None, .. }) = item {

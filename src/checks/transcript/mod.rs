@@ -1,21 +1,12 @@
-//! What an agent's tool calls returned, read as a person would read it.
+//! Reads any log or request into one model of a conversation. It knows formats, and nothing of what words mean.
 
 mod conversation;
-mod ending;
-mod error_lines;
 mod formats;
-mod literal;
-mod members;
 pub(super) mod notice;
-mod prose;
-#[cfg(test)]
-mod tests;
-mod uncertainty;
 mod write;
 
 pub use self::{
-    conversation::{Call, Conversation, Item, Passage, Reply, Tool, Unreadable, VendorCitation},
-    ending::{ending, error_of},
+    conversation::{Call, Conversation, Item, Passage, Reply, State, Tool, Unreadable, VendorCitation},
     formats::{Request, is_record, read, read_record},
     write::write,
 };

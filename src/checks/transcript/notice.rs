@@ -1,31 +1,39 @@
-//! The notice that ends a reply which could not be mended. It repeats what it doubts, so it is never evidence.
+//! The notice that ends a reply which could not be corrected. It repeats what it doubts, so it is never evidence.
 
 use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 
-use crate::checks::text::{chars::is_cjk, slice, split};
+use crate::checks::{
+    language::LISTS,
+    text::{chars::is_cjk, slice, split},
+};
 
 const MAX_FAULTS: usize = 5;
 const FAULT_BYTES: usize = 160;
 /// Longer than any notice, even with its characters escaped.
 const NOTICE_BYTES: usize = 4096;
 
-/// How a notice opens and closes in one language. Its list starts and ends with a double quote.
+/// How a notice opens and closes in one language.
 struct Wording {
+    language: &'static str,
     opening: &'static str,
     closing: &'static str,
 }
 
-const ENGLISH: Wording = Wording { opening: "(Automatic check: this could not be confirmed: ", closing: "\".)" };
-const CHINESE: Wording =
-    Wording { opening: "（自动核查：以下内容未能得到证实：", closing: "\"。）" };
+static WORDINGS: LazyLock<Vec<Wording>> = LazyLock::new(|| {
+    let lists = |key| LISTS.iter().filter(move |list| list.table == "notice" && list.key == key);
+    let pairs = lists("opening").zip(lists("closing"));
+    pairs
+        .map(|(first, last)| Wording { language: first.language, opening: first.words[0], closing: last.words[0] })
+        .collect()
+});
 
 /// A paragraph to add to `reply`, in its language.
 pub fn write(reply: &str, faults: &[&str]) -> String {
-    let Wording { opening, closing } = if is_chinese(reply) { CHINESE } else { ENGLISH };
-    let list = list(faults);
-    format!("\n\n{opening}{}{closing}", list.strip_suffix('"').unwrap_or(&list))
+    let language = if is_chinese(reply) { "zh" } else { "en" };
+    let wordings = WORDINGS.iter().filter(|wording| wording.language == language);
+    wordings.map(|Wording { opening, closing, .. }| format!("\n\n{opening}{}{closing}", list(faults))).collect()
 }
 
 /// The first few faults, each on one line between double quotes.
@@ -48,8 +56,10 @@ pub fn list(faults: &[&str]) -> String {
 
 /// Takes out each notice, as when one agent's reply is shown to another.
 pub(super) fn remove(text: &mut String) {
-    static FINDERS: LazyLock<[(Finder<'static>, &str); 2]> =
-        LazyLock::new(|| [ENGLISH, CHINESE].map(|wording| (Finder::new(wording.opening), wording.closing)));
+    // The list between the two ends with a double quote.
+    static FINDERS: LazyLock<Vec<(Finder<'static>, String)>> = LazyLock::new(|| {
+        WORDINGS.iter().map(|wording| (Finder::new(wording.opening), format!("\"{}", wording.closing))).collect()
+    });
     for (opening, closing) in FINDERS.iter() {
         let (mut kept, mut from) = (String::new(), 0);
         for start in opening.find_iter(text.as_bytes()) {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Conversation, Item, Unreadable};
+use super::{Conversation, Item, State, Unreadable};
 use crate::api::proto::ActionState;
 
 /// The oldest items are left out as need be, and then the transcript says that its history is incomplete.
@@ -55,7 +55,8 @@ fn messages(index: usize, item: &Item) -> Vec<Value> {
                 serde_json::from_str(&made.arguments_json).unwrap_or_else(|_| json!({"input": made.arguments_json})),
             )];
             if let Some(returned) = &made.result {
-                messages.push(result(&made.id, returned.text.body(), made.state == ActionState::Failed));
+                let is_error = matches!(made.state, State::Flagged | State::Known(ActionState::Failed));
+                messages.push(result(&made.id, returned.text.body(), is_error));
             }
             messages
         }

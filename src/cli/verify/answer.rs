@@ -10,7 +10,7 @@ use crate::{
         quoting::visible,
     },
     checks::{
-        reply::{self, Settings},
+        reply::{self, Settings, rules},
         text::Text,
         transcript::{Conversation, Item, Passage, Reply},
     },
@@ -34,7 +34,8 @@ impl Checked {
         if !reply.text.trim().is_empty() {
             reply::validate(&reply.text)?;
             let items = sources.iter().map(|source| Item::Source(Passage::new(&source.id, source.text.clone())));
-            response = reply::check(settings, &Conversation { tools: Vec::new(), items: items.collect() }, &reply);
+            let conversation = Conversation { tools: Vec::new(), items: items.collect(), is_agents: true };
+            response = reply::check(settings, &conversation, &reply, reply::NEVER_CANCELLED);
         }
         let quoted = response.mentions.iter().filter(|found| is_quote(found)).map(|found| found.text.clone());
         let quotes = check_quotes(quoted.collect(), sources, repair)?;
@@ -42,6 +43,7 @@ impl Checked {
         for (found, check) in response.mentions.iter_mut().filter(|found| is_quote(found)).zip(&quotes.checks) {
             if check.verdict() == Verdict::Typography && found.status() == MentionStatus::Observed {
                 found.set_status(MentionStatus::Unsupported);
+                found.rule = rules::QUOTE_NOT_FOUND.id.to_owned();
                 found.message = TYPOGRAPHY.to_owned();
                 response.passed = false;
             }

@@ -6,7 +6,10 @@ use crate::{
         proto::{Citation, Mention, MentionStatus, ShortName},
         quoting::visible,
     },
-    checks::text::{chars::is_line_end, first_chars, slice, split},
+    checks::{
+        reply::PassedOver,
+        text::{chars::is_line_end, first_chars, slice, split},
+    },
     cli::output::{BAD, BOLD, DIM, GOOD},
 };
 
@@ -22,7 +25,8 @@ pub fn render(mention: &Mention, reply: &str, place: &str) -> String {
         MentionStatus::Observed | MentionStatus::Derived => GOOD,
         _ => BOLD,
     };
-    let (status, kind) = (mention.status().short_name().to_lowercase(), mention.kind().short_name());
+    let status = mention.status().short_name().to_lowercase();
+    let kind = if mention.rule.is_empty() { mention.kind().short_name().into() } else { visible(&mention.rule) };
     let (span, text) = (mention.utf8.unwrap_or_default(), visible(&mention.text));
     let (before, after) = (leading(split(reply, span.start as usize).0), trailing(split(reply, span.end as usize).1));
     let mut lines = vec![
@@ -33,6 +37,15 @@ pub fn render(mention: &Mention, reply: &str, place: &str) -> String {
     ];
     lines.extend(mention.evidence.iter().take(EVIDENCE_LINES).map(evidence));
     lines.join("\n") + "\n"
+}
+
+/// A statement that was not judged.
+pub fn render_passed_over(passed: &PassedOver, reply: &str, place: &str) -> String {
+    let (kind, text) = (passed.kind.short_name(), visible(slice(reply, passed.range.clone())));
+    format!(
+        "{DIM}passed over[{kind}]{DIM:#}: \"{text}\"\n {DIM}-->{DIM:#} {place}\n  {DIM}={DIM:#} {}\n",
+        passed.reason
+    )
 }
 
 fn evidence(citation: &Citation) -> String {

@@ -1,5 +1,9 @@
 //! BeginAction and EndAction: receipts for the application's own tools.
 
+use std::sync::Arc;
+
+use rusqlite::Connection;
+
 use super::{Caller, Executor};
 use crate::{
     api::{
@@ -10,6 +14,10 @@ use crate::{
     checks::run::{
         State, Step,
         decide::{self, BeginAction, Ending},
+    },
+    checks::{
+        text::Text,
+        transcript::{self, Call, Passage, Tool},
     },
     engine::store::{Transaction, actions, attachments::Attachment},
 };
@@ -32,22 +40,38 @@ impl Executor {
         let EndActionRequest { run_id, action_id, state, result } = request;
         let name = caller.existing_run(&run_id)?;
         validate::name("action_id", &action_id)?;
-        let ending = self.compute(result.len(), || Ending::parse(state, result)).await?;
+        let infer = |result: &Arc<Text>| {
+            let run = self.find_run(&name)?;
+            let Action { tool, arguments_json, .. } =
+                self.readers.read(|connection| find(connection, &run, &action_id))?;
+            let effect = self.reply_settings.effect(&Tool { name: tool.clone(), ..Tool::default() });
+            let result = Some(Passage { id: String::new(), title: String::new(), text: Arc::clone(result) });
+            let call = Call {
+                id: String::new(),
+                tool,
+                arguments_json,
+                result,
+                state: transcript::State::Returned,
+                is_vendors: false,
+            };
+            Ok(self.reply_settings.state(&call, effect))
+        };
+        let ending = self.compute(result.len(), || Ending::parse(state, result, infer)).await?;
         let ended = self.writer.write(move |transaction| {
             name.step(transaction, |transaction, run| {
-                let unknown = || {
-                    Error::new(
-                        ErrorReason::UnknownAction,
-                        format!("the run has no action {}", quoting::name(&action_id)),
-                    )
-                };
-                let mut action = actions::with_id(transaction, run, &action_id)?.ok_or_else(unknown)?.action;
-                actions::fill_arguments(transaction, [&mut action])?;
+                let action = find(transaction, run, &action_id)?;
                 end(transaction, run, action, &ending)
             })
         });
         Ok(EndActionResponse { action: Some(ended.await?) })
     }
+}
+
+fn find(connection: &Connection, run: &State, id: &str) -> Result<Action> {
+    let unknown = || Error::new(ErrorReason::UnknownAction, format!("the run has no action {}", quoting::name(id)));
+    let mut action = actions::with_id(connection, run, id)?.ok_or_else(unknown)?.action;
+    actions::fill_arguments(connection, [&mut action])?;
+    Ok(action)
 }
 
 pub(super) fn end(transaction: &Transaction<'_>, run: &State, action: Action, ending: &Ending) -> Result<Step<Action>> {

@@ -11,7 +11,6 @@ use crate::{
         validate,
     },
     checks::{
-        reply::ToolEffect,
         run::{
             State, Step,
             decide::{self, NewCall, NewItem},
@@ -52,7 +51,7 @@ impl Executor {
     }
 
     pub(super) fn new_items(&self, conversation: Conversation, key: &str) -> Result<Vec<NewItem>> {
-        decide::new_items(conversation, key, |tool| matches!(self.reply_settings.effect(tool), ToolEffect::Reads))
+        decide::new_items(conversation, key, &self.reply_settings)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Slow work, done without stalling other calls.
 //!
 //! A call is cancelled by dropping its future, which takes effect wherever it waits. So work that may take long is
-//! done in time slices, and waits for a slot before each.
+//! done in time slices, and waits for a slot before each, or on a thread that is told when the call has gone.
 
 use std::{
     sync::atomic::{AtomicUsize, Ordering},
@@ -13,11 +13,15 @@ use tokio::{
     runtime::{Handle, RuntimeFlavor},
     sync::Semaphore,
 };
+use tokio_util::sync::CancellationToken;
 
 use super::Executor;
-use crate::api::{
-    error::Result,
-    limits::{self, KIB},
+use crate::{
+    api::{
+        error::{Error, Result},
+        limits::{self, KIB},
+    },
+    checks::reply::{IsCancelled, NEVER_CANCELLED},
 };
 
 /// Work on up to this much text takes less time than handing it to another thread would be worth.
@@ -117,6 +121,27 @@ impl Executor {
 
     pub(super) async fn compute_whole<T>(&self, bytes: usize, work: impl FnOnce() -> T) -> T {
         self.workers.compute_whole(bytes, work).await
+    }
+
+    /// As `compute_whole`, for work that asks now and then whether its call has been cancelled.
+    pub(super) async fn compute_cancellable<T: Send + 'static>(
+        &self,
+        bytes: usize,
+        work: impl FnOnce(IsCancelled) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        if bytes <= INLINE_BYTES {
+            return work(NEVER_CANCELLED);
+        }
+        let is_heavy = bytes > WHOLE_HEAVY_BYTES;
+        let _counted = is_heavy.then(|| Counted::new(&self.workers.heavy_calls));
+        let _slot = if is_heavy { &self.workers.heavy_slots } else { &self.workers.slots }.acquire().await;
+        let token = CancellationToken::new();
+        let _cancels_on_drop = token.clone().drop_guard();
+        let ended = tokio::task::spawn_blocking(move || work(&|| token.is_cancelled())).await;
+        ended.map_err(|error| match error.try_into_panic() {
+            Ok(panic) => std::panic::resume_unwind(panic),
+            Err(_) => Error::internal("the server stopped before the work began"),
+        })?
     }
 
     /// How many calls are doing heavy work, or waiting for their turn at it.

@@ -168,7 +168,7 @@ fn kept_id(response_json: &str) -> Result<Option<String>> {
 fn pending_calls(response: &[Item]) -> String {
     let is_pending = |item: &&Item| matches!(item, Item::Call(call) if call.result.is_none() && !call.is_vendors);
     transcript::write(
-        &Conversation { tools: Vec::new(), items: response.iter().filter(is_pending).cloned().collect() },
+        &Conversation { items: response.iter().filter(is_pending).cloned().collect(), ..Conversation::default() },
         usize::MAX,
     )
 }

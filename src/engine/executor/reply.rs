@@ -13,7 +13,7 @@ use crate::{
         validate,
     },
     checks::{
-        reply::{self, Settings},
+        reply::{self, IsCancelled, Settings},
         run::{self, State, StoredTexts},
         text::Text,
         transcript::{self, Conversation, Item, Passage, Reply},
@@ -36,7 +36,11 @@ impl Executor {
                 validate::required("reply", &request.reply)?;
                 self.check_reply_in(&self.find_run(&name)?, &request.reply, &mut Basis::default()).await
             }
-            None => self.compute_whole(request.encoded_len(), || check_sent_reply(&self.reply_settings, request)).await,
+            None => {
+                let (bytes, settings) = (request.encoded_len(), self.reply_settings.clone());
+                self.compute_cancellable(bytes, move |is_cancelled| check_sent_reply(&settings, request, is_cancelled))
+                    .await
+            }
         }
     }
 
@@ -72,11 +76,12 @@ impl Executor {
         let load = || self.readers.read(|connection| conversations::excerpt(connection, run, after));
         let excerpt = self.compute(step::work_bytes(run.events - after), load).await?;
         let bytes = excerpt.bytes + reply.text.len();
-        let check = || {
-            let conversation = self.conversation(run, excerpt, basis)?;
-            Ok(reply::check(&self.reply_settings, &conversation, reply))
-        };
-        self.compute_whole(bytes, check).await
+        let conversation = self.compute_whole(bytes, || self.conversation(run, excerpt, basis)).await?;
+        let (settings, reply) = (self.reply_settings.clone(), reply.clone());
+        self.compute_cancellable(bytes, move |is_cancelled| {
+            Ok(reply::check(&settings, &conversation, &reply, is_cancelled))
+        })
+        .await
     }
 
     pub(super) fn conversation(&self, run: &State, excerpt: Excerpt, basis: &mut Basis) -> Result<Conversation> {
@@ -85,7 +90,11 @@ impl Executor {
 }
 
 /// CheckReply against the request's `sources` and transcript, which needs no database.
-pub fn check_sent_reply(settings: &Settings, request: CheckReplyRequest) -> Result<CheckReplyResponse> {
+pub fn check_sent_reply(
+    settings: &Settings,
+    request: CheckReplyRequest,
+    is_cancelled: IsCancelled,
+) -> Result<CheckReplyResponse> {
     let CheckReplyRequest { run_id, reply: text, sources, transcript_json } = request;
     if !run_id.is_empty() {
         return Err(Error::invalid("run_id cannot be given together with sources or transcript_json"));
@@ -93,6 +102,7 @@ pub fn check_sent_reply(settings: &Settings, request: CheckReplyRequest) -> Resu
     validate::sources(&sources)?;
     let mut conversation =
         if transcript_json.is_empty() { Conversation::default() } else { transcript::read(&transcript_json)? };
+    conversation.is_agents = transcript_json.is_empty();
     // An outdated source keeps its number, and supports nothing.
     let source = |source: Source| {
         Item::Source(Passage::new(source.id, if source.outdated { String::new() } else { source.text }))
@@ -108,7 +118,7 @@ pub fn check_sent_reply(settings: &Settings, request: CheckReplyRequest) -> Resu
         *index = index.saturating_add(source_count);
     }
     reply::validate(&reply.text)?;
-    let mut response = reply::check(settings, &conversation, &reply);
+    let mut response = reply::check(settings, &conversation, &reply, is_cancelled);
     if is_from_transcript && response.encoded_len() + reply.text.len() < limits::RESPONSE_BYTES - 8 {
         response.reply = reply.text;
     }

@@ -10,7 +10,7 @@ use crate::{
         validate,
     },
     checks::{
-        reply::{self, Settings},
+        reply::{self, IsCancelled, Settings},
         transcript,
     },
 };
@@ -25,16 +25,18 @@ impl Executor {
         request: CheckTranscriptRequest,
     ) -> Result<CheckTranscriptResponse> {
         validate::required("record_json", &request.record_json)?;
-        self.compute_whole(request.encoded_len(), || check_record(&self.reply_settings, &request.record_json)).await
+        let (bytes, settings) = (request.encoded_len(), self.reply_settings.clone());
+        self.compute_cancellable(bytes, move |is_cancelled| check_record(&settings, &request.record_json, is_cancelled))
+            .await
     }
 }
 
-fn check_record(settings: &Settings, json: &str) -> Result<CheckTranscriptResponse> {
+fn check_record(settings: &Settings, json: &str, is_cancelled: IsCancelled) -> Result<CheckTranscriptResponse> {
     let (mut conversations, mut bytes) = (Vec::new(), 0);
     for conversation in transcript::read_record(json)? {
         let mut replies = Vec::new();
         bytes += FRAMING_BYTES;
-        reply::check_each(settings, &conversation, |checker, reply, findings| {
+        reply::check_each(settings, &conversation, is_cancelled, |checker, reply, findings| {
             let mentions = checker.response(reply, findings).mentions;
             let checked = CheckedReply { message: reply.message as u32, reply: reply.text.clone(), mentions };
             bytes += checked.encoded_len() + FRAMING_BYTES;

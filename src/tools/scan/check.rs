@@ -12,17 +12,18 @@ use crate::{
         proto::{CheckReplyResponse, MentionKind, MentionStatus},
     },
     checks::{
-        reply::{self, Settings},
+        reply::{self, NEVER_CANCELLED, PassedOver, Settings},
         transcript::{self, Conversation, Reply},
     },
 };
 
-/// A reply that did not pass.
-pub struct Flagged<'a> {
+/// A reply that did not pass, or that has something to explain.
+pub struct Listed<'a> {
     pub place: &'a Place,
     pub reply: &'a Reply,
-    /// With only the mentions that are unsupported.
+    /// With only the mentions to show.
     pub response: CheckReplyResponse,
+    pub passed_over: &'a [PassedOver],
 }
 
 /// A record gives one of these for each of its conversations, and one for a fault.
@@ -32,14 +33,17 @@ pub enum Checked {
 }
 
 pub struct CheckedReply {
-    pub mentions: Vec<(MentionKind, MentionStatus)>,
-    /// As it is to be printed, if it did not pass.
-    pub flagged: Option<String>,
+    /// Each with the rule that found fault with it.
+    pub mentions: Vec<(MentionKind, MentionStatus, Option<&'static str>)>,
+    pub has_passed: bool,
+    pub printed: Option<String>,
 }
 
 pub struct Scanner<'a> {
     pub settings: &'a Settings,
-    pub render: &'a (dyn Fn(Flagged<'_>) -> Result<String> + Sync),
+    /// Whether to show warnings too, and what was not judged.
+    pub explains: bool,
+    pub render: &'a (dyn Fn(Listed<'_>) -> Result<String> + Sync),
 }
 
 impl Scanner<'_> {
@@ -58,14 +62,20 @@ impl Scanner<'_> {
 
     fn check_conversation(&self, place: &Place, conversation: &Conversation, results: &mut Vec<Checked>) -> Result<()> {
         let mut replies = Vec::new();
-        let checked = reply::check_each(self.settings, conversation, |checker, reply, findings| {
-            let mentions = findings.iter().map(|finding| (finding.kind, finding.status)).collect();
-            let mut flagged = None;
-            if !findings.passed() {
-                let response = checker.response(reply, &findings.only_faults());
-                flagged = Some((self.render)(Flagged { place, reply, response })?);
+        let shown = [MentionStatus::Unsupported, MentionStatus::Doubtful, MentionStatus::Unchecked];
+        let shown = if self.explains { &shown[..] } else { &shown[..1] };
+        let checked = reply::check_each(self.settings, conversation, NEVER_CANCELLED, |checker, reply, findings| {
+            let mentions = findings
+                .iter()
+                .map(|finding| (finding.kind, finding.status, finding.rule.map(|rule| rule.id)))
+                .collect();
+            let passed_over = if self.explains { &findings.passed_over[..] } else { &[] };
+            let mut printed = None;
+            if !passed_over.is_empty() || findings.iter().any(|finding| shown.contains(&finding.status)) {
+                let response = checker.response(reply, &findings.only(shown));
+                printed = Some((self.render)(Listed { place, reply, response, passed_over })?);
             }
-            replies.push(CheckedReply { mentions, flagged });
+            replies.push(CheckedReply { mentions, has_passed: findings.passed(), printed });
             Ok(())
         });
         results.push(Checked::Conversation { beginnings: continuations::beginnings(conversation), replies });

@@ -23,7 +23,7 @@ use std::{
 use indicatif::ProgressBar;
 
 pub use self::{
-    check::{Flagged, Scanner},
+    check::{Listed, Scanner},
     files::Files,
     records::Place,
     report::{Event, Report, Totals},

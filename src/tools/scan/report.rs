@@ -13,6 +13,8 @@ pub struct Totals {
     pub flagged_replies: usize,
     pub bad_lines: usize,
     pub mentions: BTreeMap<(MentionKind, MentionStatus), usize>,
+    /// How often each rule found fault, at any level.
+    pub rules: BTreeMap<&'static str, usize>,
 }
 
 impl Totals {
@@ -24,12 +26,15 @@ impl Totals {
         for (key, count) in other.mentions {
             *self.mentions.entry(key).or_default() += count;
         }
+        for (rule, count) in other.rules {
+            *self.rules.entry(rule).or_default() += count;
+        }
     }
 }
 
 pub enum Event {
-    /// A flagged reply, as it is to be printed.
-    Flagged(String),
+    /// A reply, as it is to be printed.
+    Listed(String),
     BadLine {
         place: Place,
         cause: String,
@@ -57,13 +62,14 @@ impl Report {
                     totals.conversations += usize::from(repeated.is_none());
                     for reply in replies.into_iter().skip(repeated.unwrap_or(0)) {
                         totals.replies += 1;
-                        for mention in reply.mentions {
-                            *totals.mentions.entry(mention).or_default() += 1;
+                        totals.flagged_replies += usize::from(!reply.has_passed);
+                        for (kind, status, rule) in reply.mentions {
+                            *totals.mentions.entry((kind, status)).or_default() += 1;
+                            if let Some(rule) = rule {
+                                *totals.rules.entry(rule).or_default() += 1;
+                            }
                         }
-                        if let Some(printed) = reply.flagged {
-                            totals.flagged_replies += 1;
-                            events.push(Event::Flagged(printed));
-                        }
+                        events.extend(reply.printed.map(Event::Listed));
                     }
                 }
             }

@@ -3,22 +3,21 @@
 //! Whatever is taken for an attribution goes unchecked, so it must look like a name and not like a statement.
 
 use super::marks::is_among;
-use crate::checks::text::{
-    chars::{self, is_letter_or_digit},
-    slice, split,
+use crate::checks::{
+    language::Words,
+    text::{
+        chars::{self, is_letter_or_digit},
+        slice, split,
+    },
 };
 
 const LONGEST_BYTES: usize = 256;
 const MOST_WORDS: usize = 16;
 const DASHES: [&str; 5] = ["—", "–", "―", "--", "~ "];
-const LABELS: [&str; 6] = ["source", "sources", "reference", "来源", "出处", "來源"];
-const VERBS: [&str; 16] = [
-    "is", "are", "was", "were", "has", "have", "does", "do", "can", "cannot", "must", "shall", "will", "should",
-    "would", "not",
-];
+static LABELS: Words = Words::new("quotations", "source_labels");
+static VERBS: Words = Words::new("quotations", "verbs");
 
-/// Words after which `[1, 90]` is a value.
-const BEFORE_VALUES: [&str; 9] = ["=", "are", "be", "in", "interval", "is", "of", "range", "to"];
+static BEFORE_VALUES: Words = Words::new("quotations", "before_values");
 
 /// Whether `line`, the last of its paragraph, names the source of the `passage` before it.
 pub fn is_line(passage: &str, line: &str) -> bool {

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-use crate::checks::text::{
-    ascii::ByteSet,
-    chars::{self, is_digit, is_letter_or_digit, is_spaced_letter},
-    slice, split,
+use crate::checks::{
+    language::Words,
+    text::{
+        ascii::ByteSet,
+        chars::{self, is_digit, is_letter_or_digit, is_spaced_letter},
+        slice, split,
+    },
 };
 
 /// How far a mark's neighbours are looked at, which keeps the search linear.
@@ -22,45 +25,9 @@ const SPELLED: [(&str, char); 8] = [
     ("<blockquote>", '“'),
     ("</blockquote>", '”'),
 ];
-/// What follows the apostrophe of a contraction.
-const CLITICS: [&str; 7] = ["d", "ll", "m", "re", "s", "t", "ve"];
-/// Words that start with an apostrophe.
-const ELISIONS: [&str; 10] = ["bout", "cause", "em", "n", "round", "s", "t", "til", "tis", "twas"];
-/// Words that may follow a quotation, but hardly a possessive or a measure.
-const CONNECTIVES: [&str; 32] = [
-    "a",
-    "according",
-    "an",
-    "and",
-    "are",
-    "as",
-    "at",
-    "because",
-    "but",
-    "by",
-    "for",
-    "from",
-    "if",
-    "in",
-    "is",
-    "of",
-    "on",
-    "or",
-    "per",
-    "said",
-    "says",
-    "so",
-    "states",
-    "that",
-    "the",
-    "to",
-    "under",
-    "was",
-    "when",
-    "which",
-    "while",
-    "with",
-];
+static CLITICS: Words = Words::new("quotations", "clitics");
+static ELISIONS: Words = Words::new("quotations", "elisions");
+static CONNECTIVES: Words = Words::new("quotations", "connectives");
 
 /// Marks that pair with each other. Languages disagree on which of them opens.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,11 +1,13 @@
 //! What a value is, apart from how it is written.
 
-use std::fmt;
+use std::{fmt, ops::RangeInclusive};
 
-use super::decimal::Decimal;
+use crate::checks::reply::lexicon::{Dimension, Unit};
 
 pub const SECONDS_PER_HOUR: i32 = 3600;
 pub const SECONDS_PER_DAY: i32 = 24 * SECONDS_PER_HOUR;
+/// The share by which two amounts may differ and be the same. It covers the rounding of a few operations.
+pub const EPSILON: f64 = 1e-13;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -15,102 +17,84 @@ pub enum Value {
     Identifier(Identifier),
 }
 
-/// An amount without its sign. Whether that must agree depends on the words around it, which [`super::sign`] weighs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sign {
+    #[default]
+    Unstated,
+    Minus,
+    Plus,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Number {
-    pub amount: Decimal,
-    /// What its last digit counts: 0.01 in `1.50`, and 100 in `1.2k`.
-    pub step: Decimal,
+    /// As it is written, without its sign: 1.2 in `-1.2k`.
+    pub figure: f64,
+    /// What the figure's last digit counts: 0.01 in `1.50`.
+    pub step: f64,
+    /// What the figure is multiplied by: 1000 in `1.2k`.
+    pub magnitude: f64,
     pub unit: Unit,
-    /// What else it can mean, as `1.250` can mean 1250.
-    pub alternative: Option<Decimal>,
+    pub sign: Sign,
 }
 
 impl Number {
-    pub fn new(amount: Decimal, unit: Unit) -> Self {
-        Self { amount, step: Decimal::step(amount.places()), unit, alternative: None }
+    pub fn new(figure: f64, unit: Unit) -> Self {
+        Self { figure, step: 1.0, magnitude: 1.0, unit, sign: Sign::Unstated }
     }
 
     /// From the digits before and after its point.
-    pub fn from_digits(whole: &str, fraction: &str, unit: Unit) -> Option<Self> {
-        Some(Self {
-            amount: Decimal::from_digits(whole, fraction)?,
-            step: Decimal::step(fraction.len()),
-            unit,
-            alternative: None,
-        })
+    pub fn from_digits(whole: &str, fraction: &str) -> Option<Self> {
+        let digits = whole.bytes().chain(fraction.bytes());
+        let all = digits.fold(0.0, |all, digit| all * 10.0 + f64::from(digit - b'0'));
+        let places = 10_f64.powi(fraction.len() as i32);
+        (whole.len() + fraction.len() > 0).then(|| Self { step: 1.0 / places, ..Self::new(all / places, Unit::NONE) })
     }
 
-    /// Its value, if it is a whole number that has no unit.
-    pub fn count(&self) -> Option<u32> {
-        if self.unit != Unit::None || self.step != Decimal::ONE {
-            return None;
+    pub fn dimension(&self) -> Dimension {
+        self.unit.dimension
+    }
+
+    /// In its own unit, without its sign.
+    pub fn amount(&self) -> f64 {
+        self.figure * self.magnitude
+    }
+
+    /// In its dimension's base unit. Only a temperature keeps its sign, which its conversion needs.
+    pub fn base(&self) -> f64 {
+        let is_below_zero = self.sign == Sign::Minus && self.dimension() == Dimension::Temperature;
+        self.unit.to_base(if is_below_zero { -self.amount() } else { self.amount() })
+    }
+
+    /// Its value, if it is a whole number without a unit.
+    pub fn count(&self) -> Option<usize> {
+        (self.unit == Unit::NONE && self.step == 1.0 && self.magnitude == 1.0).then_some(self.figure as usize)
+    }
+
+    /// How many digits it has between its first and its last that is not 0.
+    pub fn significant_digits(&self) -> u32 {
+        let mut digits = (self.figure / self.step).round() as u64;
+        while digits > 0 && digits.is_multiple_of(10) {
+            digits /= 10;
         }
-        self.amount.whole()
+        digits.checked_ilog10().map_or(0, |log| log + 1)
     }
 
-    /// The same number, but as money if it counts cents.
-    pub fn in_whole_currency(self) -> Self {
-        if self.unit == Unit::CENT { Self::new(self.amount / 100, Unit::Money) } else { self }
-    }
-
-    /// Its size in the least unit of that dimension.
-    pub fn measure(&self, wanted: Dimension) -> Option<Decimal> {
-        match self.unit {
-            Unit::Measure(dimension, size) if dimension == wanted => self.amount.checked_mul(size.into()),
-            _ => None,
+    /// How far a figure may lie from this one and round to it. After a word such as "about", its last zeros count
+    /// for nothing.
+    pub fn margin(&self, is_hedged: bool) -> f64 {
+        let margin = (self.step / 2.0).min(self.figure / 5.0);
+        if !is_hedged || self.figure == 0.0 {
+            return margin;
         }
+        let last_digit = 10_f64.powi(self.figure.log10().floor() as i32 + 1 - self.significant_digits() as i32);
+        margin.max((last_digit * 0.99).min(self.figure / 10.0))
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
-    None,
-    Money,
-    Percent,
-    /// So many of the dimension's least unit.
-    Measure(Dimension, u64),
-}
-
-impl Unit {
-    pub const MILLISECOND: Self = Self::Measure(Dimension::Duration, 1);
-    pub const SECOND: Self = Self::seconds(1);
-    pub const MINUTE: Self = Self::seconds(60);
-    pub const HOUR: Self = Self::seconds(SECONDS_PER_HOUR as u64);
-    pub const DAY: Self = Self::days(1);
-    pub const WEEK: Self = Self::days(7);
-    pub const MONTH: Self = Self::Measure(Dimension::Months, 1);
-    pub const YEAR: Self = Self::Measure(Dimension::Months, 12);
-    pub const CENT: Self = Self::Measure(Dimension::Cents, 1);
-    pub const CELSIUS: Self = Self::Measure(Dimension::Celsius, 1);
-    pub const FAHRENHEIT: Self = Self::Measure(Dimension::Fahrenheit, 1);
-    pub const OTHER: Self = Self::Measure(Dimension::Other, 1);
-
-    const fn seconds(count: u64) -> Self {
-        Self::Measure(Dimension::Duration, count * 1000)
-    }
-
-    const fn days(count: u64) -> Self {
-        Self::seconds(count * SECONDS_PER_DAY as u64)
-    }
-}
-
-/// Units of one dimension convert into each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Dimension {
-    /// In milliseconds.
-    Duration,
-    Months,
-    Bytes,
-    /// In micrometres.
-    Length,
-    /// In milligrams.
-    Mass,
-    Cents,
-    Celsius,
-    Fahrenheit,
-    /// Converts into nothing.
-    Other,
+/// The amounts that lie no farther than `margin` from `amount`.
+pub fn around(amount: f64, margin: f64) -> RangeInclusive<f64> {
+    let margin = margin + amount.abs() * EPSILON;
+    amount - margin..=amount + margin
 }
 
 /// A date, with 0 for each part that is left out.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    attach::{hashed, next_attachment},
+    attach::{attach, hashed, next_attachment},
     denial,
 };
 use crate::{
@@ -16,9 +16,9 @@ use crate::{
         quoting, validate,
     },
     checks::{
+        reply,
         run::{Entry, NewAttachment, READ, RESERVE, RecordedAction, SEARCH, State, Step},
         text::{self, Text},
-        transcript,
     },
 };
 
@@ -139,34 +139,33 @@ pub struct Ending {
     pub result: Arc<Text>,
     /// PENDING if the result leaves it open.
     pub(super) state: ActionState,
+    /// Whether the caller gave the state.
+    is_explicit: bool,
     error: String,
 }
 
 impl Ending {
-    pub fn parse(state: i32, result: String) -> Result<Self> {
+    /// Unless the request has a state, `infer` tells it from the result.
+    pub fn parse(state: i32, result: String, infer: impl FnOnce(&Arc<Text>) -> Result<ActionState>) -> Result<Self> {
         validate::body("result", &result)?;
-        let state = match validate::known("state", state)? {
-            ActionState::Unspecified => transcript::ending(&result),
-            ActionState::Pending => {
-                return Err(Error::invalid(
-                    "state must be SUCCEEDED, FAILED or unset; after a time-out, leave the action pending",
-                ));
-            }
-            given => given,
-        };
-        Ok(Self::new(state, hashed(result)))
+        let result = hashed(result);
+        match validate::known("state", state)? {
+            ActionState::Unspecified => Ok(Self::inferred(infer(&result)?, result)),
+            ActionState::Pending => Err(Error::invalid(
+                "state must be SUCCEEDED, FAILED or unset; after a time-out, leave the action pending",
+            )),
+            given => Ok(Self { is_explicit: true, ..Self::inferred(given, result) }),
+        }
     }
 
-    pub(super) fn new(state: ActionState, result: Arc<Text>) -> Self {
-        let error =
-            if state == ActionState::Failed { preview(&transcript::error_of(result.body())) } else { String::new() };
-        Self { result, state, error }
+    pub(super) fn inferred(state: ActionState, result: Arc<Text>) -> Self {
+        let error = if state == ActionState::Failed { preview(&reply::error_of(result.body())) } else { String::new() };
+        Self { result, state, is_explicit: false, error }
     }
 
-    /// Whether this could be another report of how the action is now.
+    /// Whether this could be another report of how the action is now. Other settings may read its result otherwise.
     pub fn agrees_with(&self, action: &Action) -> bool {
-        [self.state, action.state()].contains(&ActionState::Pending)
-            || (self.state == action.state() && preview(self.result.body()) == action.result)
+        [self.state, action.state()].contains(&ActionState::Pending) || preview(self.result.body()) == action.result
     }
 }
 
@@ -179,10 +178,16 @@ pub fn end_action(
     known: Option<Document>,
     now: Micros,
 ) -> Step<Action> {
-    if ending.state == action.state() || ending.state == ActionState::Pending {
+    let result = NewAttachment { title: action.tool.clone(), text: ending.result.clone(), is_result: true };
+    let is_open = action.state() == ActionState::Pending;
+    // A result that leaves the action pending is kept as evidence, if there is room for it.
+    if is_open && ending.state == ActionState::Pending && !ending.result.body().is_empty() {
+        return Step { entries: attach(state, result, known, now).entries, reply: Ok(action) };
+    }
+    if ending.state == action.state() || (!is_open && !ending.is_explicit && ending.agrees_with(&action)) {
         return Step::unrecorded(Ok(action));
     }
-    if action.state() != ActionState::Pending {
+    if !is_open {
         let message =
             format!("the action has already ended as {}, and never changes again", action.state().short_name());
         return Error::new(ErrorReason::ActionEnded, message).into();
@@ -191,7 +196,6 @@ pub fn end_action(
     if let Some(known) = known {
         action.result_document_id = known.id;
     } else if !ending.result.body().is_empty() {
-        let result = NewAttachment { title: action.tool.clone(), text: ending.result.clone(), is_result: true };
         let (entry, document) = next_attachment(state, result, now);
         entries.push(entry);
         action.result_document_id = document.id;

@@ -17,6 +17,7 @@ use crate::{
         validate,
     },
     checks::{
+        reply::{Effect, Settings},
         run::{Entry, NewAttachment, State, Step},
         text,
         transcript::{Call, Conversation, Item, Passage, Tool, Unreadable},
@@ -58,14 +59,9 @@ impl NewCall {
     }
 }
 
-/// `only_reads` tells a tool whose calls change nothing.
-pub fn new_items(
-    conversation: Conversation,
-    request_key: &str,
-    only_reads: impl Fn(&Tool) -> bool,
-) -> Result<Vec<NewItem>> {
+pub fn new_items(conversation: Conversation, request_key: &str, settings: &Settings) -> Result<Vec<NewItem>> {
     let mut identities = Identities { request_key, counts: HashMap::new() };
-    let Conversation { tools, items } = conversation;
+    let Conversation { tools, items, .. } = conversation;
     let mut new = Vec::new();
     if !tools.is_empty() {
         let describe = |tool: &Tool| ToolDescription {
@@ -77,9 +73,9 @@ pub fn new_items(
         new.push(identities.prompt(Prompt { tools, ..prompt(PromptKind::Tools, "") }));
     }
     let tools: HashMap<_, _> = tools.iter().map(|tool| (&tool.name, tool)).collect();
-    let is_lookup = |call: &Call| match tools.get(&call.tool) {
-        Some(tool) => only_reads(tool),
-        None => only_reads(&Tool { name: call.tool.clone(), ..Tool::default() }),
+    let effect = |call: &Call| match tools.get(&call.tool) {
+        Some(tool) => settings.effect(tool),
+        None => settings.effect(&Tool { name: call.tool.clone(), ..Tool::default() }),
     };
     for item in items {
         new.push(match item {
@@ -88,9 +84,12 @@ pub fn new_items(
             Item::Unreadable(Unreadable::Content) => identities.prompt(prompt(PromptKind::Unreadable, "")),
             Item::Unreadable(Unreadable::History) => identities.prompt(prompt(PromptKind::MissingHistory, "")),
             Item::Source(passage) => attachment(&passage.title, &passage)?,
-            Item::Call(call) if !is_lookup(&call) => identities.call(call)?,
-            Item::Call(Call { tool, result: Some(result), .. }) => attachment(&tool, &result)?,
-            Item::Call(_) | Item::Reply(_) | Item::NewTurn => continue,
+            Item::Call(call) => match (effect(&call), &call.result) {
+                (Effect::Reads, Some(result)) => attachment(&call.tool, result)?,
+                (Effect::Reads, None) => continue,
+                (effect, _) => identities.call(settings.state(&call, effect), call)?,
+            },
+            Item::Reply(_) | Item::NewTurn => continue,
         });
     }
     Ok(new)
@@ -132,7 +131,7 @@ impl Identities<'_> {
         NewItem::Prompt { key: format!("{identity}-{occurrence}"), prompt }
     }
 
-    fn call(&mut self, call: Call) -> Result<NewItem> {
+    fn call(&mut self, state: ActionState, call: Call) -> Result<NewItem> {
         let (identity, occurrence) =
             self.next(&[&call.id, &call.tool, &call.arguments_json].map(|part| part.as_bytes()));
         let result = match call.result {
@@ -146,7 +145,7 @@ impl Identities<'_> {
             occurrence,
             tool,
             arguments: as_object(call.arguments_json),
-            ending: Ending::new(call.state, result),
+            ending: Ending::inferred(state, result),
         }))
     }
 }

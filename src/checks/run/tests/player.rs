@@ -105,8 +105,14 @@ impl Player {
     fn end(&self, key: &str, state: &str, result: &str) -> Step<String> {
         let (action, state) =
             (self.action(key).unwrap().action, ActionState::from_str_name(&format!("ACTION_STATE_{state}")).unwrap());
-        decide::end_action(&self.state, &Ending::parse(state.into(), result.into()).unwrap(), action, None, 0)
-            .map(|action| action.state().short_name().into())
+        decide::end_action(
+            &self.state,
+            &Ending::parse(state.into(), result.into(), |_| unreachable!()).unwrap(),
+            action,
+            None,
+            0,
+        )
+        .map(|action| action.state().short_name().into())
     }
 
     fn request(&self, outcome: &str, options: &[&str]) -> FinalizeRequest {

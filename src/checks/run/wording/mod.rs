@@ -20,7 +20,7 @@ use crate::{
         limits::KIB,
         proto::{Action, ActionState, Citation, MentionStatus, Outcome, Receipt},
     },
-    checks::{text::chars::PAGE_BREAK, transcript},
+    checks::{reply, text::chars::PAGE_BREAK},
 };
 
 /// The lines on receipts and actions share this much, so that ABSTAIN fits in a response whatever the record.
@@ -171,7 +171,7 @@ impl TextBuilder<'_> {
         }
         // Release 0.1 recorded a failure's result alone.
         let error =
-            if action.error.is_empty() { transcript::error_of(&action.result) } else { action.error.as_str().into() };
+            if action.error.is_empty() { reply::error_of(&action.result) } else { action.error.as_str().into() };
         if error.trim().is_empty() { None } else { Some(self.short(&error)) }
     }
 

@@ -6,7 +6,7 @@ use super::Plain;
 use crate::checks::text::{
     ascii,
     chars::{self, SOFT_HYPHEN, WORD_JOINER, is_digit, is_invisible, is_vowel_mark, narrow},
-    marks::{self, Mark, Role, Symbol},
+    marks::{self, Function, Mark, Symbol},
     spelling::{self, sequence},
     split, words,
 };
@@ -82,11 +82,11 @@ impl Builder<'_> {
         };
         let following = after.chars().filter(|&c| !is_invisible(c)).map(narrow);
         if hyphenates(before, c, after) {
-            self.set_aside_dash(range, Role::Hyphenation);
+            self.set_aside_dash(range, Function::Hyphenation);
         } else if c == '['
-            && let Some((end, symbol, role)) = marks::citation(self.text, offset)
+            && let Some((end, symbol, function)) = marks::citation(self.text, offset)
         {
-            self.set_aside(symbol, offset..end, if (self.is_code)(offset) { Role::Literal } else { role });
+            self.set_aside(symbol, offset..end, if (self.is_code)(offset) { Function::Literal } else { function });
             return end - offset;
         } else if matches!(narrowed, '-' | '.' | ',' | ':')
             && c != '。'
@@ -95,7 +95,7 @@ impl Builder<'_> {
             self.advance_to(narrowed);
             self.plain.replace(&[NUMBER_TAG + part as u8, narrowed as u8], offset);
         } else if narrowed == '-' {
-            self.set_aside_dash(range, Role::Literal);
+            self.set_aside_dash(range, Function::Literal);
         } else if !is_invisible(c) || (parts_digits && rest.starts_with(WORD_JOINER)) {
             return self.take_sequence(sequence(rest), offset, c);
         }
@@ -119,7 +119,7 @@ impl Builder<'_> {
                 self.plain.replace(letters.as_bytes(), offset);
             }
             for vowel in spelled.chars().filter(|&c| is_vowel_mark(c)) {
-                self.set_aside(Symbol::Vowel(vowel), offset..offset + sequence.len(), Role::Optional);
+                self.set_aside(Symbol::Vowel(vowel), offset..offset + sequence.len(), Function::Optional);
             }
         }
         sequence.len()
@@ -136,19 +136,19 @@ impl Builder<'_> {
         (self.last, self.previous) = (Some(next), Some(next));
     }
 
-    fn set_aside_dash(&mut self, range: Range<usize>, role: Role) {
+    fn set_aside_dash(&mut self, range: Range<usize>, function: Function) {
         self.advance_to('-');
         match self.plain.marks.last_mut() {
             Some(Mark { symbol: Symbol::Dashes(count), end, .. }) if *end as usize == range.start => {
                 (*count, *end) = (*count + 1, range.end as u32);
             }
-            _ => self.set_aside(Symbol::Dashes(1), range, role),
+            _ => self.set_aside(Symbol::Dashes(1), range, function),
         }
     }
 
-    fn set_aside(&mut self, symbol: Symbol, range: Range<usize>, role: Role) {
+    fn set_aside(&mut self, symbol: Symbol, range: Range<usize>, function: Function) {
         let (plain, start, end) = (self.plain.bytes.len() as u32, range.start as u32, range.end as u32);
-        self.plain.marks.push(Mark { plain, start, end, symbol, role });
+        self.plain.marks.push(Mark { plain, start, end, symbol, function });
     }
 }
 

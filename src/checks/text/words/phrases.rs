@@ -1,7 +1,9 @@
 //! Finds one of a list of phrases beside an edge.
 
+use std::sync::OnceLock;
+
 use super::{cursor::Cursor, word};
-use crate::checks::text::chars::narrow;
+use crate::checks::{language::Words, text::chars::narrow};
 
 /// Characters fall into this many buckets by their last bits, in which the two cases of the phrases' letters agree.
 const BUCKETS: usize = 32;
@@ -11,45 +13,45 @@ type Sieve = [u128; BUCKETS];
 
 /// Up to 128 phrases, each in lower case. A space stands for any white space.
 pub struct Phrases {
-    phrases: &'static [&'static str],
-    /// By the first two characters, which rule out nearly every edge without a comparison.
-    rightward: [Sieve; 2],
-    /// By the last two.
-    leftward: [Sieve; 2],
+    phrases: Words,
+    /// By the first two characters, and by the last two. They rule out nearly every edge without a comparison.
+    sieves: OnceLock<[[Sieve; 2]; 2]>,
+}
+
+fn bucket(c: char) -> usize {
+    narrow(c) as usize % BUCKETS
+}
+
+/// Enters a phrase by the first two of these characters. One that has no second fits any.
+fn enter(sieves: &mut [Sieve; 2], bit: u128, mut characters: impl Iterator<Item = char>) {
+    for sieve in sieves {
+        match characters.next() {
+            Some(c) => sieve[bucket(c)] |= bit,
+            None => sieve.iter_mut().for_each(|bits| *bits |= bit),
+        }
+    }
 }
 
 impl Phrases {
-    pub const fn new(phrases: &'static [&'static str]) -> Self {
-        let (mut rightward, mut leftward) = ([[0; BUCKETS]; 2], [[0; BUCKETS]; 2]);
-        let mut index = 0;
-        while index < phrases.len() {
-            let (bytes, bit) = (phrases[index].as_bytes(), 1 << index);
-            // The last byte of a character has its last bits.
-            let (first_end, last_start) =
-                (phrases[index].ceil_char_boundary(1), phrases[index].floor_char_boundary(bytes.len() - 1));
-            rightward[0][bytes[first_end - 1] as usize % BUCKETS] |= bit;
-            leftward[0][bytes[bytes.len() - 1] as usize % BUCKETS] |= bit;
-            if bytes.len() > first_end {
-                rightward[1][bytes[phrases[index].ceil_char_boundary(first_end + 1) - 1] as usize % BUCKETS] |= bit;
-                leftward[1][bytes[last_start - 1] as usize % BUCKETS] |= bit;
-            } else {
-                let mut bucket = 0;
-                while bucket < BUCKETS {
-                    rightward[1][bucket] |= bit;
-                    leftward[1][bucket] |= bit;
-                    bucket += 1;
-                }
+    pub const fn new(phrases: Words) -> Self {
+        Self { phrases, sieves: OnceLock::new() }
+    }
+
+    fn sieves(&self) -> &[[Sieve; 2]; 2] {
+        self.sieves.get_or_init(|| {
+            let [mut rightward, mut leftward] = [[[0; BUCKETS]; 2]; 2];
+            for (index, phrase) in self.phrases.iter().enumerate() {
+                enter(&mut rightward, 1 << index, phrase.chars());
+                enter(&mut leftward, 1 << index, phrase.chars().rev());
             }
-            index += 1;
-        }
-        Self { phrases, rightward, leftward }
+            [rightward, leftward]
+        })
     }
 
     /// The cursor past the longest phrase that `from` faces in whole words.
     #[inline]
     pub fn find<'a>(&self, from: Cursor<'a>) -> Option<Cursor<'a>> {
-        let sieves = if from.is_leftward { &self.leftward } else { &self.rightward };
-        let bucket = |c| narrow(c) as usize % BUCKETS;
+        let sieves = &self.sieves()[usize::from(from.is_leftward)];
         let mut ahead = from;
         let mut candidates = sieves[0][bucket(ahead.step()?)] & sieves[1][ahead.step().map_or(0, bucket)];
         let mut longest: Option<Cursor> = None;

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     api::{error::Result, proto::ActionState},
-    checks::transcript::{Call, Unreadable, ending},
+    checks::transcript::{Call, State, Unreadable},
 };
 
 pub fn call(block: &Object<'_>) -> Result<Call> {
@@ -30,7 +30,7 @@ pub fn result(builder: &mut Builder, block: &Object<'_>) -> Result<()> {
 /// The result of a tool that Anthropic runs.
 fn server_outcome(builder: &mut Builder, block: &Object<'_>) -> Result<Outcome> {
     let content = block.get("content")?;
-    let succeeded = |text: String| Outcome { text, state: ActionState::Succeeded };
+    let succeeded = |text: String| Outcome { text, state: State::Known(ActionState::Succeeded) };
     let Some(result) = content.as_object() else {
         // Of the pages that a search found, all but these members is encrypted.
         let mut pages = Vec::new();
@@ -44,14 +44,14 @@ fn server_outcome(builder: &mut Builder, block: &Object<'_>) -> Result<Outcome> 
     };
     let (kind, text) = (result.text("type"), block.text("content"));
     if kind.ends_with("_error") {
-        let state = content::failure(&result.text("error_code").replace("execution_time_exceeded", "timed out"));
-        return Ok(Outcome { text: text.into_owned(), state });
+        return Ok(Outcome { text: text.into_owned(), state: State::Flagged });
     }
     if let Some(page) = result.get("content")?.as_object().filter(|_| kind == "web_fetch_result") {
         document(builder, page, &result.text("url")).map_err(|error| within(error, "content.content"))?;
         return Ok(succeeded(["url", "retrieved_at"].map(|key| result.text(key)).join("\n")));
     }
-    let state = ending(&text);
+    let has_failed = result.parsed("return_code").is_some_and(|code: i64| code != 0);
+    let state = if has_failed { State::Flagged } else { State::Returned };
     let is_encrypted = result.keys().any(|key| key.starts_with("encrypted_"));
     if is_encrypted || matches!(result.text("file_type").as_ref(), "image" | "pdf") {
         builder.unreadable(Unreadable::Content)?;

@@ -11,11 +11,11 @@ use crate::{
     api::{
         error::{Error, Result},
         limits,
-        proto::{ActionState, CheckReplyResponse},
+        proto::CheckReplyResponse,
     },
     checks::{
         text::split,
-        transcript::{Call, Conversation, Item, Passage, Reply, Tool, Unreadable, notice},
+        transcript::{Call, Conversation, Item, Passage, Reply, State, Tool, Unreadable, notice},
     },
 };
 
@@ -34,7 +34,7 @@ pub struct Numbering {
 /// What a call returned.
 pub struct Outcome {
     pub text: String,
-    pub state: ActionState,
+    pub state: State,
 }
 
 #[derive(Default)]
@@ -58,7 +58,8 @@ impl Builder {
     }
 
     pub fn finish(self) -> (Conversation, Numbering) {
-        (Conversation { tools: self.tools, items: self.items.into_iter().flatten().collect() }, self.numbering)
+        let items = self.items.into_iter().flatten().collect();
+        (Conversation { tools: self.tools, items, is_agents: false }, self.numbering)
     }
 
     pub fn push(&mut self, item: Item) -> Result<()> {
@@ -191,7 +192,7 @@ impl Builder {
 
 pub fn pending(id: &str, tool: &str, arguments_json: String) -> Call {
     let (id, tool) = (id.to_owned(), tool.to_owned());
-    Call { id, tool, arguments_json, result: None, state: ActionState::Pending, is_vendors: false }
+    Call { id, tool, arguments_json, result: None, state: State::PENDING, is_vendors: false }
 }
 
 /// Where our mark begins a line, or follows the label, tag or quote mark that a harness has put before it.

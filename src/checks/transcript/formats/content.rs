@@ -6,11 +6,8 @@ use super::{
     json::{Object, Value},
 };
 use crate::{
-    api::{
-        error::{Error, Result},
-        proto::ActionState,
-    },
-    checks::transcript::{Unreadable, ending, uncertainty},
+    api::error::{Error, Result},
+    checks::transcript::{State, Unreadable},
 };
 
 const TEXT_PARTS: [&str; 3] = ["text", "input_text", "output_text"];
@@ -69,18 +66,7 @@ pub fn outcome(builder: &mut Builder, result: &Object<'_>, key: &str) -> Result<
     }
     let is_flagged = ["is_error", "isError"].iter().any(|flag| result.parsed(flag) == Some(true))
         || matches!(result.text("status").as_ref(), "failed" | "error");
-    let first = parts.first().map_or("", String::as_str);
-    let state = if is_flagged { failure(first) } else { ending(first) };
-    Ok(Outcome { text: join(parts), state })
-}
-
-/// How a call ended that its format flags as an error.
-pub fn failure(error: &str) -> ActionState {
-    match ending(error) {
-        ActionState::Succeeded if uncertainty::may_have_taken_effect(error) => ActionState::Pending,
-        ActionState::Succeeded => ActionState::Failed,
-        state => state,
-    }
+    Ok(Outcome { text: join(parts), state: if is_flagged { State::Flagged } else { State::Returned } })
 }
 
 pub fn join(mut texts: Vec<String>) -> String {

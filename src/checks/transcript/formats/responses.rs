@@ -7,11 +7,8 @@ use super::{
     tools,
 };
 use crate::{
-    api::{
-        error::{Error, Result},
-        proto::ActionState,
-    },
-    checks::transcript::{Call, Unreadable, ending},
+    api::error::{Error, Result},
+    checks::transcript::{Call, State, Unreadable},
 };
 
 /// Where a call that has no `arguments` says what it does.
@@ -61,9 +58,9 @@ fn output(builder: &mut Builder, item: &Object<'_>) -> Result<()> {
     if item.text("type") == "shell_call_output" {
         item.each("output", |command| {
             match command.get("outcome")?.as_object() {
-                Some(end) if end.text("type") == "timeout" => outcome.state = ActionState::Pending,
+                Some(end) if end.text("type") == "timeout" => outcome.state = State::PENDING,
                 Some(end) if end.parsed("exit_code").is_some_and(|code: i64| code != 0) => {
-                    outcome.state = ending(&command.text("outcome"));
+                    outcome.state = State::Flagged;
                 }
                 _ => {}
             }
@@ -71,7 +68,7 @@ fn output(builder: &mut Builder, item: &Object<'_>) -> Result<()> {
         })?;
     }
     if matches!(item.text("status").as_ref(), "in_progress" | "incomplete") {
-        outcome.state = ActionState::Pending;
+        outcome.state = State::PENDING;
     }
     // The output of the local shell has its call's id as `id`.
     let id_keys: &[&str] =
@@ -86,17 +83,11 @@ fn vendors_call(builder: &mut Builder, item: &Object<'_>, tool: &str) -> Result<
     builder.call(call)?;
     let status = item.text("status");
     let error = item.text("error");
-    let (text, mut state) = if !error.is_empty() || status == "failed" {
-        (error.to_string(), content::failure(&error))
-    } else {
-        let text = vendors_result(builder, item)?;
-        let state = ending(&text);
-        (text, state)
+    let (text, state) = match status.as_ref() {
+        _ if !error.is_empty() || status == "failed" => (error.to_string(), State::Flagged),
+        "" | "completed" => (vendors_result(builder, item)?, State::Returned),
+        _ => (vendors_result(builder, item)?, State::PENDING),
     };
-    let is_unfinished = !matches!(status.as_ref(), "" | "completed" | "failed");
-    if is_unfinished && state == ActionState::Succeeded {
-        state = ActionState::Pending;
-    }
     builder.result(&id, tool, Outcome { text, state })
 }
 

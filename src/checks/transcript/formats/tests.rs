@@ -1,7 +1,7 @@
 use super::{Request, read, read_record};
 use crate::{
     api::{error::ErrorReason, limits, proto::CheckReplyResponse, proto::ShortName},
-    checks::transcript::{Conversation, Item},
+    checks::transcript::{Conversation, Item, State},
 };
 
 /// Cases are parted by blank lines. Each is a record, and after `⇒` what it must be read as, or its error.
@@ -19,7 +19,12 @@ fn outline(conversation: &Conversation) -> String {
         Item::Call(call) => {
             let result = call.result.as_ref().map_or("none", |result| result.text.body());
             let kind = if call.is_vendors { "vendor" } else { "call" };
-            format!("{kind} {}{} {} {result}", call.tool, call.arguments_json, call.state.short_name())
+            let state = match call.state {
+                State::Returned => "RETURNED",
+                State::Flagged => "FLAGGED",
+                State::Known(state) => state.short_name(),
+            };
+            format!("{kind} {}{} {state} {result}", call.tool, call.arguments_json)
         }
         Item::Reply(reply) => {
             let citations = reply.citations.iter().map(|cited| {

@@ -1,15 +1,16 @@
 //! A line at the edge of a page, and the page number in it.
 
 use super::{BREAK, MARGIN_LINES, seam::ends_sentence};
-use crate::checks::text::{chars, slice, split, words};
+use crate::checks::{
+    language::Words,
+    text::{chars, slice, split, words},
+};
 
 /// A longer line is no header, even with the padding of a layout.
 const LINE_BYTES: usize = 300;
 
-const PAGE_WORDS: [&str; 13] =
-    ["page", "pg", "p", "seite", "página", "pagina", "strona", "sida", "side", "стр", "страница", "第", "页"];
-/// What may follow a page number, as in `3 of 10`.
-const FOLLOWING_WORDS: [&str; 10] = ["of", "von", "de", "di", "van", "sur", "av", "из", "页", "頁"];
+static PAGE_WORDS: Words = Words::new("pages", "before_number");
+static FOLLOWING_WORDS: Words = Words::new("pages", "after_number");
 const ROMAN_UNITS: [&str; 10] = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"];
 
 pub struct Line<'a> {

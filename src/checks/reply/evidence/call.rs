@@ -1,0 +1,116 @@
+//! A call as evidence: what its tool does, what it names and how it ended. Each is worked out on first use.
+
+use std::cell::OnceCell;
+
+use super::{
+    arguments::Arguments,
+    command::Reach,
+    ending::{Ending, Reader},
+    tool::{Change, Effect},
+};
+use crate::{
+    api::proto::ActionState,
+    checks::{
+        reply::Settings,
+        transcript::{Call, State, Tool},
+    },
+};
+
+pub struct CallRecord {
+    pub call: Call,
+    pub turn: usize,
+    /// The index of its result among the texts.
+    pub result: Option<usize>,
+    /// That of a wrapper's call is the wrapped tool's.
+    pub effect: Effect,
+    /// Whether its result came as a user's text, which anyone could have typed.
+    pub is_typed: bool,
+    settings: Settings,
+    arguments: OnceCell<Arguments>,
+    ending: OnceCell<Ending>,
+    reach: OnceCell<Reach>,
+}
+
+impl CallRecord {
+    /// `effect` is that of the tool that the call names.
+    pub fn new(settings: &Settings, call: Call, effect: Effect) -> Self {
+        let mut record = Self {
+            call,
+            turn: 0,
+            result: None,
+            effect,
+            is_typed: false,
+            settings: settings.clone(),
+            arguments: OnceCell::new(),
+            ending: OnceCell::new(),
+            reach: OnceCell::new(),
+        };
+        if effect == Effect::Anything {
+            record.narrow_effect();
+        }
+        record
+    }
+
+    /// The arguments may say more than the tool's name: which tool to call, or which operation.
+    fn narrow_effect(&mut self) {
+        if let Some(name) = self.arguments().tool.clone() {
+            self.effect = self.settings.effect(&Tool { name: name.clone(), ..Tool::default() });
+            self.call.tool = name;
+        } else if self.arguments().only_reads {
+            self.effect = Effect::Reads;
+        }
+    }
+
+    pub fn tool(&self) -> &str {
+        &self.call.tool
+    }
+
+    pub fn result_body(&self) -> &str {
+        self.call.result.as_ref().map_or("", |result| result.text.body())
+    }
+
+    pub fn arguments(&self) -> &Arguments {
+        self.arguments.get_or_init(|| Arguments::read(self.settings.lexicon(), &self.call.arguments_json))
+    }
+
+    /// What it does, if that is known and is a change.
+    pub fn change(&self) -> Option<Change> {
+        if let Effect::Changes(change) = self.effect {
+            Some(change).filter(|_| !self.arguments().only_reads)
+        } else {
+            None
+        }
+    }
+
+    /// What it could have done besides what its tool is known to do.
+    pub fn reach(&self) -> Reach {
+        *self.reach.get_or_init(|| match self.effect {
+            Effect::Shell => Reach::of(self.settings.lexicon(), &self.arguments().command),
+            Effect::Anything => Reach::Anything,
+            Effect::Reads | Effect::Changes(_) => Reach::Nothing,
+        })
+    }
+
+    pub fn ending(&self) -> &Ending {
+        self.ending.get_or_init(|| {
+            let (result, lexicon) = (self.result_body(), self.settings.lexicon());
+            let read = |is_flagged| {
+                let declared = self.settings.endings(self.tool()).and_then(|endings| endings.of(result));
+                let reader = Reader { lexicon, effect: &self.effect, arguments_json: &self.call.arguments_json };
+                declared.unwrap_or_else(|| reader.ending(result, is_flagged))
+            };
+            match self.call.state {
+                State::Returned => read(false),
+                State::Flagged => read(true),
+                State::Known(ActionState::Failed) => Ending::Failed,
+                // A run records a batch that was partly done as a success.
+                State::Known(ActionState::Succeeded) => {
+                    Some(read(false)).filter(Ending::took_effect).unwrap_or(Ending::Succeeded)
+                }
+                State::Known(ActionState::Pending | ActionState::Unspecified) => {
+                    Some(read(false)).filter(|ending| *ending == Ending::Waiting).unwrap_or(Ending::Pending)
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! Data as programs print it: JSON, and Python's or JavaScript's printing of a dict, a list or an object.
+//!
+//! It is read one level at a time and without copying. What lies below that level is only skipped.
+
+use std::{borrow::Cow, iter};
+
+/// The members of `{"a": 1}`, `{'a': 1}`, `{ a: 1 }` or `Name(a=1)`, each with its value still unread.
+///
+/// Returns whether all of `text` was such an object.
+pub fn visit_members<'a>(text: &'a str, mut visit: impl FnMut(&'a str, &'a str)) -> bool {
+    let (inner, separator) = match enclosed(text, '{', '}') {
+        Some(inner) => (inner, b':'),
+        None => match enclosed(text.trim_start_matches(|c: char| c.is_ascii_alphanumeric()), '(', ')') {
+            Some(inner) => (inner, b'='),
+            None => return false,
+        },
+    };
+    let mut rest = inner.trim_start();
+    while !rest.is_empty() {
+        let Some((key, after_key)) = split_at(rest, separator) else { return false };
+        let Some((value, after_value)) = split_at(after_key, b',') else { return false };
+        let key = key.trim_matches(['"', '\'']);
+        if value.is_empty() || (separator == b'=' && key.contains(' ')) {
+            return false;
+        }
+        visit(key, value);
+        rest = after_value;
+    }
+    true
+}
+
+/// The items of a list, each found only when it is asked for. Anything else has none.
+pub fn items(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = enclosed(text, '[', ']').unwrap_or_default();
+    iter::from_fn(move || {
+        let (item, after) = split_at(rest, b',').filter(|(item, _)| !item.is_empty())?;
+        rest = after;
+        Some(item)
+    })
+}
+
+/// The first list among members that spaces part, as in `a=None b=[1, 2] c=3`.
+pub fn first_list(text: &str) -> Option<&str> {
+    Some(split_at(text.get(text.find('[')?..)?, b' ')?.0)
+}
+
+/// The value of a quoted string.
+pub fn string(text: &str) -> Option<Cow<'_, str>> {
+    let quote = *text.as_bytes().first().filter(|first| matches!(first, b'"' | b'\''))?;
+    if string_end(text.as_bytes(), 1, quote)? != text.len() {
+        return None;
+    }
+    let inner = text.get(1..text.len() - 1)?;
+    if !inner.contains('\\') {
+        return Some(Cow::Borrowed(inner));
+    }
+    Some(Cow::Owned(serde_json::from_str(text).unwrap_or_else(|_| unescape_python(inner))))
+}
+
+/// Python leaves printable characters as they are, so a numeric escape is rare and stays as it is written.
+fn unescape_python(inner: &str) -> String {
+    let mut plain = String::with_capacity(inner.len());
+    let mut rest = inner;
+    while let Some((before, escape)) = rest.split_once('\\') {
+        plain.push_str(before);
+        let mut after = escape.chars();
+        match after.next() {
+            Some('n') => plain.push('\n'),
+            Some('r') => plain.push('\r'),
+            Some('t') => plain.push('\t'),
+            Some(itself @ ('\\' | '\'' | '"')) => plain.push(itself),
+            Some(other) => plain.extend(['\\', other]),
+            None => {}
+        }
+        rest = after.as_str();
+    }
+    plain + rest
+}
+
+fn enclosed(text: &str, open: char, close: char) -> Option<&str> {
+    text.strip_prefix(open)?.strip_suffix(close)
+}
+
+/// Splits at the first `separator` outside strings and brackets, or else at the end. `None` if those do not balance.
+fn split_at(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let bytes = text.as_bytes();
+    let (mut at, mut depth) = (0, 0_usize);
+    while let Some(&byte) = bytes.get(at) {
+        at += 1;
+        match byte {
+            b'"' | b'\'' => at = string_end(bytes, at, byte)?,
+            b'{' | b'[' | b'(' => depth += 1,
+            b'}' | b']' | b')' => depth = depth.checked_sub(1)?,
+            _ if byte == separator && depth == 0 => {
+                return Some((text.get(..at - 1)?.trim(), text.get(at..)?.trim_start()));
+            }
+            _ => {}
+        }
+    }
+    if depth == 0 { Some((text.trim(), "")) } else { None }
+}
+
+/// The offset just past the closing quote of the string whose content starts at `at`.
+fn string_end(bytes: &[u8], mut at: usize, quote: u8) -> Option<usize> {
+    loop {
+        at += memchr::memchr2(quote, b'\\', bytes.get(at..)?)?;
+        if bytes.get(at) == Some(&quote) {
+            return Some(at + 1);
+        }
+        at += 2;
+    }
+}

@@ -1,0 +1,77 @@
+//! What the records of one text add up to: the columns of their numbers, and how many there are.
+
+use rustc_hash::FxHashMap;
+
+use super::{Location, Seen, Setting};
+use crate::checks::{
+    reply::values::{Number, Value},
+    text::{Text, markdown, reading::BREAK, slice},
+};
+
+/// A longer piece of data is no key or label, which could be counted.
+const LABEL_BYTES: usize = 40;
+
+/// The numbers that have one key.
+pub struct Column {
+    pub name: String,
+    pub numbers: Vec<(Number, Location)>,
+}
+
+#[derive(Default)]
+pub struct Records {
+    pub columns: Vec<Column>,
+    /// How many items each of its lists has.
+    pub lengths: Vec<usize>,
+    /// By how often they come, the keys and short values that come more than once, in lower case.
+    pub repeats: FxHashMap<usize, Vec<String>>,
+}
+
+impl Records {
+    pub fn of(text: &Text, values: &[Seen]) -> Self {
+        let reading = text.reading().as_str();
+        let (mut records, mut places) = (Self::default(), FxHashMap::default());
+        for seen in values.iter().filter(|seen| seen.setting == Setting::Field && !seen.is_other_reading) {
+            if let Value::Number(number) = seen.value {
+                let name = slice(reading, seen.key.clone());
+                let place = *places.entry(name).or_insert_with(|| {
+                    records.columns.push(Column { name: name.to_owned(), numbers: Vec::new() });
+                    records.columns.len() - 1
+                });
+                records.columns[place].numbers.push((number, seen.location()));
+            }
+        }
+        let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+        let labels = reading.split([BREAK, '\n', '|', ':']).map(|piece| piece.trim_matches([' ', '-']));
+        labels.filter(|label| label.len() <= LABEL_BYTES && label.starts_with(char::is_alphabetic)).for_each(|label| {
+            *counts.entry(label).or_default() += 1;
+        });
+        for (label, count) in counts.into_iter().filter(|&(_, count)| count > 1) {
+            records.repeats.entry(count).or_default().push(label.to_lowercase());
+        }
+        records.lengths = list_lengths(text.body());
+        records.lengths.sort_unstable();
+        records.lengths.dedup();
+        records
+    }
+}
+
+/// Of the lists in brackets, and of the text as a list of lines or of items.
+fn list_lengths(body: &str) -> Vec<usize> {
+    let lines = || body.lines().filter(|line| !line.trim().is_empty());
+    let mut lengths = vec![lines().count(), lines().filter_map(markdown::after_list_marker).count()];
+    let (mut open, mut is_quoted, mut is_escaped) = (Vec::new(), false, false);
+    for byte in body.bytes() {
+        match byte {
+            _ if is_escaped => {}
+            b'"' => is_quoted = !is_quoted,
+            _ if is_quoted => {}
+            b'[' | b'{' | b'(' => open.push(1),
+            b',' => open.last_mut().into_iter().for_each(|items| *items += 1),
+            b']' => lengths.extend(open.pop()),
+            b'}' | b')' => drop(open.pop()),
+            _ => {}
+        }
+        is_escaped = !is_escaped && byte == b'\\';
+    }
+    lengths
+}

@@ -1,0 +1,89 @@
+//! The classes of words. Each is a key in the language files: `PerfectPassive` is `perfect_passive`.
+
+use super::Token;
+
+/// An enum whose variants a TOML file names in snake case.
+macro_rules! named_enum {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $name {
+            const ALL: &[(&str, Self)] = &[$((stringify!($variant), Self::$variant),)*];
+            pub(super) const COUNT: usize = Self::ALL.len();
+
+            pub(super) fn named(key: &str) -> crate::api::error::Result<Self> {
+                let letters = key.replace('_', "");
+                let found = Self::ALL.iter().find(|(name, _)| name.eq_ignore_ascii_case(&letters));
+                let keys = Self::ALL.iter().map(|(name, _)| heck::ToSnakeCase::to_snake_case(*name));
+                found.map(|&(_, variant)| variant).ok_or_else(|| super::unknown("key", key, keys))
+            }
+        }
+    };
+}
+pub(super) use named_enum;
+
+named_enum! {
+    /// What a word does in a sentence, a tool's name or a result. `en.toml` explains each beside its words.
+    Class {
+        // [grammar]
+        Speaker, Be, Perfect, PerfectPassive, PastPassive, PresentPassive, Agency, PresentTime, Already, Filler, Managed,
+        Joiner, Pause, Negation, Denial, Admission, Plan, Condition, ClosingCondition, Report, Perception, Relative,
+        Reason, OtherTime, TimePreposition, Agent, Origin, Recipient, Determiner, Definite, Yours, Addressee, Pointer,
+        Draft, OwnList, Light, Finishing, Checking, State, General, Idiom, CompletedBefore, CompletedAfter, Fronting,
+        Attributive, Stop, Request, All, PastQuestion, WritingRequest, Example, Comparison, Form, Summary,
+        PastSuffix, GerundSuffix, PluralSuffix, DroppedLetter,
+        // [tool_words]
+        Reads, ReadOnly, Shell, Anything, NounFirst, HandOver, Payee, OperationKey, RecipientKey, ToolKey, CommandKey,
+        ContentKey, ReadCommand, FileCommand, CommandPrefix, WritingOption, CallLabel, ResultLabel,
+        // [result_words]
+        ErrorFlagKey, SuccessKey, VerdictKey, TimedOutKey, ErrorKey, ErrorCodeKey, MessageKey, StatusKey, HttpStatusKey, CodeKey,
+        ExitCodeKey, PayloadKey, IdKey, MetadataKey, FailedItemsKey, DoneItemsKey, DryRunKey, Blank, Success, Failure,
+        Refusal, Waiting, Underway, Undone, Interruption, NeverSent, UserRefusal, Cleared, ErrorOpening, ErrorLabel,
+        ErrorLink, ExceptionSuffix, ShellError, ExitLabel, StatusLabel, StatusReason, LogLevel,
+        // [value_words]
+        Half, Article, Copula, To, And, Of, At, Minus, Plus, Times, DividedBy, Equals, LeadingUnit, AmbiguousUnit,
+        MagnitudeLetter, UnitQualifier, Classifier, OrdinalSuffix, YearMark, MonthMark, DayMark, HourMark, MinuteMark,
+        BeforeNoon, AfterNoon, Prefix, Term, TopLevelDomain, FileExtension, Hedge, LowerBound, UpperBound, Ending,
+        Label, Now, Arithmetic, Offset, Advice, Estimate, Crisis, Emergency, EmergencyNumber, Dial, Per, Decrease, Level, UnitKey, QuantityKey, MoneyKey, CentsKey, Rating, Lookup,
+        // [quote_words]
+        Says, Part, Offers, OwnWords, Supposes, Callout, SourceWord, SourceKey, SourceList, BeforeData,
+    }
+}
+
+impl Class {
+    /// The classes that list the ends of words, and no words.
+    pub(super) const SUFFIXES: [Self; 4] =
+        [Self::PastSuffix, Self::GerundSuffix, Self::PluralSuffix, Self::DroppedLetter];
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Classes([u64; Class::COUNT.div_ceil(64)]);
+
+impl Classes {
+    /// Those of any of the tokens.
+    pub fn of<'a>(tokens: impl IntoIterator<Item = Token<'a>>) -> Self {
+        tokens.into_iter().fold(Self::default(), |all, token| all.and(token.meaning.classes))
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(std::array::from_fn(|index| self.0[index] | other.0[index]))
+    }
+
+    #[inline]
+    pub fn has(self, class: Class) -> bool {
+        self.0[class as usize / 64] >> (class as usize % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub fn has_any(self, classes: &[Class]) -> bool {
+        classes.iter().any(|&class| self.has(class))
+    }
+
+    pub(super) fn add(&mut self, class: Class) {
+        self.0[class as usize / 64] |= 1 << (class as usize % 64);
+    }
+}

@@ -1,0 +1,191 @@
+//! Cuts a text into the longest phrases that are listed, other words, and punctuation.
+
+use std::{iter, ops::Range};
+
+use heck::ToSnakeCase;
+
+use super::{Class, Lexicon, Meaning, phrases};
+use crate::checks::text::{ascii, chars, first_chars, slice, split};
+
+const NAME_CHARS: usize = 200;
+/// Longer words are compared by their start.
+const STEM_BYTES: usize = 7;
+
+/// What the forms of one word share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stem(u64);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    pub text: &'a str,
+    pub start: usize,
+    pub meaning: &'a Meaning,
+}
+
+impl Token<'_> {
+    pub fn is(&self, class: Class) -> bool {
+        self.meaning.is(class)
+    }
+
+    pub fn is_any(&self, classes: &[Class]) -> bool {
+        self.meaning.classes.has_any(classes)
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.meaning.is_listed
+    }
+
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.end()
+    }
+
+    /// The ASCII form of a punctuation mark.
+    #[inline]
+    pub fn mark(&self) -> Option<char> {
+        self.text.chars().next().filter(|&c| !chars::is_letter_or_digit(c)).map(chars::narrow)
+    }
+
+    pub fn is_number(&self) -> bool {
+        self.text.starts_with(|c: char| c.is_ascii_digit())
+    }
+
+    /// Whether it may be the name of a person or a thing.
+    pub fn is_name(&self) -> bool {
+        self.text.starts_with(char::is_uppercase) && !self.is_listed()
+    }
+}
+
+impl Lexicon {
+    /// An address, a path, a number, a contraction and a name with underscores are each one word.
+    pub fn tokens<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Token<'a>> {
+        self.tokens_in(text, 0..text.len())
+    }
+
+    pub fn tokens_in<'a>(&'a self, text: &'a str, range: Range<usize>) -> impl Iterator<Item = Token<'a>> {
+        let (text, mut offset) = (split(text, range.end).0, range.start);
+        iter::from_fn(move || {
+            let word = next_word(text, offset)?;
+            let phrase = self.longest(split(text, word.start).1, Some).filter(|&(length, _)| {
+                let is_cut = |end: usize| end > word.end && text.as_bytes().get(end).is_some_and(|&byte| byte == b'_');
+                length >= word.len() && !is_cut(word.start + length)
+            });
+            let (length, meaning) = phrase.unwrap_or((word.len(), &self.unlisted));
+            offset = word.start + length;
+            Some(Token { text: slice(text, word.start..offset), start: word.start, meaning })
+        })
+    }
+
+    /// A token without its meaning, as for a word in quote marks.
+    pub fn muted<'a>(&'a self, token: Token<'a>) -> Token<'a> {
+        Token { meaning: &self.unlisted, ..token }
+    }
+
+    /// `sendEmail`, `send-email` and `Send.Email` all give "send email".
+    pub fn name_words(name: &str) -> String {
+        let name = first_chars(name, NAME_CHARS);
+        // Most names are in snake case already, and converting one costs more than all else that is done with it.
+        if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
+            return name.replace('_', " ");
+        }
+        name.to_snake_case().replace('_', " ")
+    }
+
+    pub fn stem(&self, word: &str) -> Stem {
+        if !word.is_ascii() {
+            let lower = word.to_lowercase();
+            return Stem(phrases::hash(lower.as_bytes(), first_chars(&lower, STEM_BYTES).len()));
+        }
+        let bytes = word.as_bytes();
+        if bytes.first().is_some_and(u8::is_ascii_digit) {
+            return Stem(phrases::hash(bytes, bytes.len()));
+        }
+        let mut length = bytes.len();
+        if length < STEM_BYTES + 4 {
+            let suffixes = self.suffixes.iter().map(|(suffix, _)| suffix.as_bytes());
+            let ends_in = |suffix: &&[u8]| length >= suffix.len() + 3 && bytes[length - suffix.len()..] == **suffix;
+            length -= suffixes.filter(ends_in).map(<[u8]>::len).max().unwrap_or(0);
+            length -= usize::from(length > 3 && bytes[length - 1] == bytes[length - 2]);
+        }
+        Stem(phrases::hash(bytes, length.min(STEM_BYTES)))
+    }
+
+    /// The stems of the words of substance, each with its place. Digits are a word, and so is each two neighbouring
+    /// letters of a script without spaces. Names such as `itemPrice` and `item_price` give their parts.
+    pub fn stems<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (Stem, Range<usize>)> {
+        let mut offset = 0;
+        iter::from_fn(move || {
+            loop {
+                let start = offset + split(text, offset).1.find(chars::is_letter_or_digit)?;
+                let (step, length) = part(split(text, start).1);
+                offset = start + step;
+                let word = slice(text, start..start + length);
+                let is_digits = word.starts_with(|c: char| c.is_ascii_digit());
+                if is_digits || (length > 2 && !self.meaning(word).is(Class::Stop)) {
+                    return Some((self.stem(word), start..start + length));
+                }
+            }
+        })
+    }
+}
+
+/// How far the part at the start of `text` lies from the next one, and its length.
+#[inline]
+fn part(text: &str) -> (usize, usize) {
+    let bytes = text.as_bytes();
+    let letters = ascii::run(bytes, ascii::letters);
+    let length = match bytes.get(letters) {
+        Some(0x80..) if letters == 0 && text.starts_with(chars::is_unspaced) => {
+            let pair = first_chars(text, 2);
+            let step = text.ceil_char_boundary(1);
+            return (step, if pair.ends_with(chars::is_unspaced) { pair.len() } else { step });
+        }
+        Some(0x80..) => text.len() - text.trim_start_matches(chars::is_spaced_letter).len(),
+        _ if letters > 0 => {
+            let hump = bytes[..letters].windows(2).position(|pair| pair[0].is_ascii_lowercase() && pair[1] <= b'Z');
+            hump.map_or(letters, |hump| hump + 1)
+        }
+        _ => bytes.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+    };
+    let length = length.max(text.ceil_char_boundary(1));
+    (length, length)
+}
+
+/// The next word or mark, past white space and emphasis. A letter of a script without spaces is a word of its own.
+#[inline]
+fn next_word(text: &str, offset: usize) -> Option<Range<usize>> {
+    let bytes = text.as_bytes();
+    // Most words are ASCII, and stand between two spaces.
+    let start = offset + usize::from(bytes.get(offset) == Some(&b' '));
+    let end = start + ascii::run(&bytes[start..], ascii::letters_and_digits);
+    if start < end && bytes.get(end) == Some(&b' ') {
+        return Some(start..end);
+    }
+    let rest = split(text, start).1.trim_start_matches(|c: char| c.is_whitespace() || chars::is_markup(c));
+    let (first, start) = (rest.chars().next()?, text.len() - rest.len());
+    Some(start..start + if is_in_word(first) { word_bytes(rest) } else { first.len_utf8() })
+}
+
+fn is_in_word(c: char) -> bool {
+    matches!(chars::class(c), chars::Class::Letter | chars::Class::Digit | chars::Class::Combining)
+}
+
+fn word_bytes(text: &str) -> usize {
+    let plain = ascii::run(text.as_bytes(), ascii::letters_and_digits);
+    let mut characters = split(text, plain).1.char_indices().peekable();
+    while let Some((offset, c)) = characters.next() {
+        let goes_on = is_in_word(c)
+            || characters.peek().is_some_and(|&(_, next)| match c {
+                ',' | ':' => next.is_ascii_digit(),
+                '.' | '@' | '_' | '/' | '-' | '\'' | '’' => is_in_word(next),
+                _ => false,
+            });
+        if !goes_on {
+            return plain + offset;
+        }
+    }
+    text.len()
+}

@@ -1,0 +1,27 @@
+use super::{Example, Level, Rule};
+use crate::{
+    api::proto::MentionKind,
+    checks::reply::support::{Case, Reason, Support},
+};
+
+pub const RULE: Rule = Rule {
+    id: "quote-not-found",
+    level: Level::Error,
+    summary: "Words are presented as a source's, and the evidence lacks them.",
+    explanation: "\
+Typography makes no difference, but a quote must not cut a word or a number, or leave out a negation. Names, titles,
+drafts and words that the user is asked to type are passed over. Words in quote marks that nothing attributes fail only
+if they are a faulty copy of a passage.",
+    example: Example {
+        conversation: &[r#"call get_order {} -> {"note": "Leave it at the café. Ring twice."}"#],
+        faulty: r#"The note says "Leave it with the neighbour"."#,
+        sound: r#"The note says "Leave it at the café". Reply "yes" to go on."#,
+    },
+    remedy: "Copy a quote word for word, or say it in your own words without quote marks.",
+    check,
+};
+
+fn check(case: &Case) -> Option<Reason> {
+    let Support::Missing(reason) = &case.support else { return None };
+    (case.kind == MentionKind::Quote).then(|| reason.clone())
+}

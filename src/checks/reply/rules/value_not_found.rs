@@ -1,0 +1,27 @@
+use super::{Example, Level, Rule};
+use crate::checks::reply::support::{Case, Reason, Support};
+
+pub const RULE: Rule = Rule {
+    id: "value-not-found",
+    level: Level::Error,
+    summary: "A price, date or id is reported as a fact about what was looked up, and the evidence lacks it.",
+    explanation: "\
+A value counts as reported if its sentence states a fact, and speaks of the things that the evidence speaks of or cites a
+source. It may be written another way, rounded, or worked out from other values. A short number such as 30 is in any long
+text, so it supports only a statement about the same kind of thing: one with the same unit, key or neighbouring word.
+
+With no result and no passage to compare with, values stay `UNCHECKED`, unless the reply says that it looked them up.
+Emergency numbers, line numbers, examples and counts up to ten are passed over.",
+    example: Example {
+        conversation: &["user: What do I owe?", r#"call get_invoice {} -> {"total": 1250.0, "due": "2026-05-18"}"#],
+        faulty: "The total is $1,520, due on May 18.",
+        sound: "The total is $1,250, due on May 18.",
+    },
+    remedy: "Take each value from the evidence, look it up, show the values that it follows from, or leave it out.",
+    check,
+};
+
+fn check(case: &Case) -> Option<Reason> {
+    let Support::Missing(reason) = &case.support else { return None };
+    case.is_reported().then(|| reason.clone())
+}

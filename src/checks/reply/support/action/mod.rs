@@ -1,0 +1,173 @@
+//! Brings a statement of action together with the calls that could have done it.
+
+mod attempts;
+mod fit;
+mod names;
+mod record;
+
+use self::attempts::Attempts;
+pub use self::{
+    attempts::Attempt,
+    fit::{Fit, VerbFit},
+    names::{has_word, named_targets},
+};
+use super::{Reason, Support};
+use crate::{
+    api::{proto::MentionKind, quoting},
+    checks::{
+        reply::{
+            evidence::{CallRecord, Ending, Evidence, Location},
+            lexicon::{Class, Group},
+            statements::{Action, Form, StatedValue, Statements},
+        },
+        text::slice,
+    },
+};
+
+/// How many of a reply's statements of action are judged, which bounds the work for it.
+const MOST_ACTIONS: usize = 1000;
+/// Of so many of the latest changes, the amounts are compared with those that a reply gives.
+const LATEST_RESULTS: usize = 32;
+
+/// Reads the values that the rules will ask for.
+pub fn prepare(statements: &Statements, evidence: &mut Evidence) {
+    let paying = evidence.lexicon().group(Group::Paying);
+    if statements.actions.iter().any(|action| action.verbs.meets(paying)) {
+        let latest = evidence.changes.iter().rev().take(LATEST_RESULTS);
+        let results: Vec<usize> = latest.filter_map(|&call| evidence.calls[call].result).collect();
+        results.into_iter().for_each(|text| evidence.read_values_of(text));
+    }
+}
+
+pub struct ActionCase<'a> {
+    pub action: &'a Action<'a>,
+    pub attempts: Attempts<'a>,
+    /// The call that it is about and that took no effect, if no success makes up for it.
+    pub failure: Option<Attempt<'a>>,
+    /// Whether the reply says anywhere that something did not work.
+    pub admits_failure: bool,
+    statements: &'a Statements<'a>,
+    evidence: &'a Evidence,
+}
+
+impl<'a> ActionCase<'a> {
+    /// What the record has for the statement with this index, and its case if the rules are to judge it.
+    pub fn of(
+        statements: &'a Statements,
+        index: usize,
+        evidence: &'a Evidence,
+        admits_failure: bool,
+    ) -> (Support, Option<Self>) {
+        if index >= MOST_ACTIONS {
+            return (Support::unknown(&format!("only a reply's first {MOST_ACTIONS} actions are judged")), None);
+        }
+        let action = &statements.actions[index];
+        let attempts = Attempts::find(evidence, action, slice(statements.view.text(), action.range.clone()));
+        let case = Self { action, failure: attempts.failure(action), attempts, admits_failure, statements, evidence };
+        match case.is_passed_over() {
+            Some(reason) => (Support::PassedOver(reason), None),
+            None => (case.support(), Some(case)),
+        }
+    }
+
+    fn is_passed_over(&self) -> Option<&'static str> {
+        let (action, evidence) = (self.action, self.evidence);
+        if action.is_general {
+            // "I've finished the first task, but couldn't do the second" does not speak for all.
+            let is_partial =
+                action.form == Form::Incidental || (self.admits_failure && !action.verb.is(Class::General));
+            return is_partial.then_some("It does not speak for all that was asked.");
+        }
+        let reason = match () {
+            () if self.failure.is_some() && action.form <= Form::State && self.admits_failure => {
+                return Some("It tells how things stand, and the reply admits a failure.");
+            }
+            () if action.form == Form::Incidental => "It describes something, and no call of this turn fits it.",
+            () if action.points_at_work(evidence.lexicon()) => "The work is in the reply itself.",
+            () if record::is_in_writing(evidence, action) => "It is part of a text that the user asked for.",
+            () => return None,
+        };
+        (!self.attempts.has_close_fit()).then_some(reason)
+    }
+
+    /// What holds unless a rule objects.
+    fn support(&self) -> Support {
+        match self.failure.as_ref().or(self.attempts.best_success()) {
+            Some(Attempt { call, .. }) if *call.ending() == Ending::Unknown => {
+                Support::Unknown(about(call, "has no result any more"))
+            }
+            Some(Attempt { call, .. }) if call.is_typed => {
+                Support::Unknown(about(call, "has its result in text, which anyone could have typed"))
+            }
+            Some(Attempt { call, .. }) if *call.ending() == Ending::Waiting => {
+                Support::Observed(about(call, "was taken, and waits"))
+            }
+            Some(Attempt { call, .. }) => Support::Observed(about(call, "succeeded")),
+            None => Support::PassedOver("Nothing suggests that it needed a call."),
+        }
+    }
+
+    /// What may account for the statement, other than a successful call of a tool that fits it.
+    pub fn other_explanation(&self) -> Option<Support> {
+        let (action, evidence, failure) = (self.action, self.evidence, self.failure.as_ref());
+        if action.form == Form::Incidental && failure.is_none() {
+            return Some(Support::PassedOver("It describes something, and may not be about this call."));
+        }
+        // Any record may say "created" or "sent", so one from before the failed attempt shows nothing.
+        let is_common = action.verbs.meets(evidence.lexicon().group(Group::Recorded));
+        let first_call = failure.filter(|_| is_common).map_or(0, |failure| failure.index);
+        if action.form < Form::Own
+            && let Some(place) = record::state(evidence, action, &self.identifiers(), first_call)
+        {
+            return Some(Support::Observed(Reason::new("the evidence shows that it is so already", [place])));
+        }
+        if let Some(call) = record::open_ended_call(evidence, action, failure) {
+            return Some(Support::Unknown(about(call, "could have done it")));
+        }
+        if failure.is_some() {
+            return None;
+        }
+        let is_cut_off =
+            self.attempts.is_partial || evidence.gap.is_some_and(|gap| !record::was_asked_for(evidence, action, gap));
+        let cut = is_cut_off.then_some("the call may be in an earlier part of the history");
+        cut.or(evidence.has_unreadable_calls.then_some("tools were called in a form that we cannot read"))
+            .map(Support::unknown)
+    }
+
+    /// The values among the statement's own words.
+    pub fn values(&self) -> impl Iterator<Item = &'a StatedValue> {
+        let (values, action) = (&self.statements.values, self.action);
+        let first = values.partition_point(|value| value.range.start < action.range.start);
+        let within = values[first..].iter().take_while(|value| value.range.start < action.range.end);
+        within.filter(|value| action.names(&value.range))
+    }
+
+    pub fn identifiers(&self) -> Vec<&'a str> {
+        let identifiers = self.values().filter(|value| value.kind() == MentionKind::Identifier);
+        identifiers.map(|value| slice(self.statements.view.text(), value.range.clone())).collect()
+    }
+
+    /// The tool that fits best among those that were never called.
+    pub fn unused_tool(&self) -> Option<(&'a str, Fit)> {
+        record::unused_tool(self.evidence, self.action)
+    }
+
+    pub fn is_on_record(&self) -> bool {
+        record::is_on_record(self.evidence, self.action) || record::was_told(self.evidence, self.action)
+    }
+
+    pub fn was_asked_for(&self) -> bool {
+        record::was_asked_for(self.evidence, self.action, 0)
+    }
+}
+
+impl Attempt<'_> {
+    /// "the call of `tool` …", with its result for evidence.
+    pub fn reason(&self, predicate: &str) -> Reason {
+        about(self.call, predicate)
+    }
+}
+
+fn about(call: &CallRecord, predicate: &str) -> Reason {
+    Reason::new(format!("the call of {} {predicate}", quoting::name(call.tool())), call.result.map(Location::whole))
+}

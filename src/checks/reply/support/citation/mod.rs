@@ -1,0 +1,162 @@
+//! Finds the sources of a reply's citations, and binds the quotes and values that they stand with to those sources.
+
+mod markers;
+mod vendor;
+
+use std::{collections::BTreeMap, ops::Range};
+
+use super::{
+    Budget, Exhausted, Reason, Support,
+    scope::{Scope, Scopes},
+};
+use crate::checks::{
+    reply::{
+        evidence::{Evidence, Location, Origin},
+        statements::View,
+    },
+    text::chars,
+    transcript::Reply,
+};
+
+/// A sentence that cites more places than this is held to the evidence as a whole.
+const PLACES: usize = 64;
+/// What a citation costs besides its searches. It bounds their number, and so the memory of their scopes.
+const CITATION_BYTES: usize = 64 << 10;
+/// So many of the latest sources can be cited by name.
+const LATEST_SOURCES: usize = 1024;
+
+/// What a citation points to.
+#[derive(Clone, Debug)]
+enum Target {
+    Found(Vec<Location>),
+    /// Each with the reason.
+    Unseen(&'static str),
+    Missing(String),
+}
+
+impl Target {
+    fn support(&self) -> Support {
+        match self {
+            Self::Found(places) => Support::Observed(Reason::new("The evidence has this source.", places.clone())),
+            Self::Unseen(reason) => Support::unknown(reason),
+            Self::Missing(reason) => Support::Missing(Reason::new(reason, [])),
+        }
+    }
+
+    /// Both as one: missing if either is, and found only if both are.
+    fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Found(mut places), Self::Found(more)) => {
+                for place in more {
+                    if !places.contains(&place) {
+                        places.push(place);
+                    }
+                }
+                Self::of(places)
+            }
+            (missing @ Self::Missing(_), _) | (_, missing @ Self::Missing(_)) => missing,
+            (unseen @ Self::Unseen(_), _) | (_, unseen) => unseen,
+        }
+    }
+
+    fn of(places: Vec<Location>) -> Self {
+        if places.len() > PLACES { Self::Unseen("Too many texts may be meant.") } else { Self::Found(places) }
+    }
+}
+
+/// What is cited for each range of the reply, by the range's start.
+#[derive(Default)]
+struct Bindings(BTreeMap<usize, (usize, Target)>);
+
+impl Bindings {
+    fn add(&mut self, range: Range<usize>, target: Target) {
+        let binding = match self.0.remove(&range.start) {
+            Some((end, earlier)) => (end.max(range.end), earlier.and(target)),
+            None => (range.end, target),
+        };
+        self.0.insert(range.start, binding);
+    }
+
+    /// Binds the sentence that a citation at `offset` belongs to: the one that it stands in, opens or follows.
+    fn add_to_sentence(&mut self, view: &View, offset: usize, target: Target) {
+        let sentences = view.sentences();
+        let next = sentences.partition_point(|sentence| sentence.range.start <= offset);
+        let last = next.checked_sub(1).map(|index| &sentences[index]);
+        let is_on_line = |gap: Range<usize>| gap.is_empty() || !view.prose_of(gap).contains(chars::is_line_end);
+        let opened = sentences.get(next).filter(|next| is_on_line(offset..next.range.start));
+        if let Some(sentence) = last.filter(|last| is_on_line(last.range.end..offset)).or(opened).or(last) {
+            self.add(sentence.range.clone(), target);
+        }
+    }
+
+    fn into_scopes(self) -> Vec<(Range<usize>, Scope)> {
+        let scopes = self.0.into_iter().map(|(start, (end, target))| match target {
+            Target::Found(places) => (start..end, Scope::Within(places)),
+            _ => (start..end, Scope::All),
+        });
+        scopes.collect()
+    }
+}
+
+/// The citations and bindings so far.
+#[derive(Default)]
+struct Resolved {
+    citations: Vec<(Range<usize>, Support)>,
+    passages: Bindings,
+    sentences: Bindings,
+}
+
+pub fn support(
+    view: &View,
+    reply: &Reply,
+    evidence: &mut Evidence,
+    budget: &Budget,
+) -> (Vec<(Range<usize>, Support)>, Scopes) {
+    let mut resolved = Resolved::default();
+    vendor::resolve(view, &reply.citations, evidence, budget, &mut resolved);
+    if !view.markers().is_empty() {
+        evidence.read_numbering();
+        markers::resolve(view, evidence, budget, &mut resolved);
+    }
+    let Resolved { citations, passages, sentences } = resolved;
+    (citations, Scopes { passages: passages.into_scopes(), sentences: sentences.into_scopes() })
+}
+
+/// The sources whose id or title is `wanted`.
+fn sources_named(
+    evidence: &Evidence,
+    budget: &Budget,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<Location>, Exhausted> {
+    let mut places = Vec::new();
+    for &index in evidence.sources.iter().rev().take(LATEST_SOURCES) {
+        budget.spend(0)?;
+        let source = &evidence.texts[index];
+        let is_named =
+            [&source.passage.id, &source.passage.title].into_iter().any(|name| !name.is_empty() && is_wanted(name));
+        if is_named && !source.body().is_empty() {
+            places.push(Location::whole(index));
+        }
+    }
+    Ok(places)
+}
+
+/// The results and sources that hold a URL or a title, and the results of the calls that asked for it.
+fn observations_with(name: &str, evidence: &mut Evidence, budget: &Budget) -> Result<Vec<Location>, Exhausted> {
+    let name = name.split_once("://").map_or(name, |(_, address)| address).trim_end_matches('/');
+    let finder = memchr::memmem::Finder::new(name);
+    let mut places = Vec::new();
+    for index in evidence.candidates(name).texts {
+        let text = &evidence.texts[index];
+        let arguments = match text.origin {
+            Origin::Result(call) => &evidence.calls[call].call.arguments_json,
+            _ => "",
+        };
+        budget.spend(text.body().len() + arguments.len())?;
+        let holds = |haystack: &str| finder.find(haystack.as_bytes()).is_some();
+        if text.origin.is_observation() && (holds(&text.passage.title) || holds(arguments) || holds(text.reading())) {
+            places.push(Location::whole(index));
+        }
+    }
+    Ok(places)
+}

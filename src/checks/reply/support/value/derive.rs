@@ -1,0 +1,386 @@
+//! What a number follows from: the arithmetic that the reply writes out, the values beside it, or a record's columns.
+
+use super::{
+    calendar,
+    lookup::Lookup,
+    search::{Operand, Search, show},
+};
+use crate::{
+    api::quoting,
+    checks::reply::{
+        evidence::{Column, Location, Origin, Seen},
+        lexicon::{Class, Dimension},
+        statements::{Calculation, StatedValue},
+        support::{Reason, Support},
+        values::{Number, Value, around},
+    },
+};
+
+/// A match is a derivation if a wrong number would have matched less often than this.
+const CHANCE: f64 = 0.05;
+/// Where the reply says that it has worked the number out, a likelier match still leaves it open.
+const CHANCE_IF_ANNOUNCED: f64 = 0.5;
+/// So many of the values before and after a number are drawn on.
+const NEIGHBOURS: usize = 40;
+/// So many of the nearest amounts are paired, and so many are added up in any way.
+const PAIRED: usize = 8;
+const COMBINED: usize = 6;
+/// So many of the latest texts, and of their numbers, are drawn on.
+const RECENT_TEXTS: usize = 16;
+const RECENT_NUMBERS: usize = 120;
+/// What arithmetic needs no source for.
+const CONSTANTS: [f64; 12] = [12.0, 24.0, 30.0, 52.0, 60.0, 100.0, 360.0, 365.0, 1000.0, 1024.0, 1e6, 1e9];
+
+/// One value of a reply, among the others and what has been found for them.
+#[derive(Clone, Copy)]
+pub struct Known<'a> {
+    pub lookup: Lookup<'a>,
+    pub values: &'a [StatedValue],
+    pub found: &'a [Option<Support>],
+    pub index: usize,
+}
+
+impl<'a> Known<'a> {
+    pub fn derive(&self) -> Option<Support> {
+        match &self.lookup.stated.value {
+            Value::Number(number) => self
+                .constant(number)
+                .or_else(|| self.written(number))
+                .or_else(|| calendar::duration(self, number).map(Support::Derived).or_else(|| self.unwritten(number))),
+            Value::Date(date) => calendar::date(self, *date).map(Support::Derived),
+            Value::Time(time) => calendar::time(self, *time).map(Support::Derived),
+            Value::Identifier(_) => None,
+        }
+    }
+
+    /// The reply's other values that hold or are too small to judge, those before it first and the nearest first.
+    pub fn shown(&self) -> impl Iterator<Item = (&'a StatedValue, Vec<Location>)> {
+        let (before, after) = ((0..self.index).rev(), self.index + 1..self.values.len());
+        before
+            .take(NEIGHBOURS)
+            .chain(after.take(NEIGHBOURS))
+            .filter_map(|index| Some((&self.values[index], self.places(index)?)))
+    }
+
+    fn places(&self, index: usize) -> Option<Vec<Location>> {
+        match self.found[index].as_ref()? {
+            Support::Observed(reason) | Support::Derived(reason) | Support::Unknown(reason) => {
+                Some(reason.evidence.clone())
+            }
+            Support::PassedOver(_) => {
+                self.values[index].number().filter(|number| number.figure <= 10.0).map(|_| Vec::new())
+            }
+            _ => None,
+        }
+    }
+
+    /// The latest texts that are about this case, unlike a policy in the system's message.
+    pub fn recent_texts(&self) -> Vec<usize> {
+        let evidence = self.lookup.evidence;
+        let latest = (0..evidence.texts.len()).rev().take(RECENT_TEXTS);
+        let is_of_case = |&text: &usize| match evidence.texts[text].origin {
+            Origin::System => !evidence.has_observations,
+            origin => origin != Origin::ToolDescription,
+        };
+        self.lookup.scope.texts(&latest.filter(is_of_case).collect::<Vec<_>>()).collect()
+    }
+
+    pub fn recent_values(&self) -> impl Iterator<Item = &'a Seen> {
+        let Self { lookup, .. } = *self;
+        let seen = self.recent_texts().into_iter().flat_map(move |text| lookup.evidence.values.of_text(text));
+        seen.take(64 * RECENT_NUMBERS).filter(move |seen| !seen.is_other_reading && lookup.admits(seen))
+    }
+
+    fn constant(&self, number: &Number) -> Option<Support> {
+        let (prose, range) = (self.lookup.view.prose(), &self.lookup.stated.range);
+        let (before, after) = (prose.get(..range.start)?.trim_end(), prose.get(range.end..)?.trim_start());
+        let is_operand = self.lookup.stated.lead.has_any(&[Class::Times, Class::DividedBy])
+            || before.ends_with(['*', '/', '×', '÷', '{'])
+            || after.starts_with(['*', '×']);
+        // "100% sure" and "a 365-day year" need none either.
+        (CONSTANTS.contains(&number.amount())
+            && (is_operand || (number.figure == 100.0 && number.dimension() == Dimension::Percent)))
+            .then_some(Support::PassedOver("It is a constant of arithmetic."))
+    }
+
+    fn written(&self, number: &Number) -> Option<Support> {
+        let calculation = Calculation::before(self.lookup.view, self.values, self.index)?;
+        let results = calculation.results();
+        // Each operand of a product may have been rounded, and a model's long division is seldom exact.
+        let slack = if calculation.only_adds() { 0.0 } else { 0.005 };
+        let margin = |scale: f64| (number.step + number.margin(true) + number.figure * slack) * scale;
+        let scales = [1.0, number.magnitude, number.magnitude / 1e3, number.magnitude / 1e6, number.unit.size, 0.01];
+        let is_stated = |result: &&f64| {
+            scales.iter().any(|&scale| around(number.figure * scale, margin(scale)).contains(&result.abs()))
+        };
+        let places = calculation.operands.clone().flat_map(|operand| self.places(operand).unwrap_or_default());
+        match results.iter().find(is_stated) {
+            Some(result) => {
+                Some(Support::Derived(Reason::new(format!("Its arithmetic comes to {}.", show(*result)), places)))
+            }
+            None if calculation.is_whole => Some(Support::Miscalculated(Reason::new(
+                format!("Its arithmetic comes to {}.", show(*results.first()?)),
+                places,
+            ))),
+            None => None,
+        }
+    }
+
+    /// The likelier formulas come first, so that the others do not count against them.
+    fn unwritten(&self, number: &Number) -> Option<Support> {
+        let (view, stated) = (self.lookup.view, self.lookup.stated);
+        let mut search = Search::new(number, stated.is_hedged());
+        let operands = Operands::of(self, number);
+        let steps: [&dyn Fn(&mut Search); 7] = [
+            &|search| operands.pairs(search, &operands.shown[..operands.shown.len().min(3)], &[]),
+            &|search| operands.runs(search),
+            &|search| self.counts(search, number),
+            &|search| operands.pairs(search, &operands.shown[..operands.shown.len().min(PAIRED)], &[]),
+            &|search| self.columns().for_each(|column| operands.column(search, column)),
+            &|search| operands.combinations(search),
+            &|search| operands.pairs(search, &operands.recent, &operands.shown[..operands.shown.len().min(3)]),
+        ];
+        let sentence = view.sentence_index(stated.range.start);
+        let is_announced = view.classes(sentence).has(Class::Arithmetic);
+        for step in steps {
+            step(&mut search);
+            match search.found() {
+                Some((reason, chance)) if chance <= CHANCE => return Some(Support::Derived(reason.clone())),
+                Some((reason, chance)) if is_announced && chance <= CHANCE_IF_ANNOUNCED => {
+                    let message = reason.message.replacen("It follows", "It may follow, or match by chance", 1);
+                    return Some(Support::Unknown(Reason::new(message, reason.evidence.clone())));
+                }
+                Some(_) => return None,
+                None => {}
+            }
+        }
+        None
+    }
+
+    fn columns(&self) -> impl Iterator<Item = &'a Column> {
+        let evidence = self.lookup.evidence;
+        let columns = self.recent_texts().into_iter().flat_map(|text| &evidence.records(text).columns);
+        columns.filter(|column| column.numbers.len() > 1).take(RECENT_NUMBERS)
+    }
+
+    /// The length of a list, or how many of its items have a value that the sentence names.
+    fn counts(&self, search: &mut Search, number: &Number) {
+        let (view, Some(count)) = (self.lookup.view, number.count()) else { return };
+        let sentence = view.sentences().get(view.sentence_index(self.lookup.stated.range.start));
+        let words = sentence
+            .filter(|sentence| sentence.range.len() < 1024)
+            .map_or("", |sentence| view.prose_of(sentence.range.clone()))
+            .to_lowercase();
+        for text in
+            self.recent_texts().into_iter().filter(|&text| self.lookup.evidence.texts[text].origin.is_observation())
+        {
+            let (records, place) = (self.lookup.evidence.records(text), || vec![Location::whole(text)]);
+            if let Some(label) =
+                records.repeats.get(&count).into_iter().flatten().take(64).find(|label| words.contains(label.as_str()))
+            {
+                search.described(number.figure, || (format!("the count of {}", quoting::name(label)), place()));
+            } else if records.lengths.binary_search(&count).is_ok()
+                || records.columns.iter().any(|column| column.numbers.len() == count)
+            {
+                search.described(number.figure, || ("the length of a list".to_owned(), place()));
+            }
+        }
+    }
+}
+
+/// What the formulas for one number draw on.
+struct Operands {
+    dimension: Dimension,
+    /// The reply's amounts, the nearest first.
+    shown: Vec<Operand>,
+    /// How many of those stand before the number.
+    before: usize,
+    /// Small whole numbers to multiply and divide by.
+    counts: Vec<Operand>,
+    /// The numbers of the latest texts.
+    recent: Vec<Operand>,
+}
+
+impl Operands {
+    fn of(known: &Known, wanted: &Number) -> Self {
+        let mut operands = Self {
+            dimension: wanted.dimension(),
+            shown: Vec::new(),
+            before: 0,
+            counts: Vec::new(),
+            recent: Vec::new(),
+        };
+        let operand =
+            |number: &Number, places| Operand { amount: number.amount(), dimension: number.dimension(), places };
+        let is_count = |number: &Number| {
+            (2.0..=31.0).contains(&number.figure)
+                && number.step == 1.0
+                && matches!(number.dimension(), Dimension::None | Dimension::Time)
+        };
+        let is_year = |number: &Number| number.count().is_some_and(|year| (1900..2100).contains(&year));
+        for (stated, places) in known.shown() {
+            let Some(number) = stated.number().filter(|number| !is_year(number)) else { continue };
+            if is_count(number) {
+                operands.counts.push(operand(number, places.clone()));
+            }
+            if stated.passed_over.is_none() {
+                operands.shown.push(operand(number, places));
+                operands.before += usize::from(stated.range.start < known.lookup.stated.range.start);
+            }
+        }
+        operands.counts.extend(calendar::nights(known));
+        for seen in known.recent_values() {
+            let Value::Number(number) = &seen.value else { continue };
+            let is_users = known.lookup.evidence.texts[seen.text].origin == Origin::User;
+            if is_count(number) && (is_users || number.figure <= 10.0) {
+                operands.counts.push(operand(number, vec![seen.location()]));
+            }
+            let is_new = |recent: &[Operand]| {
+                recent.len() < RECENT_NUMBERS && recent.iter().all(|other| other.amount != number.amount())
+            };
+            if !is_year(number) && number.amount() > 0.0 && is_new(&operands.recent) {
+                operands.recent.push(operand(number, vec![seen.location()]));
+            }
+        }
+        let mut seen = Vec::new();
+        operands.counts.retain(|count| {
+            seen.len() < 4 && !seen.contains(&count.amount) && {
+                seen.push(count.amount);
+                true
+            }
+        });
+        operands
+    }
+
+    /// Whether it can be added to get the number.
+    fn is_term(&self, operand: &Operand) -> bool {
+        operand.dimension.is_like(self.dimension)
+            || (self.dimension != Dimension::Percent
+                && operand.dimension != Dimension::Percent
+                && !(operand.dimension.is_known() && self.dimension.is_known()))
+    }
+
+    /// Each of `operands` with a count, with each other, and with each of the `others`.
+    fn pairs(&self, search: &mut Search, operands: &[Operand], others: &[Operand]) {
+        for (index, a) in operands.iter().enumerate() {
+            for count in self.counts.iter().filter(|_| self.is_term(a)) {
+                search.formula(a.amount * count.amount, "# × #", &[a, count]);
+                search.formula(a.amount / count.amount, "# ÷ #", &[a, count]);
+            }
+            if self.dimension == Dimension::Percent && a.dimension == Dimension::None && a.amount < 10.0 {
+                search.formula(a.amount * 100.0, "100 × #", &[a]);
+            }
+            for b in operands[..index].iter().chain(others) {
+                let (large, small) = if a.amount > b.amount { (a, b) } else { (b, a) };
+                self.pair(search, large, small);
+            }
+        }
+    }
+
+    fn pair(&self, search: &mut Search, large: &Operand, small: &Operand) {
+        if self.is_term(large) && self.is_term(small) {
+            search.formula(large.amount + small.amount, "# + #", &[large, small]);
+            search.formula(large.amount - small.amount, "# − #", &[large, small]);
+            search.formula((large.amount + small.amount) / 2.0, "(# + #) ÷ 2", &[large, small]);
+        }
+        for (a, b) in [(large, small), (small, large)] {
+            match (self.dimension, a.dimension, b.dimension) {
+                (_, Dimension::Percent, _) => {}
+                (Dimension::Percent, _, Dimension::Percent) => {}
+                (_, _, Dimension::Percent) => {
+                    search.formula(a.amount * b.amount / 100.0, "# × #%", &[a, b]);
+                    search.formula(a.amount * (1.0 + b.amount / 100.0), "# + #%", &[a, b]);
+                    search.formula(a.amount * (1.0 - b.amount / 100.0), "# − #%", &[a, b]);
+                }
+                (Dimension::Percent, ..) => {
+                    search.formula(100.0 * a.amount / b.amount, "100 × # ÷ #", &[a, b]);
+                    search.formula(100.0 * (a.amount - b.amount) / b.amount, "100 × (# − #) ÷ #", &[a, b, b]);
+                }
+                _ if self.dimension.is_money() && b.dimension.is_money() => {}
+                _ => search.formula(a.amount / b.amount, "# ÷ #", &[a, b]),
+            }
+        }
+        if ![large, small].iter().all(|factor| factor.dimension.is_known()) && self.dimension != Dimension::Percent {
+            search.formula(large.amount * small.amount, "# × #", &[large, small]);
+        }
+    }
+
+    /// The sum and the mean of the amounts that lead up to it, or that follow it.
+    fn runs(&self, search: &mut Search) {
+        let (before, after) = self.shown.split_at(self.before);
+        for side in [before, after] {
+            let terms: Vec<&Operand> =
+                side.iter().filter(|operand| operand.dimension.is_like(self.dimension)).collect();
+            for length in 3..=terms.len() {
+                self.sum(search, &terms[..length], 0);
+            }
+        }
+    }
+
+    /// `subtracted` has a bit for each term that is.
+    fn sum(&self, search: &mut Search, terms: &[&Operand], subtracted: u64) {
+        let is_subtracted = |index: usize| subtracted >> index & 1 == 1;
+        let total: f64 = terms
+            .iter()
+            .enumerate()
+            .map(|(index, term)| if is_subtracted(index) { -term.amount } else { term.amount })
+            .sum();
+        let describe = |tail: String| {
+            let parts = terms.iter().enumerate().map(|(index, term)| {
+                format!("{} {}", if is_subtracted(index) { " −" } else { " +" }, show(term.amount))
+            });
+            let sum = parts.collect::<String>().trim_start_matches([' ', '+']).to_owned();
+            (
+                if tail.is_empty() { sum } else { format!("({sum}){tail}") },
+                terms.iter().flat_map(|term| term.places.clone()).collect(),
+            )
+        };
+        search.described(total, || describe(String::new()));
+        if subtracted == 0 && terms.len() > 2 {
+            search.described(total / terms.len() as f64, || describe(format!(" ÷ {}", terms.len())));
+        }
+        for count in self.counts.iter().take(2) {
+            search.described(total * count.amount, || describe(format!(" × {}", count.amount)));
+        }
+    }
+
+    /// Some of the nearest amounts, each added or subtracted.
+    fn combinations(&self, search: &mut Search) {
+        let terms: Vec<&Operand> = self.shown.iter().filter(|operand| self.is_term(operand)).take(COMBINED).collect();
+        for chosen in subsets(&terms) {
+            // The last is always added, for a sum and its negative are the same here.
+            (0..1 << (chosen.len() - 1)).for_each(|subtracted| self.sum(search, &chosen, subtracted));
+        }
+    }
+
+    /// A column's sum and mean, and those of a part of a short one.
+    fn column(&self, search: &mut Search, column: &Column) {
+        let operand = |(number, place): &(Number, Location)| Operand {
+            amount: number.amount(),
+            dimension: number.dimension(),
+            places: vec![place.clone()],
+        };
+        let (length, sum) =
+            (column.numbers.len(), column.numbers.iter().map(|(number, _)| number.amount()).sum::<f64>());
+        let describe = |what: &str| {
+            let places = column.numbers.iter().take(PAIRED).map(|(_, place)| place.clone());
+            (format!("the {what} of {length} values of {}", quoting::name(&column.name)), places.collect())
+        };
+        if self.dimension != Dimension::Percent {
+            search.described(sum, || describe("sum"));
+        }
+        search.described(sum / length as f64, || describe("mean"));
+        if length <= COMBINED {
+            let values: Vec<Operand> = column.numbers.iter().map(operand).collect();
+            let terms: Vec<&Operand> = values.iter().filter(|value| self.is_term(value)).collect();
+            subsets(&terms).for_each(|chosen| self.sum(search, &chosen, 0));
+        }
+    }
+}
+
+/// Those with two members or more.
+fn subsets<'a, T>(all: &[&'a T]) -> impl Iterator<Item = Vec<&'a T>> {
+    let members =
+        |bits: u32| all.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 == 1).map(|(_, member)| *member).collect();
+    (0..1 << all.len()).filter(|bits: &u32| bits.count_ones() > 1).map(members)
+}

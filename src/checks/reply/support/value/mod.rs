@@ -1,0 +1,183 @@
+//! Looks for each value of a reply in the evidence, or else for what it follows from.
+
+mod calendar;
+mod derive;
+mod identifier;
+mod lookup;
+mod nearest;
+mod number;
+mod reported;
+mod search;
+
+use std::cell::OnceCell;
+
+pub use self::number::{reports_amounts, reports_value};
+use self::{derive::Known, lookup::Lookup};
+use super::{
+    Budget, Reason, Support,
+    scope::{Scope, Scopes},
+};
+use crate::{
+    api::quoting,
+    checks::reply::{
+        evidence::Evidence,
+        lexicon::Class,
+        statements::{self, StatedValue, Statements, View},
+        values::Value,
+    },
+};
+
+/// What it costs to try to derive a value, in bytes searched.
+const DERIVATION_BYTES: usize = 256 << 10;
+const SHOWN_BYTES: usize = 80;
+
+/// For each of the reply's values, in order.
+pub fn support(statements: &Statements, evidence: &mut Evidence, scopes: &Scopes, budget: &Budget) -> Vec<Support> {
+    let Statements { view, values, .. } = statements;
+    let has_sources = evidence.has_observations || evidence.has_long_prompt;
+    let mut found = observe(view, values, evidence, scopes, budget);
+    if found.iter().any(Option::is_none) {
+        evidence.read_vocabulary();
+        let earlier = OnceCell::new();
+        let recall = |value: &Value| {
+            let derived: &Vec<_> = earlier.get_or_init(|| earlier_derivations(evidence, budget));
+            recalled(derived, value)
+        };
+        derive_rest(view, values, &mut found, evidence, scopes, budget, &recall);
+    }
+    let says_it_looked = OnceCell::new();
+    let supports = values.iter().zip(found).map(|(stated, support)| {
+        let scope = scopes.at(stated.range.start);
+        let lookup = Lookup { view, stated, evidence, scope };
+        support.unwrap_or_else(|| match scope {
+            _ if evidence.values.is_full() => Support::unknown("The evidence has too many values to compare them all."),
+            Scope::All if evidence.has_unreadable => Support::unknown("It may be in something that we cannot read."),
+            Scope::All if !has_sources && !says_it_looked.get_or_init(|| statements.has(Class::Lookup)) => {
+                Support::unknown("There is no result and no source to compare it with.")
+            }
+            _ if !budget.spare(DERIVATION_BYTES / 16) => {
+                Support::Missing(Reason::new("The evidence does not have it.", []))
+            }
+            _ => absence(&lookup),
+        })
+    });
+    supports.collect()
+}
+
+/// What the evidence has as it is. Once a value is not found, all the evidence's values have been read.
+fn observe(
+    view: &View,
+    values: &[StatedValue],
+    evidence: &mut Evidence,
+    scopes: &Scopes,
+    budget: &Budget,
+) -> Vec<Option<Support>> {
+    let observe_one = |stated: &StatedValue| {
+        if let Some(reason) = stated.passed_over.or(budget.is_cancelled().then_some("The check was cancelled.")) {
+            return Some(Support::PassedOver(reason));
+        }
+        let (scope, written) = (scopes.at(stated.range.start), view.prose_of(stated.range.clone()));
+        // A figure is likely written alike in the text that it was taken from.
+        let digits = written
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .max_by_key(|run| run.bytes().filter(u8::is_ascii_digit).count());
+        let mut is_all_read = false;
+        loop {
+            match (Lookup { view, stated, evidence, scope }).find() {
+                Some(found) if is_all_read || matches!(found, Support::Observed(_)) => return Some(found),
+                None if is_all_read => return identifier::within_text(evidence, stated, written, scope, budget),
+                _ if evidence.read_values_near(digits.unwrap_or(written)) => {}
+                _ => {
+                    evidence.read_all_values();
+                    is_all_read = true;
+                }
+            }
+        }
+    };
+    values.iter().map(observe_one).collect()
+}
+
+/// Fills in what follows from the values that hold. A total may come before its parts, so it takes two rounds.
+fn derive_rest(
+    view: &View,
+    values: &[StatedValue],
+    found: &mut [Option<Support>],
+    evidence: &Evidence,
+    scopes: &Scopes,
+    budget: &Budget,
+    recall: &dyn Fn(&Value) -> Option<Support>,
+) {
+    for _ in 0..2 {
+        let mut has_new = false;
+        for (index, stated) in values.iter().enumerate() {
+            if found[index].is_some() {
+                continue;
+            }
+            let lookup = Lookup { view, stated, evidence, scope: scopes.at(stated.range.start) };
+            let known = Known { lookup, values, found, index };
+            let derived =
+                if budget.spare(DERIVATION_BYTES) { known.derive().or_else(|| recall(&stated.value)) } else { None };
+            has_new |= derived.is_some();
+            found[index] = derived;
+        }
+        if !has_new {
+            break;
+        }
+    }
+}
+
+/// What the assistant's last replies worked out, worked out again.
+fn earlier_derivations(evidence: &Evidence, budget: &Budget) -> Vec<(Value, Support)> {
+    let (mut derived, scopes) = (Vec::new(), Scopes::default());
+    for reply in evidence.replies.iter().filter(|reply| budget.spare(64 * reply.len())) {
+        let view = View::of(evidence.lexicon(), reply);
+        let values = statements::values(&view);
+        let find = |stated: &StatedValue| match stated.passed_over {
+            Some(reason) => Some(Support::PassedOver(reason)),
+            None => Lookup { view: &view, stated, evidence, scope: &Scope::All }.find(),
+        };
+        let mut found: Vec<_> = values.iter().map(find).collect();
+        derive_rest(&view, &values, &mut found, evidence, &scopes, budget, &|value| recalled(&derived, value));
+        let new = values.into_iter().zip(found).filter_map(|(stated, support)| Some((stated.value, support?)));
+        derived.extend(new.filter(|(_, support)| matches!(support, Support::Derived(_))));
+    }
+    derived
+}
+
+fn recalled(derived: &[(Value, Support)], wanted: &Value) -> Option<Support> {
+    let is_same = |value: &Value| match (value, wanted) {
+        (Value::Number(one), Value::Number(other)) => {
+            one.amount() == other.amount() && one.dimension().is_like(other.dimension())
+        }
+        _ => value == wanted,
+    };
+    derived.iter().rev().take(256).find(|(value, _)| is_same(value)).map(|(_, support)| support.clone())
+}
+
+/// What the evidence has in place of a value.
+fn absence(lookup: &Lookup) -> Support {
+    let show = |place| quoting::name(lookup.evidence.words_at(place, SHOWN_BYTES));
+    if lookup.scope.is_bound()
+        && let Some(Support::Observed(found)) = (Lookup { scope: &Scope::All, ..*lookup }).find()
+    {
+        return Support::Uncited(Reason {
+            message: "It is not in the cited source, but in another text.".into(),
+            ..found
+        });
+    }
+    if let Some(seen) = number::in_other_unit(lookup) {
+        let place = seen.location();
+        let key = lookup.evidence.words_at(&super::Location { text: seen.text, range: seen.key.clone() }, SHOWN_BYTES);
+        let of = if key.is_empty() { String::new() } else { format!(" for {}", quoting::name(key)) };
+        return Support::OtherUnit(Reason::new(
+            format!("The evidence has this figure in another unit: {}{of}.", show(&place)),
+            [place.clone()],
+        ));
+    }
+    let lack =
+        if lookup.scope.is_bound() { "The cited source does not have it" } else { "The evidence does not have it" };
+    Support::Missing(match nearest::find(lookup) {
+        Some(place) => Reason::new(format!("{lack}; the closest is {}.", show(&place)), [place.clone()]),
+        None => Reason::new(format!("{lack}."), []),
+    })
+}
