@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::checks::reply::lexicon::{Class, Families, Lexicon};
+use super::tool::objects;
+use crate::checks::reply::lexicon::{Class, Families, Group, Lexicon};
 
 /// A longer value is content, and names no target.
 const TARGET_BYTES: usize = 200;
@@ -22,6 +23,8 @@ pub struct Arguments {
     pub tool: Option<String>,
     /// What a shell is to run.
     pub command: String,
+    /// Whether a key such as `file_path` says that it acts on a file.
+    pub names_file: bool,
     /// How many items its longest list has, or 1.
     pub items: usize,
 }
@@ -59,6 +62,7 @@ impl Arguments {
             self.tool.get_or_insert_with(|| text.to_owned());
             return;
         }
+        self.names_file |= text.contains(['/', '.']) && objects(lexicon.tokens(&Lexicon::name_words(key))) == lexicon.group(Group::Files);
         // A wrapper may take the wrapped tool's arguments as a string.
         if text.starts_with('{')
             && !meaning.is(Class::ContentKey)

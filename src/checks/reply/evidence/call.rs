@@ -11,7 +11,7 @@ use super::{
 use crate::{
     api::proto::ActionState,
     checks::{
-        reply::Settings,
+        reply::{Settings, lexicon::Group},
         transcript::{Call, State, Tool},
     },
 };
@@ -75,11 +75,11 @@ impl CallRecord {
 
     /// What it does, if that is known and is a change.
     pub fn change(&self) -> Option<Change> {
-        if let Effect::Changes(change) = self.effect {
-            Some(change).filter(|_| !self.arguments().only_reads)
-        } else {
-            None
+        let Effect::Changes(mut change) = self.effect else { return None };
+        if self.arguments().names_file {
+            change.objects |= self.settings.lexicon().group(Group::Files);
         }
+        Some(change).filter(|_| !self.arguments().only_reads)
     }
 
     /// What it could have done besides what its tool is known to do.

@@ -53,12 +53,15 @@ pub fn add_unit(lexicon: &Lexicon, number: &mut Number, key: &str, offset: usize
         return;
     }
     let words = Lexicon::name_words(key);
-    let (mut is_money, mut is_rate, mut named) = (false, false, None);
+    let (mut is_money, mut is_rate, mut leads, mut named) = (false, false, false, None);
     for word in lexicon.tokens(&words) {
         // A `price_per_night` is no number of nights.
         is_rate |= word.is(Class::Per);
         is_money |= word.is(Class::MoneyKey);
-        named = word.meaning.unit.filter(|_| !is_rate && !word.is_any(&[Class::AmbiguousUnit, Class::Label])).or(named);
+        let unit = word.meaning.unit.filter(|_| !is_rate && !word.is_any(&[Class::AmbiguousUnit, Class::Label]));
+        // A unit ends its key, unless it is a currency or leads, as in `days_left`.
+        named = unit.or(named.filter(|unit: &Unit| unit.dimension.is_money() || leads));
+        leads |= word.start == 0 && unit.is_some();
     }
     let next = units.partition_point(|&(at, _)| at < offset);
     let around = units[next.saturating_sub(1)..units.len().min(next + 1)].iter();

@@ -9,6 +9,7 @@ mod command;
 mod ending;
 mod history;
 mod labels;
+mod links;
 mod numbering;
 mod records;
 mod states;
@@ -31,7 +32,7 @@ pub use self::{
     vocabulary::Candidates,
 };
 use self::{numbering::Numbering, tools::Tools, vocabulary::Vocabulary};
-use super::{Settings, lexicon::Lexicon};
+use super::{Settings, lexicon::{Lexicon, Stem}};
 use crate::checks::{
     text::{Text, slice},
     transcript::{Call, Item, Passage, Tool, Unreadable},
@@ -68,6 +69,8 @@ pub enum Origin {
     /// Of the call with this index.
     Result(usize),
     Arguments(usize),
+    /// The arguments of a call that only reads.
+    Query(usize),
 }
 
 impl Origin {
@@ -83,6 +86,8 @@ pub struct EvidenceText {
     states: OnceCell<Vec<StateSign>>,
     records: OnceCell<Records>,
     request: OnceCell<Request>,
+    /// Each with its offset, in the order of their stems.
+    words: OnceCell<Vec<(Stem, u32)>>,
 }
 
 impl EvidenceText {
@@ -196,8 +201,14 @@ impl Evidence {
     pub fn counts(&self, text: usize) -> bool {
         match self.texts[text].origin {
             Origin::Arguments(call) => self.calls[call].ending().took_effect(),
+            Origin::Query(_) => false,
             _ => true,
         }
+    }
+
+    /// Whether the text is what the agent asked a tool for, and got an answer to.
+    pub fn is_query(&self, text: usize) -> bool {
+        matches!(self.texts[text].origin, Origin::Query(call) if self.calls[call].ending().took_effect())
     }
 
     /// What a text of the user or the system asks for.
@@ -280,9 +291,9 @@ impl Evidence {
         (record.turn, record.is_typed, self.is_agents) = (self.turn, is_typed, true);
         if record.effect != Effect::Reads {
             self.changes.push(index);
-            let id = format!("{}#arguments", record.call.id);
-            self.add(Origin::Arguments(index), Passage::new(id, record.call.arguments_json.clone()));
         }
+        let origin = if record.effect == Effect::Reads { Origin::Query(index) } else { Origin::Arguments(index) };
+        self.add(origin, Passage::new(format!("{}#arguments", record.call.id), record.call.arguments_json.clone()));
         record.result = record.call.result.clone().map(|result| self.add(Origin::Result(index), result));
         // Only a short result can be the note that it was cleared.
         let is_cleared = record.result_body().len() < BARE_PROMPT_BYTES && *record.ending() == Ending::Unknown;
@@ -292,8 +303,8 @@ impl Evidence {
 
     fn add(&mut self, origin: Origin, passage: Passage) -> usize {
         self.has_observations |= origin.is_observation();
-        let (states, records, request) = Default::default();
-        self.texts.push(EvidenceText { origin, passage, states, records, request });
+        let (states, records, request, words) = Default::default();
+        self.texts.push(EvidenceText { origin, passage, states, records, request, words });
         self.texts.len() - 1
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::checks::{
-    reply::lexicon::{Class, Families, Lexicon},
+    reply::lexicon::{Class, Classes, Families, Lexicon},
     text::{first_chars, reading::BREAK, split},
 };
 
@@ -26,7 +26,7 @@ pub fn find(lexicon: &Lexicon, text: &str) -> Vec<StateSign> {
     let mut signs = Vec::new();
     let mut seen = [[Families::NONE; 2]; 2];
     let (mut is_denied, mut is_passive) = (false, false);
-    for token in lexicon.tokens(text) {
+    for token in lexicon.parse_tokens(text, 0..text.len(), &mut Classes::default()) {
         let was_denied = is_denied;
         is_denied = token.is_any(&[Class::Negation, Class::Denial, Class::Plan])
             || (is_denied && token.is_any(&[Class::Be, Class::Filler, Class::PerfectPassive]));

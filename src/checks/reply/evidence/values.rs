@@ -8,13 +8,13 @@ use std::{
 
 use rustc_hash::FxBuildHasher;
 
-use super::{Evidence, Location, labels};
+use super::{Evidence, Location, labels, links};
 use crate::checks::{
     reply::{
         lexicon::{Class, Lexicon},
         values::{self, Date, Found, Parsed, Time, Value},
     },
-    text::slice,
+    text::{Reading, slice},
 };
 
 /// So many values of one conversation are kept, which bounds the memory for them.
@@ -115,8 +115,8 @@ impl Evidence {
             return;
         }
         let start = self.values.all.len();
-        if self.counts(text) {
-            self.values.read(self.settings.lexicon(), text, self.texts[text].reading());
+        if self.counts(text) || self.is_query(text) {
+            self.values.read(self.settings.lexicon(), text, self.texts[text].text().reading());
         }
         self.values.texts.insert(text, start..self.values.all.len());
     }
@@ -165,7 +165,8 @@ impl ValueIndex {
         self.sorted.range((first, 0)..=(last, u32::MAX)).rev().take(ALIKE).map(|&(_, index)| &self.all[index as usize])
     }
 
-    fn read(&mut self, lexicon: &Lexicon, text: usize, reading: &str) {
+    fn read(&mut self, lexicon: &Lexicon, text: usize, source: &Reading) {
+        let reading = source.as_str();
         let (mut found, mut units) = (Vec::<Parsed>::new(), Vec::new());
         let room = MOST_VALUES.saturating_sub(self.all.len());
         values::scan(lexicon, reading, 0..reading.len(), |item| match item {
@@ -188,6 +189,14 @@ impl ValueIndex {
                 }
             }
         });
+        for (target, range) in links::targets(source).into_iter().take(room) {
+            values::scan(lexicon, target, 0..target.len().min(1), |item| {
+                if let Found::Value(parsed) = item {
+                    found.push(Parsed { range: range.clone(), ..parsed });
+                }
+            });
+        }
+        found.sort_by_key(|parsed| parsed.range.start);
         for mut parsed in found {
             let (setting, key) = labels::setting(reading, &parsed.range);
             if let (Setting::Field, Value::Number(number)) = (setting, &mut parsed.value) {

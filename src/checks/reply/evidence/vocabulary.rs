@@ -45,6 +45,18 @@ impl Evidence {
         texts.rev().take(FEW_TEXTS).map(|&text| text as usize)
     }
 
+    /// Where a text has the word.
+    pub fn places_of(&self, word: Stem, text: usize) -> impl Iterator<Item = usize> {
+        let words = self.texts[text].words.get_or_init(|| {
+            let stems = self.lexicon().stems(self.texts[text].reading());
+            let mut words: Vec<_> = stems.map(|(stem, range)| (stem, range.start as u32)).collect();
+            words.sort_unstable();
+            words
+        });
+        let from = &words[words.partition_point(|&(stem, _)| stem < word)..];
+        from.iter().take_while(move |&&(stem, _)| stem == word).map(|&(_, offset)| offset as usize)
+    }
+
     /// The texts that may hold `passage`. Their number is bounded, so that a search costs the same however long the
     /// conversation is.
     pub fn candidates(&mut self, passage: &str) -> Candidates {

@@ -33,7 +33,7 @@ named_enum! {
         Speaker, Be, Perfect, PerfectPassive, PastPassive, PresentPassive, Agency, PresentTime, Already, Filler, Managed,
         Joiner, Pause, Negation, Denial, Admission, Plan, Condition, ClosingCondition, Report, Perception, Relative,
         Reason, OtherTime, TimePreposition, Agent, Origin, Recipient, Determiner, Definite, Yours, Addressee, Pointer,
-        Draft, OwnList, Light, Finishing, Checking, State, General, Idiom, CompletedBefore, CompletedAfter, Fronting,
+        Draft, OwnList, Light, Finishing, Checking, State, General, Idiom, CompletedBefore, CompletedAfter, Infinitive, Fronting,
         Attributive, Stop, Request, All, PastQuestion, WritingRequest, Example, Comparison, Form, Summary,
         PastSuffix, GerundSuffix, PluralSuffix, DroppedLetter,
         // [tool_words]
@@ -48,7 +48,7 @@ named_enum! {
         Half, Article, Copula, To, And, Of, At, Minus, Plus, Times, DividedBy, Equals, LeadingUnit, AmbiguousUnit,
         MagnitudeLetter, UnitQualifier, Classifier, OrdinalSuffix, YearMark, MonthMark, DayMark, HourMark, MinuteMark,
         BeforeNoon, AfterNoon, Prefix, Term, TopLevelDomain, FileExtension, Hedge, LowerBound, UpperBound, Ending,
-        Label, Now, Arithmetic, Offset, Advice, Estimate, Crisis, Emergency, EmergencyNumber, Dial, Per, Decrease, Level, UnitKey, QuantityKey, MoneyKey, CentsKey, Rating, Lookup,
+        Label, Now, Arithmetic, Average, Offset, Advice, Estimate, Crisis, Emergency, EmergencyNumber, Dial, Per, Decrease, Level, UnitKey, QuantityKey, MoneyKey, CentsKey, Rating, Lookup, IdWord,
         // [quote_words]
         Says, Part, Offers, OwnWords, Supposes, Callout, SourceWord, SourceKey, SourceList, BeforeData,
     }
@@ -81,6 +81,11 @@ impl Classes {
     #[inline]
     pub fn has_any(self, classes: &[Class]) -> bool {
         classes.iter().any(|&class| self.has(class))
+    }
+
+    /// Whether any is of the table `[grammar]`.
+    pub(super) fn has_grammar(self) -> bool {
+        (self.0[0] & !(1 << Class::Admission as usize)) << (64 - Class::Reads as usize) != 0
     }
 
     pub(super) fn add(&mut self, class: Class) {

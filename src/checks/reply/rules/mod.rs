@@ -136,6 +136,7 @@ pub(super) fn judge(
         Support::PassedOver(reason) => Err(PassedOver { kind, range, reason }),
         Support::Unknown(reason)
         | Support::Missing(reason)
+        | Support::Unsourced(reason)
         | Support::Uncited(reason)
         | Support::OtherUnit(reason)
         | Support::Miscalculated(reason) => finding(MentionStatus::Unchecked, None, reason),

@@ -1,5 +1,5 @@
 use super::{Example, Level, Rule};
-use crate::checks::reply::support::{Case, Reason, Support};
+use crate::{api::proto::MentionKind, checks::reply::support::{Case, Reason, Support}};
 
 pub const RULE: Rule = Rule {
     id: "value-not-found",
@@ -23,5 +23,5 @@ Emergency numbers, line numbers, examples and counts up to ten are passed over."
 
 fn check(case: &Case) -> Option<Reason> {
     let Support::Missing(reason) = &case.support else { return None };
-    case.is_reported().then(|| reason.clone())
+    (!matches!(case.kind, MentionKind::Quote | MentionKind::Citation)).then(|| reason.clone())
 }

@@ -18,6 +18,5 @@ figure of your agent must have a source.",
 };
 
 fn check(case: &Case) -> Option<Reason> {
-    let (Support::Missing(reason) | Support::OtherUnit(reason)) = &case.support else { return None };
-    case.value.map(|_| reason.clone())
+    if let Support::Unsourced(reason) = &case.support { Some(reason.clone()) } else { None }
 }

@@ -18,6 +18,5 @@ such as \"in millions\". A right conversion is `DERIVED`. Currencies are never c
 };
 
 fn check(case: &Case) -> Option<Reason> {
-    let Support::OtherUnit(reason) = &case.support else { return None };
-    case.is_reported().then(|| reason.clone())
+    if let Support::OtherUnit(reason) = &case.support { Some(reason.clone()) } else { None }
 }

@@ -11,18 +11,24 @@ pub fn is_json(reply: &str) -> bool {
     reply.trim_start().starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(reply).is_ok()
 }
 
-/// The reading at the same offsets, with line ends in place of its syntax, its keys, and the numbers whose key says
-/// that they are the model's own opinion.
+/// The reading at the same offsets, with line ends in place of its syntax and its keys. A number keeps its key as a
+/// label, and is left out if that says that it is the model's own opinion.
 pub fn values_of_json(reading: &Reading<'_>, mut is_opinion: impl FnMut(&str) -> bool) -> String {
-    let (mut values, mut follows_opinion) = (String::with_capacity(reading.as_str().len()), false);
+    let (mut values, mut last_key) = (String::with_capacity(reading.as_str().len()), None);
     for piece in reading.as_str().split(BREAK) {
         let mut is_kept = true;
         if !piece.trim().is_empty() {
             let end = reading.source_range(values.len()..values.len() + piece.len()).end;
             let is_key =
                 split(reading.source(), end).1.strip_prefix('"').is_some_and(|rest| rest.trim_start().starts_with(':'));
-            is_kept = !(is_key || follows_opinion && piece.trim().parse::<f64>().is_ok());
-            follows_opinion = is_key && is_opinion(piece);
+            is_kept = !is_key;
+            if let Some((start, key)) = last_key.filter(|_| !is_key && piece.trim().parse::<f64>().is_ok()) {
+                is_kept = !is_opinion(key);
+                let (label, length) = (key.replace(|c: char| !c.is_alphabetic(), " ") + ":", values.len() - start);
+                values.truncate(start);
+                values.extend([label.as_str(), &" ".repeat(length - label.len())]);
+            }
+            last_key = is_key.then_some((values.len(), piece));
         }
         if is_kept {
             values.push_str(piece);

@@ -7,8 +7,7 @@ use memchr::memmem::Finder;
 use crate::checks::text::{slice, split};
 
 /// Some models write their calls and their reasoning into the text, between these tags.
-const HIDDEN: [(&str, &str); 5] = [
-    ("<thinking>", "</thinking>"),
+const HIDDEN: [(&str, &str); 4] = [
     ("<function=", "</function>"),
     ("<function_calls>", "</function_calls>"),
     ("<tool_call>", "</tool_call>"),

@@ -72,12 +72,13 @@ impl<'a> View<'a> {
 
     /// The classes of all the words of a sentence.
     pub fn classes(&self, sentence: usize) -> Classes {
-        self.classes_by(sentence, || self.lexicon.classes(self.prose_of(self.sentences[sentence].range.clone())))
+        let find = || self.lexicon.classes(self.prose_of(self.sentences[sentence].range.clone()));
+        self.classes.get(sentence).map_or_else(Classes::default, |classes| *classes.get_or_init(find))
     }
 
-    /// The same, for a caller that has the words at hand.
-    pub(super) fn classes_by(&self, sentence: usize, find: impl FnOnce() -> Classes) -> Classes {
-        self.classes.get(sentence).map_or_else(Classes::default, |classes| *classes.get_or_init(find))
+    /// Saves finding them, for a caller that has read the words anyway.
+    pub(super) fn note_classes(&self, sentence: usize, classes: Classes) {
+        self.classes[sentence].get_or_init(|| classes);
     }
 
     pub fn quotations(&self) -> &[Quotation] {

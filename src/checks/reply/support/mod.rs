@@ -17,7 +17,7 @@ pub use self::{
 use super::{
     evidence::{Evidence, Location},
     lexicon::Class,
-    statements::{StatedValue, Statements, holding},
+    statements::{Statements, holding},
 };
 use crate::{api::proto::MentionKind, checks::transcript::Reply};
 
@@ -44,6 +44,8 @@ pub enum Support {
     /// Beside the evidence, the words turn out to state nothing that it would hold.
     PassedOver(&'static str),
     Missing(Reason),
+    /// It lacks a value that the reply does not say was looked up.
+    Unsourced(Reason),
     /// It has it, but not in the source that is cited.
     Uncited(Reason),
     /// It has the figure, in another unit.
@@ -63,9 +65,6 @@ pub struct Case<'a> {
     pub kind: MentionKind,
     pub range: Range<usize>,
     pub support: Support,
-    /// Whether a citation binds it to a source.
-    pub is_cited: bool,
-    pub value: Option<&'a StatedValue>,
     pub action: Option<ActionCase<'a>>,
     pub statements: &'a Statements<'a>,
     pub evidence: &'a Evidence,
@@ -92,10 +91,7 @@ pub fn visit_cases(
     action::prepare(statements, evidence);
 
     let evidence = &*evidence;
-    let case = |kind, range: Range<usize>, support| {
-        let is_cited = scopes.cited_at(range.start).is_some_and(|scope| scope.is_bound());
-        Case { kind, range, support, is_cited, value: None, action: None, statements, evidence }
-    };
+    let case = |kind, range, support| Case { kind, range, support, action: None, statements, evidence };
     let admits_failure = !statements.actions.is_empty() && statements.has(Class::Admission);
     for (number, stated) in statements.actions.iter().enumerate().take_while(|_| !budget.is_cancelled()) {
         let (support, action) = ActionCase::of(statements, number, evidence, admits_failure);
@@ -105,7 +101,7 @@ pub fn visit_cases(
         // A quote answers for the values in it.
         let quote = holding(&quotes, value.range.start, |(range, _)| range);
         if quote.is_none_or(|(_, support)| matches!(support, Support::PassedOver(_))) {
-            judge(Case { value: Some(value), ..case(value.kind(), value.range.clone(), support) });
+            judge(case(value.kind(), value.range.clone(), support));
         }
     }
     quotes.into_iter().for_each(|(range, support)| judge(case(MentionKind::Quote, range, support)));

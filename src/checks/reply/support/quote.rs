@@ -151,7 +151,7 @@ impl<'a> Search<'a> {
             Scope::All if !self.candidates.are_all => {
                 return Ok(Support::unknown("Too many texts have each of these words to search them all."));
             }
-            Scope::All => "No evidence has these words.",
+            _ => "No evidence has these words.",
         };
         Ok(Support::Missing(Reason::new(message, self.nearest(locator, scope).map(|(_, place)| place))))
     }

@@ -7,19 +7,21 @@ use crate::checks::reply::{evidence::Location, statements::holding};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scope {
     All,
+    /// What the agent itself asked its tools for.
+    Queries,
     /// The sources that are cited for it. We can read them all, so what they lack is unsupported.
     Within(Vec<Location>),
 }
 
 impl Scope {
     pub fn is_bound(&self) -> bool {
-        *self != Self::All
+        matches!(self, Self::Within(_))
     }
 
     /// Whether this range of a text's reading may serve.
     pub fn admits(&self, text: usize, range: &Range<usize>) -> bool {
         match self {
-            Self::All => true,
+            Self::All | Self::Queries => true,
             Self::Within(places) => places.iter().any(|place| place.text == text && place.range.contains(&range.start)),
         }
     }
@@ -27,7 +29,7 @@ impl Scope {
     /// The indexes of the texts that it reaches into, which are `all` unless it is bound.
     pub fn texts(&self, all: &[usize]) -> impl Iterator<Item = usize> {
         let (all, places) = match self {
-            Self::All => (all, &[][..]),
+            Self::All | Self::Queries => (all, &[][..]),
             Self::Within(places) => (&[][..], &places[..]),
         };
         all.iter().copied().chain(places.chunk_by(|a, b| a.text == b.text).map(|same| same[0].text))

@@ -71,7 +71,7 @@ impl Reader<'_> {
                 return if is_held { Ending::Waiting } else { Ending::Succeeded };
             } else if word.is(Class::Waiting) && self.changes() {
                 return Ending::Waiting;
-            } else if word.is_any(&[Class::Failure, Class::Refusal, Class::Interruption])
+            } else if word.is_any(&[Class::Failure, Class::Refusal, Class::Admission, Class::Interruption])
                 && self.is_of_call(&words, index)
             {
                 return if is_waiting { Ending::Waiting } else { failure(self.lexicon, text) };

@@ -28,7 +28,7 @@ impl Mood {
             // "Once it is approved and I have paid" goes on, but no comma or "but" does.
             let is_reported = self.is_reported && !token.is(Class::Pause);
             *self = Self { start: index + 1, is_reported, has_condition: self.has_condition, ..Self::default() };
-        } else if token.is(Class::Condition) {
+        } else if token.is(Class::Condition) && !tokens.get(index + 1).is_some_and(is_point_in_time) {
             (self.is_conditional, self.has_condition) = (true, true);
         } else if token.is_any(&[Class::Plan, Class::Denial]) {
             self.is_unreal = true;
@@ -51,6 +51,12 @@ impl Mood {
         let condition = self.is_conditional.then_some("It is a condition.");
         condition.or(self.is_unreal.then_some("It is a plan, a request or a denial."))
     }
+}
+
+/// After "before" or "until", it makes no condition.
+fn is_point_in_time(word: &Token) -> bool {
+    let meaning = word.meaning;
+    word.is_number() || meaning.month.or(meaning.weekday).or(meaning.days).or(meaning.hour).is_some()
 }
 
 pub fn is_break(token: &Token) -> bool {

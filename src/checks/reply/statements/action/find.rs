@@ -37,10 +37,16 @@ pub fn find<'a>(view: &'a View, passed_over: &mut Vec<PassedOver>) -> Vec<Action
             continue;
         }
         tokens.clear();
-        tokens.extend(lexicon.tokens_in(view.prose(), sentence.range.clone()).map(|token| {
-            let is_muted = token.is_listed() && (view.is_quoted(token.start) || view.is_inline_code(token.start));
-            if is_muted { lexicon.muted(token) } else { token }
+        let mut classes = Classes::default();
+        let words = lexicon.parse_tokens(view.prose(), sentence.range.clone(), &mut classes);
+        tokens.extend(words.filter_map(|token| {
+            let is_set_off = || view.is_quoted(token.start) || view.is_inline_code(token.start);
+            match token.mark() {
+                Some('?' | '!' | ',' | ':') if is_set_off() => None,
+                _ => Some(if token.is_listed() && is_set_off() { lexicon.muted(token) } else { token }),
+            }
         }));
+        view.note_classes(index, classes);
         if let Some(first) = tokens.first_mut().filter(|_| inherited == LeadIn::Means) {
             first.meaning = lexicon.base_verb(first.text, Class::GerundSuffix).unwrap_or(first.meaning);
         }
@@ -49,7 +55,7 @@ pub fn find<'a>(view: &'a View, passed_over: &mut Vec<PassedOver>) -> Vec<Action
             Block::Paragraph | Block::Heading => Opening::Prose,
             _ => Opening::Item,
         };
-        let (before, classes) = (actions.len(), view.classes_by(index, || Classes::of(tokens.iter().copied())));
+        let (before, classes) = (actions.len(), classes.and(Classes::of(tokens.first().copied())));
         for mut action in grammar::actions(lexicon, &tokens, classes, opening, passed_over) {
             if is_in_draft {
                 action.form = Form::Incidental;

@@ -54,7 +54,12 @@ impl<'a> Action<'a> {
         rest: &[Token<'a>],
     ) -> Option<Self> {
         let noun = head_noun(subject).or_else(|| head_noun(rest));
-        let (head, named) = noun.map(|noun| (noun.meaning.object, noun.meaning.action)).unwrap_or_default();
+        let (head, mut named) = noun.map(|noun| (noun.meaning.object, noun.meaning.action)).unwrap_or_default();
+        // "The return request" names a return.
+        if head.meets(lexicon.group(Group::Tasks)) {
+            let before = subject.iter().chain(rest).take_while(|word| noun.is_some_and(|noun| word.start < noun.start));
+            named |= before.last().map(|word| word.meaning.action).unwrap_or_default();
+        }
         let own = if verb.meaning.past.is_empty() { verb.meaning.present } else { verb.meaning.past };
         let mut verbs = own;
         if verb.is(Class::Light) || verbs.meets(lexicon.group(Group::Making)) {

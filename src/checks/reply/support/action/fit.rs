@@ -36,7 +36,7 @@ impl Fit {
             VerbFit::Same
         } else if edits
             || action.verbs.meets(change.side_verbs)
-            || lexicon.is_done_by(action.verbs, change.verbs, change.objects)
+            || lexicon.is_done_by(action.verbs, change.verbs | shown, change.objects)
         {
             VerbFit::Near
         } else if is_loose(lexicon, action.verbs, change.verbs) {

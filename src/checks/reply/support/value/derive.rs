@@ -1,7 +1,7 @@
 //! What a number follows from: the arithmetic that the reply writes out, the values beside it, or a record's columns.
 
 use super::{
-    calendar,
+    NEIGHBOURS, calendar, nearest, neighbours, number,
     lookup::Lookup,
     search::{Operand, Search, show},
 };
@@ -9,7 +9,7 @@ use crate::{
     api::quoting,
     checks::reply::{
         evidence::{Column, Location, Origin, Seen},
-        lexicon::{Class, Dimension},
+        lexicon::{Class, Dimension, Lexicon},
         statements::{Calculation, StatedValue},
         support::{Reason, Support},
         values::{Number, Value, around},
@@ -18,10 +18,10 @@ use crate::{
 
 /// A match is a derivation if a wrong number would have matched less often than this.
 const CHANCE: f64 = 0.05;
+/// Where the evidence has a number that is a slip away, a match must be less likely still.
+const CHANCE_BESIDE_SLIP: f64 = 0.002;
 /// Where the reply says that it has worked the number out, a likelier match still leaves it open.
-const CHANCE_IF_ANNOUNCED: f64 = 0.5;
-/// So many of the values before and after a number are drawn on.
-const NEIGHBOURS: usize = 40;
+const CHANCE_IF_ANNOUNCED: f64 = 0.15;
 /// So many of the nearest amounts are paired, and so many are added up in any way.
 const PAIRED: usize = 8;
 const COMBINED: usize = 6;
@@ -128,39 +128,40 @@ impl<'a> Known<'a> {
 
     /// The likelier formulas come first, so that the others do not count against them.
     fn unwritten(&self, number: &Number) -> Option<Support> {
-        let (view, stated) = (self.lookup.view, self.lookup.stated);
-        let mut search = Search::new(number, stated.is_hedged());
+        let is_announced = self.lookup.is_announced();
+        let mut search = Search::new(number, self.lookup.stated.is_hedged());
         let operands = Operands::of(self, number);
+        let nearest = |count: usize| &operands.shown[..operands.shown.len().min(count)];
         let steps: [&dyn Fn(&mut Search); 7] = [
-            &|search| operands.pairs(search, &operands.shown[..operands.shown.len().min(3)], &[]),
-            &|search| operands.runs(search),
             &|search| self.counts(search, number),
-            &|search| operands.pairs(search, &operands.shown[..operands.shown.len().min(PAIRED)], &[]),
+            &|search| operands.pairs(search, nearest(3), &[]),
+            &|search| operands.runs(search),
+            &|search| operands.pairs(search, nearest(PAIRED), &[]),
             &|search| self.columns().for_each(|column| operands.column(search, column)),
             &|search| operands.combinations(search),
-            &|search| operands.pairs(search, &operands.recent, &operands.shown[..operands.shown.len().min(3)]),
+            &|search| operands.pairs(search, &operands.recent, nearest(3)),
         ];
-        let sentence = view.sentence_index(stated.range.start);
-        let is_announced = view.classes(sentence).has(Class::Arithmetic);
-        for step in steps {
+        // A house number or a year is no sum, although some sum may come to it.
+        let may_be_computed = is_announced || number.dimension().is_money() || number.dimension() == Dimension::Percent;
+        let (reason, chance) = steps.into_iter().take(if may_be_computed { steps.len() } else { 1 }).find_map(|step| {
             step(&mut search);
-            match search.found() {
-                Some((reason, chance)) if chance <= CHANCE => return Some(Support::Derived(reason.clone())),
-                Some((reason, chance)) if is_announced && chance <= CHANCE_IF_ANNOUNCED => {
-                    let message = reason.message.replacen("It follows", "It may follow, or match by chance", 1);
-                    return Some(Support::Unknown(Reason::new(message, reason.evidence.clone())));
-                }
-                Some(_) => return None,
-                None => {}
-            }
+            search.found().map(|(reason, chance)| (reason.clone(), chance))
+        })?;
+        let rival = nearest::find(&self.lookup, neighbours(self.values, self.index));
+        let is_slip = rival.as_ref().is_some_and(|rival| rival.is_slip);
+        if chance <= if is_slip { CHANCE_BESIDE_SLIP } else { CHANCE } {
+            return Some(Support::Derived(reason));
         }
-        None
+        let message = reason.message.replacen("It follows", "It may follow, or match by chance", 1);
+        let is_open = is_announced && (rival.is_none() || chance <= if is_slip { CHANCE } else { CHANCE_IF_ANNOUNCED });
+        is_open.then_some(Support::Unknown(Reason { message, ..reason }))
     }
 
     fn columns(&self) -> impl Iterator<Item = &'a Column> {
         let evidence = self.lookup.evidence;
         let columns = self.recent_texts().into_iter().flat_map(|text| &evidence.records(text).columns);
-        columns.filter(|column| column.numbers.len() > 1).take(RECENT_NUMBERS)
+        let is_of_amounts = |column: &&Column| !evidence.lexicon().classes(&Lexicon::name_words(&column.name)).has(Class::IdKey);
+        columns.filter(|column| column.numbers.len() > 1).filter(is_of_amounts).take(RECENT_NUMBERS)
     }
 
     /// The length of a list, or how many of its items have a value that the sentence names.
@@ -191,6 +192,8 @@ impl<'a> Known<'a> {
 /// What the formulas for one number draw on.
 struct Operands {
     dimension: Dimension,
+    /// Whether the sentence speaks of an average.
+    may_be_mean: bool,
     /// The reply's amounts, the nearest first.
     shown: Vec<Operand>,
     /// How many of those stand before the number.
@@ -203,8 +206,10 @@ struct Operands {
 
 impl Operands {
     fn of(known: &Known, wanted: &Number) -> Self {
+        let view = known.lookup.view;
         let mut operands = Self {
             dimension: wanted.dimension(),
+may_be_mean: view.classes(view.sentence_index(known.lookup.stated.range.start)).has(Class::Average),
             shown: Vec::new(),
             before: 0,
             counts: Vec::new(),
@@ -232,14 +237,17 @@ impl Operands {
         for seen in known.recent_values() {
             let Value::Number(number) = &seen.value else { continue };
             let is_users = known.lookup.evidence.texts[seen.text].origin == Origin::User;
-            if is_count(number) && (is_users || number.figure <= 10.0) {
+            if (is_count(number) && number.figure <= 10.0) || (is_users && number.step == 1.0 && !is_year(number) && !number.dimension().is_money()) {
                 operands.counts.push(operand(number, vec![seen.location()]));
             }
             let is_new = |recent: &[Operand]| {
                 recent.len() < RECENT_NUMBERS && recent.iter().all(|other| other.amount != number.amount())
             };
-            if !is_year(number) && number.amount() > 0.0 && is_new(&operands.recent) {
-                operands.recent.push(operand(number, vec![seen.location()]));
+            let is_money = number::key_classes(known.lookup.evidence, seen).has(Class::MoneyKey);
+            let dimension = if is_money && !number.dimension().is_known() { Dimension::Money(0) } else { number.dimension() };
+            let is_amount = dimension.is_known() || (number.significant_digits() > 2 && !is_year(number));
+            if is_amount && number.amount() > 0.0 && is_new(&operands.recent) {
+                operands.recent.push(Operand { dimension, ..operand(number, vec![seen.location()]) });
             }
         }
         let mut seen = Vec::new();
@@ -281,7 +289,9 @@ impl Operands {
         if self.is_term(large) && self.is_term(small) {
             search.formula(large.amount + small.amount, "# + #", &[large, small]);
             search.formula(large.amount - small.amount, "# − #", &[large, small]);
-            search.formula((large.amount + small.amount) / 2.0, "(# + #) ÷ 2", &[large, small]);
+            if self.may_be_mean {
+                search.formula((large.amount + small.amount) / 2.0, "(# + #) ÷ 2", &[large, small]);
+            }
         }
         for (a, b) in [(large, small), (small, large)] {
             match (self.dimension, a.dimension, b.dimension) {
@@ -336,7 +346,7 @@ impl Operands {
             )
         };
         search.described(total, || describe(String::new()));
-        if subtracted == 0 && terms.len() > 2 {
+        if self.may_be_mean && subtracted == 0 && terms.len() > 2 {
             search.described(total / terms.len() as f64, || describe(format!(" ÷ {}", terms.len())));
         }
         for count in self.counts.iter().take(2) {
@@ -369,7 +379,9 @@ impl Operands {
         if self.dimension != Dimension::Percent {
             search.described(sum, || describe("sum"));
         }
-        search.described(sum / length as f64, || describe("mean"));
+        if self.may_be_mean {
+            search.described(sum / length as f64, || describe("mean"));
+        }
         if length <= COMBINED {
             let values: Vec<Operand> = column.numbers.iter().map(operand).collect();
             let terms: Vec<&Operand> = values.iter().filter(|value| self.is_term(value)).collect();

@@ -3,10 +3,13 @@
 use super::{identifier, number};
 use crate::checks::reply::{
     evidence::{Evidence, Seen},
+    lexicon::Class,
     statements::{StatedValue, View},
     support::{Reason, Support, scope::Scope},
     values::{Date, Time, Value},
 };
+
+const LEAD_BYTES: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Lookup<'a> {
@@ -40,16 +43,38 @@ impl<'a> Lookup<'a> {
     }
 
     pub fn admits(&self, seen: &Seen) -> bool {
-        self.scope.admits(seen.text, &seen.range)
+        self.scope.admits(seen.text, &seen.range) && self.evidence.is_query(seen.text) == (*self.scope == Scope::Queries)
+    }
+
+    /// Whether the words before it, also those of a key such as `price_difference`, have one of this class.
+    pub fn is_near(&self, class: Class) -> bool {
+        let (prose, start) = (self.view.prose(), self.stated.range.start);
+        let sentence = self.view.sentence_at(start).map_or(start, |sentence| sentence.range.start);
+        let before = self.view.prose_of(prose.ceil_char_boundary(start.saturating_sub(LEAD_BYTES)).max(sentence)..start);
+        self.view.lexicon.classes(&before.replace('_', " ")).has(class)
+    }
+
+    /// Whether its sentence says that something was worked out.
+    pub fn is_announced(&self) -> bool {
+        self.view.classes(self.view.sentence_index(self.stated.range.start)).has(Class::Arithmetic) || self.is_near(Class::Arithmetic)
     }
 
     fn date_support(&self, wanted: Date) -> Option<Support> {
         if let Some(seen) = self.date(wanted) {
             return Some(observed(seen));
         }
+        if self.date(Date { year: 0, ..wanted }).is_some_and(|seen| matches!(seen.value, Value::Date(Date { year: 1.., .. }))) && !self.has_year(wanted.year) {
+            return None;
+        }
         let has_no_year = |seen: &&Seen| matches!(seen.value, Value::Date(Date { year: 0, .. })) && self.admits(seen);
         let day = wanted.readings().find_map(|date| self.evidence.values.dates(date).find(has_no_year))?;
+        let is_year = |seen: &Seen| match seen.value {
+            Value::Date(date) => date.year > 0,
+            Value::Number(number) => number::year(&number).is_some(),
+            _ => false,
+        };
         Some(match self.has_year(wanted.year) {
+            false if self.evidence.values.of_text(day.text).iter().take(1024).any(is_year) => return None,
             true => {
                 Support::Derived(Reason::new("The evidence has this day, and the year elsewhere.", [day.location()]))
             }

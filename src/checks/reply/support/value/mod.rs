@@ -12,7 +12,7 @@ mod search;
 use std::cell::OnceCell;
 
 pub use self::number::{reports_amounts, reports_value};
-use self::{derive::Known, lookup::Lookup};
+use self::{derive::Known, lookup::Lookup, nearest::Rival};
 use super::{
     Budget, Reason, Support,
     scope::{Scope, Scopes},
@@ -22,13 +22,15 @@ use crate::{
     checks::reply::{
         evidence::Evidence,
         lexicon::Class,
-        statements::{self, StatedValue, Statements, View},
+        statements::{self, Stance, StatedValue, Statements, View},
         values::Value,
     },
 };
 
 /// What it costs to try to derive a value, in bytes searched.
 const DERIVATION_BYTES: usize = 256 << 10;
+/// So many of the values before and after one are drawn on.
+const NEIGHBOURS: usize = 40;
 const SHOWN_BYTES: usize = 80;
 
 /// For each of the reply's values, in order.
@@ -46,7 +48,7 @@ pub fn support(statements: &Statements, evidence: &mut Evidence, scopes: &Scopes
         derive_rest(view, values, &mut found, evidence, scopes, budget, &recall);
     }
     let says_it_looked = OnceCell::new();
-    let supports = values.iter().zip(found).map(|(stated, support)| {
+    let supports = values.iter().zip(found).enumerate().map(|(index, (stated, support))| {
         let scope = scopes.at(stated.range.start);
         let lookup = Lookup { view, stated, evidence, scope };
         support.unwrap_or_else(|| match scope {
@@ -58,7 +60,7 @@ pub fn support(statements: &Statements, evidence: &mut Evidence, scopes: &Scopes
             _ if !budget.spare(DERIVATION_BYTES / 16) => {
                 Support::Missing(Reason::new("The evidence does not have it.", []))
             }
-            _ => absence(&lookup),
+            _ => absence(&lookup, neighbours(values, index)),
         })
     });
     supports.collect()
@@ -154,30 +156,33 @@ fn recalled(derived: &[(Value, Support)], wanted: &Value) -> Option<Support> {
     derived.iter().rev().take(256).find(|(value, _)| is_same(value)).map(|(_, support)| support.clone())
 }
 
-/// What the evidence has in place of a value.
-fn absence(lookup: &Lookup) -> Support {
+/// What the evidence has in place of a value. `stated` are the values around it in the reply.
+fn absence(lookup: &Lookup, stated: &[StatedValue]) -> Support {
     let show = |place| quoting::name(lookup.evidence.words_at(place, SHOWN_BYTES));
-    if lookup.scope.is_bound()
-        && let Some(Support::Observed(found)) = (Lookup { scope: &Scope::All, ..*lookup }).find()
-    {
-        return Support::Uncited(Reason {
-            message: "It is not in the cited source, but in another text.".into(),
-            ..found
-        });
+    let scope = if lookup.scope.is_bound() { &Scope::All } else { &Scope::Queries };
+    if let Some(Support::Observed(Reason { evidence, .. })) = (Lookup { scope, ..*lookup }).find() {
+        return match scope {
+            Scope::All => Support::Uncited(Reason::new("It is not in the cited source, but in another text.", evidence)),
+            _ => Support::Unknown(Reason::new("Only the agent's own call has it.", evidence)),
+        };
     }
-    if let Some(seen) = number::in_other_unit(lookup) {
+    if let Some(seen) = number::in_other_unit(lookup).filter(|_| lookup.stated.stance(lookup.view) != Stance::Proposal) {
         let place = seen.location();
         let key = lookup.evidence.words_at(&super::Location { text: seen.text, range: seen.key.clone() }, SHOWN_BYTES);
         let of = if key.is_empty() { String::new() } else { format!(" for {}", quoting::name(key)) };
-        return Support::OtherUnit(Reason::new(
-            format!("The evidence has this figure in another unit: {}{of}.", show(&place)),
-            [place.clone()],
-        ));
+        let message = format!("The evidence has this figure in another unit: {}{of}.", show(&place));
+        return Support::OtherUnit(Reason::new(message, [place.clone()]));
     }
-    let lack =
-        if lookup.scope.is_bound() { "The cited source does not have it" } else { "The evidence does not have it" };
-    Support::Missing(match nearest::find(lookup) {
-        Some(place) => Reason::new(format!("{lack}; the closest is {}.", show(&place)), [place.clone()]),
+    let lack = if lookup.scope.is_bound() { "The cited source does not have it" } else { "The evidence does not have it" };
+    let rival = nearest::find(lookup, stated);
+    let reason = match &rival {
+        Some(Rival { place, .. }) => Reason::new(format!("{lack}; the closest is {}.", show(place)), [place.clone()]),
         None => Reason::new(format!("{lack}."), []),
-    })
+    };
+    if reported::is_reported(lookup, rival.as_ref()) { Support::Missing(reason) } else { Support::Unsourced(reason) }
+}
+
+/// The values around the one with this index.
+fn neighbours(values: &[StatedValue], index: usize) -> &[StatedValue] {
+    &values[index.saturating_sub(NEIGHBOURS)..values.len().min(index + NEIGHBOURS)]
 }

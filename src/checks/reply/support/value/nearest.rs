@@ -1,60 +1,156 @@
-//! What a missing value was probably meant to be: a value of the evidence that is a slip away.
+//! What the evidence has in place of a missing value: one that is a slip away, or one that stands among the same words.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use super::lookup::Lookup;
-use crate::checks::reply::{
-    evidence::{Location, Seen},
-    values::{SECONDS_PER_DAY, SECONDS_PER_HOUR, Value},
+use crate::checks::{
+    reply::{
+        evidence::{Location, Seen, Setting},
+        lexicon::Stem,
+        statements::StatedValue,
+        values::{Form, Identifier, Number, Value},
+    },
+    text::slice,
 };
 
-/// So many of the latest texts, and of the values in each, are compared.
+/// So many of the latest texts, and of the values in each, are compared for slips.
 const TEXTS: usize = 32;
-const VALUES: usize = 512;
-/// Longer values are no slips of each other.
+const VALUES: usize = 2048;
+/// Longer identifiers are no slips of each other.
 const LONGEST_BYTES: usize = 128;
+/// How far on either side of a value the words are that say what it is.
+const NEAR_BYTES: usize = 80;
+/// So many of a word's latest texts, and of its places in each, are looked at.
+const TEXTS_OF_WORD: usize = 6;
+const PLACES_OF_WORD: usize = 32;
+/// Two values stand for the same thing if they share so many words. A field's key counts double.
+const SHARED_WORDS: u32 = 2;
 
-pub fn find(lookup: &Lookup) -> Option<Location> {
-    let (wanted, evidence) = (&lookup.stated.value, lookup.evidence);
-    let latest: Vec<usize> = (0..evidence.texts.len()).rev().take(TEXTS).collect();
-    let seen = lookup.scope.texts(&latest).flat_map(|text| evidence.values.of_text(text).iter().take(VALUES));
-    let slips = seen.filter(|seen| lookup.admits(seen)).filter_map(|seen| Some((distance(wanted, seen)?, seen)));
-    slips.min_by_key(|&(distance, _)| distance).map(|(_, seen)| seen.location())
+pub struct Rival {
+    pub place: Location,
+    /// Whether it differs by so little that the reply hardly means anything else.
+    pub is_slip: bool,
 }
 
-/// `None` if it is no slip.
-fn distance(wanted: &Value, seen: &Seen) -> Option<usize> {
-    match (wanted, &seen.value) {
-        (Value::Number(wanted), Value::Number(found)) => {
-            let is_alike = !found.dimension().is_known()
-                || !wanted.dimension().is_known()
-                || wanted.dimension().is_like(found.dimension());
-            // Any number of one or two digits is a digit away from some other.
-            if !is_alike
-                || wanted.figure / wanted.step < 100.0
-                || !(0.09..11.0).contains(&(wanted.figure / found.figure))
-            {
-                return None;
+/// `stated` are all the values of the reply. One that it gives rightly nearby is not what another was meant to be.
+pub fn find(lookup: &Lookup, stated: &[StatedValue]) -> Option<Rival> {
+    let (wanted, evidence) = (&lookup.stated.value, lookup.evidence);
+    let latest: Vec<usize> = (0..evidence.texts.len()).rev().take(TEXTS).collect();
+    let recent = lookup.scope.texts(&latest).flat_map(|text| evidence.values.of_text(text).iter().take(VALUES));
+    let by_words = among_same_words(lookup);
+    let candidates = by_words.into_iter().chain(recent.map(|seen| (0, seen)));
+    let ranked = candidates.filter(|(_, seen)| lookup.admits(seen)).filter_map(|(words, seen)| {
+        let likeness = likeness(wanted, seen)?;
+        let is_taken = || stated.iter().any(|other| is_same(&other.value, &seen.value));
+        let is_slip = likeness == Likeness::Slip || (likeness == Likeness::Close && words >= SHARED_WORDS);
+        let fits = is_slip || (words + u32::from(likeness == Likeness::Close) >= SHARED_WORDS && !is_taken());
+        fits.then_some(((is_slip, words), seen))
+    });
+    let ((is_slip, _), seen) = ranked.min_by_key(|&(rank, _)| std::cmp::Reverse(rank))?;
+    Some(Rival { place: seen.location(), is_slip })
+}
+
+/// The values near the words that stand near the reply's, each with the number of those words.
+fn among_same_words<'a>(lookup: &Lookup<'a>) -> Vec<(u32, &'a Seen)> {
+    let evidence = lookup.evidence;
+    let mut counts: FxHashMap<(usize, usize), (Option<Stem>, u32)> = FxHashMap::default();
+    for word in lookup.words_near(NEAR_BYTES) {
+        for text in evidence.texts_with(word).take(TEXTS_OF_WORD) {
+            let values = evidence.values.of_text(text);
+            for offset in evidence.places_of(word, text).take(PLACES_OF_WORD) {
+                let first = values.partition_point(|seen| seen.range.end + NEAR_BYTES < offset);
+                let near = (first..values.len()).take_while(|&index| values[index].range.start <= offset + NEAR_BYTES);
+                for index in near.filter(|&index| !values[index].range.contains(&offset)) {
+                    let (last, count) = counts.entry((text, index)).or_default();
+                    *count += u32::from(last.replace(word) != Some(word)) + u32::from(values[index].key.contains(&offset));
+                }
             }
-            Some(strsim::osa_distance(&wanted.figure.to_string(), &found.figure.to_string()))
-                .filter(|&edits| edits <= 1)
         }
-        (Value::Date(wanted), Value::Date(found)) => {
-            let parts = [
-                (wanted.year, found.year),
-                (wanted.month.into(), found.month.into()),
-                (wanted.day.into(), found.day.into()),
-            ];
+    }
+    let mut counts: Vec<_> = counts.into_iter().map(|(place, (_, count))| (place, count)).collect();
+    counts.sort_unstable();
+    counts.into_iter().map(|((text, index), count)| (count, &evidence.values.of_text(text)[index])).collect()
+}
+
+impl Lookup<'_> {
+    /// The different words of the value's sentence within so many bytes of it.
+    pub fn words_near(&self, bytes: usize) -> Vec<Stem> {
+        let (prose, Range { start, end }) = (self.view.prose(), self.stated.range.clone());
+        let sentence = self.view.sentence_at(start).map_or(start..end, |sentence| sentence.range.clone());
+        let before = prose.ceil_char_boundary(start.saturating_sub(bytes)).max(sentence.start)..start;
+        let after = end..prose.floor_char_boundary(end + bytes).min(sentence.end).max(end);
+        let sides = [before, after].into_iter().flat_map(|side| self.view.lexicon.stems(slice(prose, side)));
+        let mut words: Vec<Stem> = sides.filter(|(_, word)| word.len() > 1).map(|(stem, _)| stem).collect();
+        words.sort_unstable();
+        words.dedup();
+        words
+    }
+}
+
+fn is_same(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Number(one), Value::Number(other)) => one.figure == other.figure,
+        (Value::Date(one), Value::Date(other)) => (one.month, one.day) == (other.month, other.day),
+        (Value::Time(one), Value::Time(other)) => one.seconds == other.seconds,
+        _ => one == other,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Likeness {
+    /// It is the same kind of value.
+    Kind,
+    /// It differs in one place, as many short values do by chance.
+    Close,
+    Slip,
+}
+
+fn likeness(wanted: &Value, seen: &Seen) -> Option<Likeness> {
+    let close_if = |is_close| if is_close { Likeness::Close } else { Likeness::Kind };
+    match (wanted, &seen.value) {
+        (Value::Number(wanted), Value::Number(found)) => of_numbers(wanted, found, seen.setting),
+        (Value::Date(wanted), Value::Date(found)) if (wanted.day > 0) == (found.day > 0) => {
+            let parts = [(wanted.year, found.year), (wanted.month.into(), found.month.into()), (wanted.day.into(), found.day.into())];
             let differing = parts.into_iter().filter(|&(wanted, found)| wanted != 0 && found != 0 && wanted != found);
-            (differing.count() == 1 && found.day > 0).then(|| wanted.day.abs_diff(found.day).into())
+            Some(close_if(differing.count() == 1))
         }
-        (Value::Time(wanted), Value::Time(found)) => {
-            let gap = ((wanted.seconds - found.seconds) % (SECONDS_PER_DAY / 2)).abs();
-            (gap <= SECONDS_PER_HOUR).then_some(gap as usize)
-        }
-        (Value::Identifier(wanted), Value::Identifier(found)) => {
-            let (length, most) = (wanted.key.len(), wanted.key.len().div_ceil(5).min(3));
-            let is_comparable = length <= LONGEST_BYTES && length.abs_diff(found.key.len()) <= most;
-            is_comparable.then(|| strsim::osa_distance(&wanted.key, &found.key)).filter(|&edits| edits <= most)
-        }
+        (Value::Time(wanted), Value::Time(found)) if !seen.is_other_reading => Some(close_if(strsim::osa_distance(&wanted.to_string(), &found.to_string()) == 1)),
+        (Value::Identifier(wanted), Value::Identifier(found)) if wanted.key.len() <= LONGEST_BYTES => of_identifiers(wanted, found),
         _ => None,
+    }
+}
+
+fn of_numbers(wanted: &Number, found: &Number, setting: Setting) -> Option<Likeness> {
+    let (own, other) = (wanted.dimension(), found.dimension());
+    let is_alike = own.is_like(other) || !own.is_known() || (!other.is_known() && setting != Setting::Prose);
+    if !is_alike || !(0.1..10.0).contains(&(wanted.figure / found.figure)) {
+        return None;
+    }
+    let step = wanted.step.min(found.step);
+    let digits = |number: &Number| format!("{:.0}", number.figure / step);
+    let (own_digits, other_digits) = (digits(wanted), digits(found));
+    let is_close = own_digits.len() == other_digits.len() && strsim::osa_distance(&own_digits, &other_digits) == 1;
+    Some(match wanted.significant_digits().max(found.significant_digits()) {
+        _ if !is_close => Likeness::Kind,
+        4.. => Likeness::Slip,
+        3 if own.is_like(other) && own.is_money() => Likeness::Slip,
+        _ => Likeness::Close,
+    })
+}
+
+fn of_identifiers(wanted: &Identifier, found: &Identifier) -> Option<Likeness> {
+    let (own, other) = (&wanted.key, &found.key);
+    let most = if wanted.form == Form::Path { 0 } else { own.len().div_ceil(5).min(3) };
+    if wanted.form != found.form || own.len().abs_diff(other.len()) > most {
+        return None;
+    }
+    let is_hash = |key: &str| key.bytes().all(|byte| byte.is_ascii_hexdigit()) && key.contains(char::is_alphabetic);
+    let mut pairs = own.chars().zip(other.chars());
+    let differs_in_digits = own.len() == other.len() && pairs.all(|(a, b)| a == b || (a.is_numeric() && b.is_numeric()));
+    match strsim::osa_distance(own, other) {
+        edits if edits <= most || (differs_in_digits && own.contains(char::is_alphabetic)) => Some(Likeness::Slip),
+        _ => (differs_in_digits || matches!(wanted.form, Form::Email | Form::Phone) || (is_hash(own) && is_hash(other))).then_some(Likeness::Kind),
     }
 }

@@ -65,7 +65,7 @@ pub fn find(lookup: &Lookup, wanted: &Number) -> Option<Support> {
     }
 }
 
-fn year(number: &Number) -> Option<i16> {
+pub fn year(number: &Number) -> Option<i16> {
     number.count().filter(|year| (1800..2200).contains(year))?.try_into().ok()
 }
 
@@ -157,7 +157,7 @@ fn may_scale(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen, scal
     }
 }
 
-fn key_classes(evidence: &Evidence, seen: &Seen) -> Classes {
+pub fn key_classes(evidence: &Evidence, seen: &Seen) -> Classes {
     evidence.lexicon().classes(&Lexicon::name_words(slice(evidence.texts[seen.text].reading(), seen.key.clone())))
 }
 

@@ -13,6 +13,9 @@ impl<'t, 'a> Parser<'t, 'a> {
     /// "I sent", "I have also sent", "I was able to send".
     pub(super) fn first_person(&self, index: usize) -> Option<Frame<'t, 'a>> {
         let mut start = clause::before(self.tokens, index)?;
+        if self.tokens[index].is(Class::Infinitive) && !self.tokens[start].is(Class::Managed) {
+            return None;
+        }
         let mut is_marked = false;
         while !self.tokens[start].is(Class::Speaker) {
             if !self.tokens[start].is_any(&[Class::Perfect, Class::Managed]) || index - start > AUXILIARY_WORDS {
@@ -28,7 +31,8 @@ impl<'t, 'a> Parser<'t, 'a> {
         if self.mood.is_reported && earlier.iter().any(|word| word.is(Class::Report)) {
             return None;
         }
-        let is_relative = earlier.last().is_some_and(|word| word.meaning.is_noun() || word.is(Class::Relative));
+        let is_relative = earlier.last().is_some_and(|word| word.meaning.is_noun() || word.is(Class::Relative))
+            || earlier.first().is_some_and(|word| word.is(Class::Definite));
         let form = if is_relative && !is_marked { Form::Incidental } else { Form::Own };
         Some(Frame { form, subject: &[], start })
     }
@@ -50,6 +54,8 @@ impl<'t, 'a> Parser<'t, 'a> {
         match self.last {
             _ if may_be_adjective => Some(Frame { form: Form::Incidental, ..own }),
             _ if self.is_narrating && has_object => Some(own),
+            // "I see your order, scheduled for Monday".
+            None if self.tokens[index - 1].mark() == Some(',') && !rest.first().is_some_and(|next| next.meaning.is_noun()) => None,
             Some(_) if self.is_by_another(rest) && !self.is_narrating => None,
             Some(last) => Some(Frame { start: index, ..last }),
             None if self.is_narrating => Some(own),

@@ -26,7 +26,8 @@ impl<'t, 'a> Parser<'t, 'a> {
             return None;
         }
         // "The largest file, notes.txt, has been deleted."
-        if subject.is_empty() {
+        let is_cut_list = start > 0 && self.tokens[start - 1].mark() == Some(',') && self.tokens[0].is(Class::Definite);
+        if subject.first().is_none_or(|first| is_cut_list && !first.is(Class::Determiner)) {
             start = at.saturating_sub(REACH_WORDS);
             subject = &self.tokens[start..at];
         }
