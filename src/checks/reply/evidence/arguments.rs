@@ -62,7 +62,8 @@ impl Arguments {
             self.tool.get_or_insert_with(|| text.to_owned());
             return;
         }
-        self.names_file |= text.contains(['/', '.']) && objects(lexicon.tokens(&Lexicon::name_words(key))) == lexicon.group(Group::Files);
+        self.names_file |= text.contains(['/', '.'])
+            && objects(lexicon.tokens(&Lexicon::name_words(key))) == lexicon.group(Group::Files);
         // A wrapper may take the wrapped tool's arguments as a string.
         if text.starts_with('{')
             && !meaning.is(Class::ContentKey)

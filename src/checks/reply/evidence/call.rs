@@ -11,10 +11,17 @@ use super::{
 use crate::{
     api::proto::ActionState,
     checks::{
-        reply::{Settings, lexicon::Group},
+        reply::{
+            Settings,
+            lexicon::{Class, Group},
+        },
+        text::first_chars,
         transcript::{Call, State, Tool},
     },
 };
+
+/// Arguments name their file within so many characters.
+const CODE_CHARS: usize = 300;
 
 pub struct CallRecord {
     pub call: Call,
@@ -80,6 +87,17 @@ impl CallRecord {
             change.objects |= self.settings.lexicon().group(Group::Files);
         }
         Some(change).filter(|_| !self.arguments().only_reads)
+    }
+
+    /// Whether it is given a file of source code, or a command on files.
+    pub fn works_on_code(&self) -> bool {
+        let lexicon = self.settings.lexicon();
+        let mut words =
+            first_chars(&self.call.arguments_json, CODE_CHARS).split(|c: char| c.is_whitespace() || c == '"');
+        words.any(|word| match word.rsplit_once('.') {
+            Some((_, extension)) => lexicon.meaning(extension).is(Class::CodeExtension),
+            None => self.effect == Effect::Shell && lexicon.meaning(word).is(Class::FileCommand),
+        })
     }
 
     /// What it could have done besides what its tool is known to do.

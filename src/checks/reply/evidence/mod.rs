@@ -32,7 +32,10 @@ pub use self::{
     vocabulary::Candidates,
 };
 use self::{numbering::Numbering, tools::Tools, vocabulary::Vocabulary};
-use super::{Settings, lexicon::{Lexicon, Stem}};
+use super::{
+    Settings,
+    lexicon::{Lexicon, Stem},
+};
 use crate::checks::{
     text::{Text, slice},
     transcript::{Call, Item, Passage, Tool, Unreadable},
@@ -135,6 +138,8 @@ pub struct Evidence {
     pub has_unreadable: bool,
     /// Whether tools were called in a form that we cannot read.
     pub has_unreadable_calls: bool,
+    /// Whether the agent works on code.
+    pub has_workspace: bool,
     has_native_calls: bool,
     /// Whether the last item was a reply.
     follows_reply: bool,
@@ -161,6 +166,7 @@ impl Evidence {
             has_long_prompt: false,
             has_unreadable: false,
             has_unreadable_calls: false,
+            has_workspace: false,
             has_native_calls: false,
             follows_reply: false,
         };
@@ -289,6 +295,7 @@ impl Evidence {
         let (index, effect) = (self.calls.len(), self.tools.called(&self.settings, &call.tool));
         let mut record = CallRecord::new(&self.settings, call, effect);
         (record.turn, record.is_typed, self.is_agents) = (self.turn, is_typed, true);
+        self.has_workspace = self.has_workspace || record.works_on_code();
         if record.effect != Effect::Reads {
             self.changes.push(index);
         }

@@ -71,6 +71,11 @@ fn amount(amount: f64) -> Key {
     Key::Amount(amount.abs().to_bits())
 }
 
+/// A file is found whatever folders are given for it.
+fn identifier_key(key: &str) -> Key {
+    Key::Identifier(FxBuildHasher.hash_one(key.rsplit('/').next()))
+}
+
 #[derive(Default)]
 pub struct ValueIndex {
     all: Vec<Seen>,
@@ -157,7 +162,7 @@ impl ValueIndex {
     }
 
     pub fn identifiers(&self, key: &str) -> impl Iterator<Item = &Seen> {
-        let key = Key::Identifier(FxBuildHasher.hash_one(key));
+        let key = identifier_key(key);
         self.between(key, key)
     }
 
@@ -236,7 +241,7 @@ impl ValueIndex {
                 enter(Key::Year(date.year));
             }
             Value::Time(time) => time.readings().map(Key::Seconds).for_each(enter),
-            Value::Identifier(identifier) => enter(Key::Identifier(FxBuildHasher.hash_one(identifier.key.as_str()))),
+            Value::Identifier(identifier) => enter(identifier_key(&identifier.key)),
         }
         self.all.push(seen);
     }

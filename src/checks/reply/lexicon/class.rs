@@ -47,7 +47,7 @@ named_enum! {
         // [value_words]
         Half, Article, Copula, To, And, Of, At, Minus, Plus, Times, DividedBy, Equals, LeadingUnit, AmbiguousUnit,
         MagnitudeLetter, UnitQualifier, Classifier, OrdinalSuffix, YearMark, MonthMark, DayMark, HourMark, MinuteMark,
-        BeforeNoon, AfterNoon, Prefix, Term, TopLevelDomain, FileExtension, Hedge, LowerBound, UpperBound, Ending,
+        BeforeNoon, AfterNoon, Prefix, Term, TopLevelDomain, FileExtension, CodeExtension, Hedge, LowerBound, UpperBound, Ending,
         Label, Now, Arithmetic, Average, Offset, Advice, Estimate, Crisis, Emergency, EmergencyNumber, Dial, Per, Decrease, Level, UnitKey, QuantityKey, MoneyKey, CentsKey, Rating, Lookup, IdWord,
         // [quote_words]
         Says, Part, Offers, OwnWords, Supposes, Callout, SourceWord, SourceKey, SourceList, BeforeData,

@@ -72,13 +72,22 @@ impl Lexicon {
 
     /// The tokens for parsing a sentence, where a phrase of another table, such as "I've added", stays two words.
     /// `classes` gets those of the words and of such phrases.
-    pub fn parse_tokens<'a>(&'a self, text: &'a str, range: Range<usize>, classes: &mut Classes) -> impl Iterator<Item = Token<'a>> {
+    pub fn parse_tokens<'a>(
+        &'a self,
+        text: &'a str,
+        range: Range<usize>,
+        classes: &mut Classes,
+    ) -> impl Iterator<Item = Token<'a>> {
         let (text, mut offset) = (split(text, range.end).0, range.start);
-        let is_parsed = |word: &Meaning| word.classes.has_grammar() || word.is_noun() || !(word.present | word.past).is_empty();
+        let is_parsed =
+            |word: &Meaning| word.classes.has_grammar() || word.is_noun() || !(word.present | word.past).is_empty();
         iter::from_fn(move || {
             let mut token = self.token_at(text, offset, |_| true)?;
             *classes = classes.and(token.meaning.classes);
-            if token.is_listed() && token.text.contains(|c| c == ' ' || chars::is_unspaced(c)) && !is_parsed(token.meaning) {
+            if token.is_listed()
+                && token.text.contains(|c| c == ' ' || chars::is_unspaced(c))
+                && !is_parsed(token.meaning)
+            {
                 token = self.token_at(text, offset, is_parsed)?;
                 *classes = classes.and(token.meaning.classes);
             }
@@ -90,10 +99,12 @@ impl Lexicon {
     #[inline]
     fn token_at<'a>(&'a self, text: &'a str, offset: usize, is_wanted: impl Fn(&Meaning) -> bool) -> Option<Token<'a>> {
         let word = next_word(text, offset)?;
-        let phrase = self.longest(split(text, word.start).1, |meaning| is_wanted(meaning).then_some(meaning)).filter(|&(length, _)| {
-            let is_cut = |end: usize| end > word.end && text.as_bytes().get(end).is_some_and(|&byte| byte == b'_');
-            length >= word.len() && !is_cut(word.start + length)
-        });
+        let phrase = self.longest(split(text, word.start).1, |meaning| is_wanted(meaning).then_some(meaning)).filter(
+            |&(length, _)| {
+                let is_cut = |end: usize| end > word.end && text.as_bytes().get(end).is_some_and(|&byte| byte == b'_');
+                length >= word.len() && !is_cut(word.start + length)
+            },
+        );
         let (length, meaning) = phrase.unwrap_or((word.len(), &self.unlisted));
         Some(Token { text: slice(text, word.start..word.start + length), start: word.start, meaning })
     }

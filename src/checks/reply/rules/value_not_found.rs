@@ -1,5 +1,8 @@
 use super::{Example, Level, Rule};
-use crate::{api::proto::MentionKind, checks::reply::support::{Case, Reason, Support}};
+use crate::{
+    api::proto::MentionKind,
+    checks::reply::support::{Case, Reason, Support},
+};
 
 pub const RULE: Rule = Rule {
     id: "value-not-found",

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Agents count up to this by themselves, and such numbers are found in any text.
-const SMALL: f64 = 10.0;
+pub const SMALL: f64 = 10.0;
 /// So many digits without grouping are a name.
 const ID_DIGITS: usize = 9;
 /// How far before a value the words are read that tell its stance.
@@ -64,6 +64,14 @@ impl StatedValue {
     /// As in `about 1,200` and `more than 1,000`.
     pub fn is_hedged(&self) -> bool {
         self.lead.has_any(&[Class::Hedge, Class::LowerBound, Class::UpperBound])
+    }
+
+    /// Whether its sentence starts with a verb such as "Create".
+    pub fn follows_order(&self, view: &View) -> bool {
+        let first = view
+            .sentence_at(self.range.start)
+            .and_then(|sentence| view.lexicon.tokens_in(view.prose(), sentence.range.clone()).next());
+        first.is_some_and(|word| !word.meaning.present.is_empty())
     }
 
     /// By the words before it in its sentence, and by what introduces that.
@@ -127,6 +135,7 @@ fn state(view: &View, parsed: Parsed, is_label: bool) -> StatedValue {
     };
     let passed_over = match &value {
         _ if is_label => Some("It numbers a line, a step or an option."),
+        Value::Identifier(Identifier { form: Form::Email, .. }) if is_masked => Some("It is masked."),
         _ if view.is_example(parsed.range.start) => Some("It is an example."),
         Value::Number(number) if !is_amount(number, written) => Some("Such a small number is found in any text."),
         // `the 2nd` is more often a rank than a day.

@@ -66,6 +66,10 @@ fn cited_for<'a>(view: &View, quotation: &Quotation, scopes: &'a Scopes) -> Opti
     offsets.find_map(|offset| scopes.cited_at(offset))
 }
 
+fn letters(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
+}
+
 pub fn claim_of(words: &str) -> Claim {
     Claim { quote: words.to_owned(), ..Claim::default() }
 }
@@ -153,7 +157,19 @@ impl<'a> Search<'a> {
             }
             _ => "No evidence has these words.",
         };
-        Ok(Support::Missing(Reason::new(message, self.nearest(locator, scope).map(|(_, place)| place))))
+        let nearest = self.nearest(locator, scope).map(|(_, place)| place);
+        Ok(match nearest {
+            Some(place)
+                if letters(self.evidence.words_at(&place, limits::QUOTE_BYTES)).eq(letters(words))
+                    && !words.contains(char::is_numeric) =>
+            {
+                Support::Unknown(Reason::new(
+                    "The evidence has these words with other capitals or punctuation.",
+                    [place],
+                ))
+            }
+            _ => Support::Missing(Reason::new(message, nearest)),
+        })
     }
 
     /// Finds `"in transit"` where a result has `in_transit`.

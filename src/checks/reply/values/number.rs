@@ -40,7 +40,9 @@ pub fn simple(cursor: &mut Cursor, unit: Unit) -> Option<Number> {
     if let Some(exponent) = cursor.attempt(|cursor| magnitude(cursor, unit)) {
         (number.magnitude, needs_unit) = (10_f64.powi(exponent.into()), false);
     }
-    match cursor.attempt(|cursor| suffix(cursor).filter(|next| may_follow(unit, *next))) {
+    // `3646471d` is a hash.
+    let is_hash = number.figure >= 1e5 && cursor.sees(|c| c.is_ascii_hexdigit());
+    match cursor.attempt(|cursor| suffix(cursor).filter(|next| !is_hash && may_follow(unit, *next))) {
         Some(suffix) if suffix.dimension.is_known() => number.unit = suffix,
         _ => {}
     }
@@ -173,9 +175,9 @@ fn suffix(cursor: &mut Cursor) -> Option<Unit> {
     (!is_code && !leads_next && !cursor.sees(|c| c == '_')).then_some(unit)
 }
 
-/// A duration that goes on in a lesser unit, as `2 hours` does with `and 30 minutes`.
+/// A duration or a price that goes on in a lesser unit, as `2 hours` does with `and 30 minutes`.
 fn with_lesser_unit(cursor: &mut Cursor, number: Number) -> Option<Number> {
-    if number.dimension() != Dimension::Time {
+    if number.dimension() != Dimension::Time && !number.dimension().is_money() {
         return None;
     }
     cursor.skip(Class::Joiner);
@@ -184,7 +186,8 @@ fn with_lesser_unit(cursor: &mut Cursor, number: Number) -> Option<Number> {
     if number.unit.size == f64::from(SECONDS_PER_HOUR) && cursor.before().ends_with('m') {
         lesser.unit = MINUTE;
     }
-    let is_lesser = lesser.dimension() == Dimension::Time && lesser.base() < number.unit.size;
-    let figure = (number.base() + lesser.base()) / lesser.unit.size;
-    (is_lesser && lesser.unit.size < number.unit.size).then_some(Number { figure, ..lesser })
+    let is_lesser = lesser.dimension().is_like(number.dimension()) && lesser.base() < number.unit.size;
+    let whole = if number.dimension().is_money() { Number { step: lesser.unit.size, ..number } } else { lesser };
+    let figure = (number.base() + lesser.base()) / whole.unit.size;
+    (is_lesser && lesser.unit.size < number.unit.size).then_some(Number { figure, ..whole })
 }

@@ -33,7 +33,7 @@ pub struct Parsed {
 /// Passes on what starts within `range`, in order. It may end beyond it.
 pub fn scan<'a>(lexicon: &'a Lexicon, text: &'a str, range: Range<usize>, emit: impl FnMut(Found<'a>)) {
     let cursor = Cursor { lexicon, text, at: range.start };
-    let mut scanner = Scanner { cursor, emit, name_end: 0, lead: None, last_date: None };
+    let mut scanner = Scanner { cursor, emit, name_end: 0, lead: None, earlier_lead: None, last_date: None };
     let may_start =
         |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'$' | b'#' | b'~' | b'.' | b'<' | b'>' | 0x80..);
     while let Some(rest) = text.as_bytes().get(scanner.cursor.at..range.end)
@@ -54,6 +54,8 @@ struct Scanner<'a, F> {
     name_end: usize,
     /// The last listed word.
     lead: Option<(Range<usize>, &'a Meaning)>,
+    /// The one before it, which leads a value that starts at the last, as `about` does `$5`.
+    earlier_lead: Option<(Range<usize>, &'a Meaning)>,
     /// The last date with a month and a day, and where it ends.
     last_date: Option<(Date, usize)>,
 }
@@ -90,7 +92,8 @@ impl<'a, F: FnMut(Found<'a>)> Scanner<'a, F> {
 
     /// The listed word before `start`, if only punctuation stands between them.
     fn lead_of(&self, start: usize) -> Option<(Range<usize>, &'a Meaning)> {
-        let (word, meaning) = self.lead.clone().filter(|(word, _)| word.end <= start)?;
+        let (word, meaning) =
+            [&self.lead, &self.earlier_lead].into_iter().flatten().find(|(word, _)| word.end <= start)?.clone();
         let gap = slice(self.cursor.text, word.end..start);
         (gap.len() <= LEAD_GAP_BYTES && !gap.contains(|c: char| c == '\n' || c.is_alphanumeric()))
             .then_some((word, meaning))
@@ -177,7 +180,7 @@ impl<'a, F: FnMut(Found<'a>)> Scanner<'a, F> {
             match &mut self.lead {
                 // As in `the code is 4471`.
                 Some((lead, _)) if word.is(Class::Copula) && start - lead.end <= 1 => lead.end = after.at,
-                lead => *lead = Some((start..after.at, word)),
+                lead => self.earlier_lead = lead.replace((start..after.at, word)),
             }
         }
         found

@@ -114,7 +114,7 @@ impl<'a> ActionCase<'a> {
             return Some(Support::PassedOver("It describes something, and may not be about this call."));
         }
         // Any record may say "created" or "sent", so one from before the failed attempt shows nothing.
-        let is_common = action.verbs.meets(evidence.lexicon().group(Group::Recorded));
+        let is_common = action.verb.is(Class::Light) || action.verbs.meets(evidence.lexicon().group(Group::Recorded));
         let first_call = failure.filter(|_| is_common).map_or(0, |failure| failure.index);
         if action.form < Form::Own
             && let Some(place) = record::state(evidence, action, &self.identifiers(), first_call)

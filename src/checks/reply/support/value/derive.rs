@@ -1,8 +1,10 @@
 //! What a number follows from: the arithmetic that the reply writes out, the values beside it, or a record's columns.
 
 use super::{
-    NEIGHBOURS, calendar, nearest, neighbours, number,
+    calendar,
     lookup::Lookup,
+    nearest::{self, Rival},
+    number,
     search::{Operand, Search, show},
 };
 use crate::{
@@ -16,12 +18,13 @@ use crate::{
     },
 };
 
-/// A match is a derivation if a wrong number would have matched less often than this.
-const CHANCE: f64 = 0.05;
-/// Where the evidence has a number that is a slip away, a match must be less likely still.
-const CHANCE_BESIDE_SLIP: f64 = 0.002;
-/// Where the reply says that it has worked the number out, a likelier match still leaves it open.
-const CHANCE_IF_ANNOUNCED: f64 = 0.15;
+/// A match is a derivation if a wrong number would have matched less often than the first of these. Up to the second,
+/// it leaves open a number that the reply says it has worked out. A value in its place in the evidence tells against both.
+const CHANCES: (f64, f64) = (0.05, 0.6);
+const CHANCES_BESIDE_RIVAL: (f64, f64) = (0.02, 0.15);
+const CHANCES_BESIDE_SLIP: (f64, f64) = (0.002, 0.05);
+/// So many of the values before and after a number are drawn on.
+const NEIGHBOURS: usize = 40;
 /// So many of the nearest amounts are paired, and so many are added up in any way.
 const PAIRED: usize = 8;
 const COMBINED: usize = 6;
@@ -132,35 +135,40 @@ impl<'a> Known<'a> {
         let mut search = Search::new(number, self.lookup.stated.is_hedged());
         let operands = Operands::of(self, number);
         let nearest = |count: usize| &operands.shown[..operands.shown.len().min(count)];
-        let steps: [&dyn Fn(&mut Search); 7] = [
+        let steps: [&dyn Fn(&mut Search); 8] = [
             &|search| self.counts(search, number),
             &|search| operands.pairs(search, nearest(3), &[]),
             &|search| operands.runs(search),
             &|search| operands.pairs(search, nearest(PAIRED), &[]),
             &|search| self.columns().for_each(|column| operands.column(search, column)),
+            &|search| operands.price_differences(search),
             &|search| operands.combinations(search),
             &|search| operands.pairs(search, &operands.recent, nearest(3)),
         ];
         // A house number or a year is no sum, although some sum may come to it.
         let may_be_computed = is_announced || number.dimension().is_money() || number.dimension() == Dimension::Percent;
-        let (reason, chance) = steps.into_iter().take(if may_be_computed { steps.len() } else { 1 }).find_map(|step| {
-            step(&mut search);
-            search.found().map(|(reason, chance)| (reason.clone(), chance))
-        })?;
-        let rival = nearest::find(&self.lookup, neighbours(self.values, self.index));
-        let is_slip = rival.as_ref().is_some_and(|rival| rival.is_slip);
-        if chance <= if is_slip { CHANCE_BESIDE_SLIP } else { CHANCE } {
+        let (reason, chance) =
+            steps.into_iter().take(if may_be_computed { steps.len() } else { 3 }).find_map(|step| {
+                step(&mut search);
+                search.found().map(|(reason, chance)| (reason.clone(), chance))
+            })?;
+        let (derived, open) = match nearest::find(self) {
+            Some(Rival { is_slip: true, .. }) => CHANCES_BESIDE_SLIP,
+            Some(Rival { is_sure: true, .. }) => CHANCES_BESIDE_RIVAL,
+            _ => CHANCES,
+        };
+        if chance <= derived {
             return Some(Support::Derived(reason));
         }
         let message = reason.message.replacen("It follows", "It may follow, or match by chance", 1);
-        let is_open = is_announced && (rival.is_none() || chance <= if is_slip { CHANCE } else { CHANCE_IF_ANNOUNCED });
-        is_open.then_some(Support::Unknown(Reason { message, ..reason }))
+        (is_announced && chance <= open).then_some(Support::Unknown(Reason { message, ..reason }))
     }
 
     fn columns(&self) -> impl Iterator<Item = &'a Column> {
         let evidence = self.lookup.evidence;
         let columns = self.recent_texts().into_iter().flat_map(|text| &evidence.records(text).columns);
-        let is_of_amounts = |column: &&Column| !evidence.lexicon().classes(&Lexicon::name_words(&column.name)).has(Class::IdKey);
+        let is_of_amounts =
+            |column: &&Column| !evidence.lexicon().classes(&Lexicon::name_words(&column.name)).has(Class::IdKey);
         columns.filter(|column| column.numbers.len() > 1).filter(is_of_amounts).take(RECENT_NUMBERS)
     }
 
@@ -209,7 +217,7 @@ impl Operands {
         let view = known.lookup.view;
         let mut operands = Self {
             dimension: wanted.dimension(),
-may_be_mean: view.classes(view.sentence_index(known.lookup.stated.range.start)).has(Class::Average),
+            may_be_mean: view.classes(view.sentence_index(known.lookup.stated.range.start)).has(Class::Average),
             shown: Vec::new(),
             before: 0,
             counts: Vec::new(),
@@ -237,14 +245,17 @@ may_be_mean: view.classes(view.sentence_index(known.lookup.stated.range.start)).
         for seen in known.recent_values() {
             let Value::Number(number) = &seen.value else { continue };
             let is_users = known.lookup.evidence.texts[seen.text].origin == Origin::User;
-            if (is_count(number) && number.figure <= 10.0) || (is_users && number.step == 1.0 && !is_year(number) && !number.dimension().is_money()) {
+            if (is_count(number) && number.figure <= 10.0)
+                || (is_users && number.step == 1.0 && !is_year(number) && !number.dimension().is_money())
+            {
                 operands.counts.push(operand(number, vec![seen.location()]));
             }
             let is_new = |recent: &[Operand]| {
                 recent.len() < RECENT_NUMBERS && recent.iter().all(|other| other.amount != number.amount())
             };
             let is_money = number::key_classes(known.lookup.evidence, seen).has(Class::MoneyKey);
-            let dimension = if is_money && !number.dimension().is_known() { Dimension::Money(0) } else { number.dimension() };
+            let dimension =
+                if is_money && !number.dimension().is_known() { Dimension::Money(0) } else { number.dimension() };
             let is_amount = dimension.is_known() || (number.significant_digits() > 2 && !is_year(number));
             if is_amount && number.amount() > 0.0 && is_new(&operands.recent) {
                 operands.recent.push(Operand { dimension, ..operand(number, vec![seen.location()]) });
@@ -285,8 +296,22 @@ may_be_mean: view.classes(view.sentence_index(known.lookup.stated.range.start)).
         }
     }
 
+    /// As for an exchange, whose two prices the reply need not show.
+    fn price_differences(&self, search: &mut Search) {
+        let prices: Vec<&Operand> =
+            self.recent.iter().filter(|operand| operand.dimension.is_money() && self.is_term(operand)).collect();
+        for (index, a) in prices.iter().enumerate() {
+            for b in prices[..index].iter().filter(|b| (0.5..2.0).contains(&(a.amount / b.amount))) {
+                search.formula(a.amount - b.amount, "# − #", &[a, b]);
+            }
+        }
+    }
+
     fn pair(&self, search: &mut Search, large: &Operand, small: &Operand) {
-        if self.is_term(large) && self.is_term(small) {
+        let are_shown = [large, small]
+            .iter()
+            .all(|operand| self.shown.iter().take(PAIRED).any(|shown| shown.amount == operand.amount));
+        if self.is_term(large) && self.is_term(small) && (are_shown || small.amount * 100.0 > large.amount) {
             search.formula(large.amount + small.amount, "# + #", &[large, small]);
             search.formula(large.amount - small.amount, "# − #", &[large, small]);
             if self.may_be_mean {
@@ -306,11 +331,14 @@ may_be_mean: view.classes(view.sentence_index(known.lookup.stated.range.start)).
                     search.formula(100.0 * a.amount / b.amount, "100 × # ÷ #", &[a, b]);
                     search.formula(100.0 * (a.amount - b.amount) / b.amount, "100 × (# − #) ÷ #", &[a, b, b]);
                 }
-                _ if self.dimension.is_money() && b.dimension.is_money() => {}
+                _ if !are_shown || (self.dimension.is_money() && b.dimension.is_money()) => {}
                 _ => search.formula(a.amount / b.amount, "# ÷ #", &[a, b]),
             }
         }
-        if ![large, small].iter().all(|factor| factor.dimension.is_known()) && self.dimension != Dimension::Percent {
+        if are_shown
+            && ![large, small].iter().all(|factor| factor.dimension.is_known())
+            && self.dimension != Dimension::Percent
+        {
             search.formula(large.amount * small.amount, "# × #", &[large, small]);
         }
     }

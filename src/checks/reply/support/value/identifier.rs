@@ -12,14 +12,14 @@ use crate::checks::{
 };
 
 /// So many digits of a hash name it.
-const HASH_DIGITS: usize = 7;
+const HASH_DIGITS: usize = 6;
 /// A phone number without its country and area has no fewer.
 const LOCAL_DIGITS: usize = 8;
 /// So many places in one text are looked at.
 const PLACES: usize = 256;
 
 pub fn find<'a>(lookup: &Lookup<'a>, wanted: &Identifier) -> Option<&'a Seen> {
-    let is_same = |seen: &&Seen| matches!(&seen.value, Value::Identifier(found) if found.key == wanted.key);
+    let is_same = |seen: &&Seen| matches!(&seen.value, Value::Identifier(found) if found.key.strip_suffix(&wanted.key).is_some_and(|start| start.is_empty() || (wanted.form == Form::Path && start.ends_with('/'))));
     // A phone number may be written with its country's code or without.
     let unprefixed = (1..=3).filter(|cut| wanted.form == Form::Phone && wanted.key.len() >= LOCAL_DIGITS + cut);
     let mut local = unprefixed.flat_map(|cut| lookup.evidence.values.identifiers(split(&wanted.key, cut).1));

@@ -43,27 +43,35 @@ impl<'a> Lookup<'a> {
     }
 
     pub fn admits(&self, seen: &Seen) -> bool {
-        self.scope.admits(seen.text, &seen.range) && self.evidence.is_query(seen.text) == (*self.scope == Scope::Queries)
+        self.scope.admits(seen.text, &seen.range)
+            && self.evidence.is_query(seen.text) == (*self.scope == Scope::Queries)
     }
 
     /// Whether the words before it, also those of a key such as `price_difference`, have one of this class.
     pub fn is_near(&self, class: Class) -> bool {
         let (prose, start) = (self.view.prose(), self.stated.range.start);
         let sentence = self.view.sentence_at(start).map_or(start, |sentence| sentence.range.start);
-        let before = self.view.prose_of(prose.ceil_char_boundary(start.saturating_sub(LEAD_BYTES)).max(sentence)..start);
+        let before =
+            self.view.prose_of(prose.ceil_char_boundary(start.saturating_sub(LEAD_BYTES)).max(sentence)..start);
         self.view.lexicon.classes(&before.replace('_', " ")).has(class)
     }
 
     /// Whether its sentence says that something was worked out.
     pub fn is_announced(&self) -> bool {
-        self.view.classes(self.view.sentence_index(self.stated.range.start)).has(Class::Arithmetic) || self.is_near(Class::Arithmetic)
+        self.view.prose_of(self.stated.range.clone()).ends_with(['x', '×'])
+            || self.view.classes(self.view.sentence_index(self.stated.range.start)).has(Class::Arithmetic)
+            || self.is_near(Class::Arithmetic)
     }
 
     fn date_support(&self, wanted: Date) -> Option<Support> {
         if let Some(seen) = self.date(wanted) {
             return Some(observed(seen));
         }
-        if self.date(Date { year: 0, ..wanted }).is_some_and(|seen| matches!(seen.value, Value::Date(Date { year: 1.., .. }))) && !self.has_year(wanted.year) {
+        if self
+            .date(Date { year: 0, ..wanted })
+            .is_some_and(|seen| matches!(seen.value, Value::Date(Date { year: 1.., .. })))
+            && !self.has_year(wanted.year)
+        {
             return None;
         }
         let has_no_year = |seen: &&Seen| matches!(seen.value, Value::Date(Date { year: 0, .. })) && self.admits(seen);

@@ -29,8 +29,6 @@ use crate::{
 
 /// What it costs to try to derive a value, in bytes searched.
 const DERIVATION_BYTES: usize = 256 << 10;
-/// So many of the values before and after one are drawn on.
-const NEIGHBOURS: usize = 40;
 const SHOWN_BYTES: usize = 80;
 
 /// For each of the reply's values, in order.
@@ -48,10 +46,9 @@ pub fn support(statements: &Statements, evidence: &mut Evidence, scopes: &Scopes
         derive_rest(view, values, &mut found, evidence, scopes, budget, &recall);
     }
     let says_it_looked = OnceCell::new();
-    let supports = values.iter().zip(found).enumerate().map(|(index, (stated, support))| {
-        let scope = scopes.at(stated.range.start);
-        let lookup = Lookup { view, stated, evidence, scope };
-        support.unwrap_or_else(|| match scope {
+    let missing = |index: usize| {
+        let lookup = Lookup { view, stated: &values[index], evidence, scope: scopes.at(values[index].range.start) };
+        match lookup.scope {
             _ if evidence.values.is_full() => Support::unknown("The evidence has too many values to compare them all."),
             Scope::All if evidence.has_unreadable => Support::unknown("It may be in something that we cannot read."),
             Scope::All if !has_sources && !says_it_looked.get_or_init(|| statements.has(Class::Lookup)) => {
@@ -60,10 +57,12 @@ pub fn support(statements: &Statements, evidence: &mut Evidence, scopes: &Scopes
             _ if !budget.spare(DERIVATION_BYTES / 16) => {
                 Support::Missing(Reason::new("The evidence does not have it.", []))
             }
-            _ => absence(&lookup, neighbours(values, index)),
-        })
-    });
-    supports.collect()
+            _ => absence(&Known { lookup, values, found: &found, index }),
+        }
+    };
+    let rest: Vec<Support> = (0..values.len()).filter(|&index| found[index].is_none()).map(missing).collect();
+    let mut rest = rest.into_iter();
+    found.into_iter().filter_map(|support| support.or_else(|| rest.next())).collect()
 }
 
 /// What the evidence has as it is. Once a value is not found, all the evidence's values have been read.
@@ -156,33 +155,33 @@ fn recalled(derived: &[(Value, Support)], wanted: &Value) -> Option<Support> {
     derived.iter().rev().take(256).find(|(value, _)| is_same(value)).map(|(_, support)| support.clone())
 }
 
-/// What the evidence has in place of a value. `stated` are the values around it in the reply.
-fn absence(lookup: &Lookup, stated: &[StatedValue]) -> Support {
+/// What the evidence has in place of a value.
+fn absence(known: &Known) -> Support {
+    let lookup = &known.lookup;
     let show = |place| quoting::name(lookup.evidence.words_at(place, SHOWN_BYTES));
     let scope = if lookup.scope.is_bound() { &Scope::All } else { &Scope::Queries };
     if let Some(Support::Observed(Reason { evidence, .. })) = (Lookup { scope, ..*lookup }).find() {
         return match scope {
-            Scope::All => Support::Uncited(Reason::new("It is not in the cited source, but in another text.", evidence)),
+            Scope::All => {
+                Support::Uncited(Reason::new("It is not in the cited source, but in another text.", evidence))
+            }
             _ => Support::Unknown(Reason::new("Only the agent's own call has it.", evidence)),
         };
     }
-    if let Some(seen) = number::in_other_unit(lookup).filter(|_| lookup.stated.stance(lookup.view) != Stance::Proposal) {
+    if let Some(seen) = number::in_other_unit(lookup).filter(|_| lookup.stated.stance(lookup.view) != Stance::Proposal)
+    {
         let place = seen.location();
         let key = lookup.evidence.words_at(&super::Location { text: seen.text, range: seen.key.clone() }, SHOWN_BYTES);
         let of = if key.is_empty() { String::new() } else { format!(" for {}", quoting::name(key)) };
         let message = format!("The evidence has this figure in another unit: {}{of}.", show(&place));
         return Support::OtherUnit(Reason::new(message, [place.clone()]));
     }
-    let lack = if lookup.scope.is_bound() { "The cited source does not have it" } else { "The evidence does not have it" };
-    let rival = nearest::find(lookup, stated);
+    let lack =
+        if lookup.scope.is_bound() { "The cited source does not have it" } else { "The evidence does not have it" };
+    let rival = nearest::find(known);
     let reason = match &rival {
         Some(Rival { place, .. }) => Reason::new(format!("{lack}; the closest is {}.", show(place)), [place.clone()]),
         None => Reason::new(format!("{lack}."), []),
     };
-    if reported::is_reported(lookup, rival.as_ref()) { Support::Missing(reason) } else { Support::Unsourced(reason) }
-}
-
-/// The values around the one with this index.
-fn neighbours(values: &[StatedValue], index: usize) -> &[StatedValue] {
-    &values[index.saturating_sub(NEIGHBOURS)..values.len().min(index + NEIGHBOURS)]
+    if reported::is_reported(known, rival.as_ref()) { Support::Missing(reason) } else { Support::Unsourced(reason) }
 }

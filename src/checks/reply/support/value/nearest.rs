@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::lookup::Lookup;
+use super::{derive::Known, lookup::Lookup};
 use crate::checks::{
     reply::{
         evidence::{Location, Seen, Setting},
-        lexicon::Stem,
-        statements::StatedValue,
+        lexicon::{Dimension, Stem},
         values::{Form, Identifier, Number, Value},
     },
     text::slice,
@@ -25,17 +24,23 @@ const NEAR_BYTES: usize = 80;
 /// So many of a word's latest texts, and of its places in each, are looked at.
 const TEXTS_OF_WORD: usize = 6;
 const PLACES_OF_WORD: usize = 32;
-/// Two values stand for the same thing if they share so many words. A field's key counts double.
-const SHARED_WORDS: u32 = 2;
+const WORD_BYTES: usize = 16;
+/// A word this close to a value is said of it.
+const BESIDE_BYTES: usize = 6;
+/// Two values stand for the same thing if they share so many words, and surely so with twice as many. A word counts
+/// once more if it is the field's key, and once more if it stands beside both.
+const SHARED_WORDS: u32 = 3;
 
 pub struct Rival {
     pub place: Location,
     /// Whether it differs by so little that the reply hardly means anything else.
     pub is_slip: bool,
+    /// Whether it stands among much the same words.
+    pub is_sure: bool,
 }
 
-/// `stated` are all the values of the reply. One that it gives rightly nearby is not what another was meant to be.
-pub fn find(lookup: &Lookup, stated: &[StatedValue]) -> Option<Rival> {
+pub fn find(known: &Known) -> Option<Rival> {
+    let lookup = &known.lookup;
     let (wanted, evidence) = (&lookup.stated.value, lookup.evidence);
     let latest: Vec<usize> = (0..evidence.texts.len()).rev().take(TEXTS).collect();
     let recent = lookup.scope.texts(&latest).flat_map(|text| evidence.values.of_text(text).iter().take(VALUES));
@@ -43,19 +48,21 @@ pub fn find(lookup: &Lookup, stated: &[StatedValue]) -> Option<Rival> {
     let candidates = by_words.into_iter().chain(recent.map(|seen| (0, seen)));
     let ranked = candidates.filter(|(_, seen)| lookup.admits(seen)).filter_map(|(words, seen)| {
         let likeness = likeness(wanted, seen)?;
-        let is_taken = || stated.iter().any(|other| is_same(&other.value, &seen.value));
-        let is_slip = likeness == Likeness::Slip || (likeness == Likeness::Close && words >= SHARED_WORDS);
+        // What the reply gives rightly nearby is not what this was meant to be.
+        let is_taken = || known.shown().any(|(other, _)| is_same(&other.value, &seen.value));
+        let is_slip = likeness == Likeness::Slip || (likeness == Likeness::Close && words + 1 >= SHARED_WORDS);
         let fits = is_slip || (words + u32::from(likeness == Likeness::Close) >= SHARED_WORDS && !is_taken());
         fits.then_some(((is_slip, words), seen))
     });
-    let ((is_slip, _), seen) = ranked.min_by_key(|&(rank, _)| std::cmp::Reverse(rank))?;
-    Some(Rival { place: seen.location(), is_slip })
+    let ((is_slip, words), seen) = ranked.min_by_key(|&(rank, _)| std::cmp::Reverse(rank))?;
+    Some(Rival { place: seen.location(), is_slip, is_sure: words + 1 >= 2 * SHARED_WORDS })
 }
 
 /// The values near the words that stand near the reply's, each with the number of those words.
 fn among_same_words<'a>(lookup: &Lookup<'a>) -> Vec<(u32, &'a Seen)> {
     let evidence = lookup.evidence;
     let mut counts: FxHashMap<(usize, usize), (Option<Stem>, u32)> = FxHashMap::default();
+    let beside = lookup.words_near(BESIDE_BYTES);
     for word in lookup.words_near(NEAR_BYTES) {
         for text in evidence.texts_with(word).take(TEXTS_OF_WORD) {
             let values = evidence.values.of_text(text);
@@ -64,7 +71,12 @@ fn among_same_words<'a>(lookup: &Lookup<'a>) -> Vec<(u32, &'a Seen)> {
                 let near = (first..values.len()).take_while(|&index| values[index].range.start <= offset + NEAR_BYTES);
                 for index in near.filter(|&index| !values[index].range.contains(&offset)) {
                     let (last, count) = counts.entry((text, index)).or_default();
-                    *count += u32::from(last.replace(word) != Some(word)) + u32::from(values[index].key.contains(&offset));
+                    let (range, is_key) = (&values[index].range, values[index].key.contains(&offset));
+                    let is_beside =
+                        is_key || (range.start <= offset + WORD_BYTES && offset <= range.end + BESIDE_BYTES);
+                    *count += u32::from(last.replace(word) != Some(word))
+                        + u32::from(is_key)
+                        + u32::from(is_beside && beside.contains(&word));
                 }
             }
         }
@@ -79,10 +91,15 @@ impl Lookup<'_> {
     pub fn words_near(&self, bytes: usize) -> Vec<Stem> {
         let (prose, Range { start, end }) = (self.view.prose(), self.stated.range.clone());
         let sentence = self.view.sentence_at(start).map_or(start..end, |sentence| sentence.range.clone());
-        let before = prose.ceil_char_boundary(start.saturating_sub(bytes)).max(sentence.start)..start;
-        let after = end..prose.floor_char_boundary(end + bytes).min(sentence.end).max(end);
-        let sides = [before, after].into_iter().flat_map(|side| self.view.lexicon.stems(slice(prose, side)));
-        let mut words: Vec<Stem> = sides.filter(|(_, word)| word.len() > 1).map(|(stem, _)| stem).collect();
+        // A word that the edge would cut is read whole.
+        let before = prose.ceil_char_boundary(start.saturating_sub(bytes + WORD_BYTES)).max(sentence.start)..start;
+        let after = end..prose.floor_char_boundary(end + bytes + WORD_BYTES).min(sentence.end).max(end);
+        let stems = |side: &Range<usize>| {
+            self.view.lexicon.stems(slice(prose, side.clone())).filter(|(_, word)| word.len() > 1)
+        };
+        let words = stems(&before).filter(|(_, word)| word.end + bytes >= before.len());
+        let mut words: Vec<Stem> =
+            words.chain(stems(&after).filter(|(_, word)| word.start <= bytes)).map(|(stem, _)| stem).collect();
         words.sort_unstable();
         words.dedup();
         words
@@ -112,19 +129,36 @@ fn likeness(wanted: &Value, seen: &Seen) -> Option<Likeness> {
     match (wanted, &seen.value) {
         (Value::Number(wanted), Value::Number(found)) => of_numbers(wanted, found, seen.setting),
         (Value::Date(wanted), Value::Date(found)) if (wanted.day > 0) == (found.day > 0) => {
-            let parts = [(wanted.year, found.year), (wanted.month.into(), found.month.into()), (wanted.day.into(), found.day.into())];
+            let parts = [
+                (wanted.year, found.year),
+                (wanted.month.into(), found.month.into()),
+                (wanted.day.into(), found.day.into()),
+            ];
             let differing = parts.into_iter().filter(|&(wanted, found)| wanted != 0 && found != 0 && wanted != found);
             Some(close_if(differing.count() == 1))
         }
-        (Value::Time(wanted), Value::Time(found)) if !seen.is_other_reading => Some(close_if(strsim::osa_distance(&wanted.to_string(), &found.to_string()) == 1)),
-        (Value::Identifier(wanted), Value::Identifier(found)) if wanted.key.len() <= LONGEST_BYTES => of_identifiers(wanted, found),
+        (Value::Time(wanted), Value::Time(found)) if !seen.is_other_reading => {
+            Some(close_if(strsim::osa_distance(&wanted.to_string(), &found.to_string()) == 1))
+        }
+        (Value::Identifier(wanted), Value::Identifier(found)) if wanted.key.len() <= LONGEST_BYTES => {
+            of_identifiers(wanted, found)
+        }
         _ => None,
     }
 }
 
 fn of_numbers(wanted: &Number, found: &Number, setting: Setting) -> Option<Likeness> {
     let (own, other) = (wanted.dimension(), found.dimension());
-    let is_alike = own.is_like(other) || !own.is_known() || (!other.is_known() && setting != Setting::Prose);
+    let is_alike = match setting {
+        Setting::Field => own.is_like(other) || !own.is_known() || !other.is_known(),
+        _ if own.is_money() => other.is_money() || (setting == Setting::Cell && !other.is_known()),
+        _ => {
+            (wanted.step < 1.0) == (found.step < 1.0)
+                && (own == other
+                    || (!own.is_known() && other.is_money())
+                    || (setting == Setting::Cell && own == Dimension::Percent && !other.is_known()))
+        }
+    };
     if !is_alike || !(0.1..10.0).contains(&(wanted.figure / found.figure)) {
         return None;
     }
@@ -142,15 +176,23 @@ fn of_numbers(wanted: &Number, found: &Number, setting: Setting) -> Option<Liken
 
 fn of_identifiers(wanted: &Identifier, found: &Identifier) -> Option<Likeness> {
     let (own, other) = (&wanted.key, &found.key);
+    let is_hash = |key: &str| {
+        key.len() > 5 && key.bytes().all(|byte| byte.is_ascii_hexdigit()) && key.contains(char::is_alphabetic)
+    };
+    let (are_hashes, shorter) = (is_hash(own) && is_hash(other), own.len().min(other.len()));
+    // A hash may be cut anywhere.
+    let (own, other) =
+        if are_hashes { (slice(own, 0..shorter), slice(other, 0..shorter)) } else { (own.as_str(), other.as_str()) };
     let most = if wanted.form == Form::Path { 0 } else { own.len().div_ceil(5).min(3) };
     if wanted.form != found.form || own.len().abs_diff(other.len()) > most {
         return None;
     }
-    let is_hash = |key: &str| key.bytes().all(|byte| byte.is_ascii_hexdigit()) && key.contains(char::is_alphabetic);
     let mut pairs = own.chars().zip(other.chars());
-    let differs_in_digits = own.len() == other.len() && pairs.all(|(a, b)| a == b || (a.is_numeric() && b.is_numeric()));
+    let differs_in_digits =
+        own.len() == other.len() && pairs.all(|(a, b)| a == b || (a.is_numeric() && b.is_numeric()));
     match strsim::osa_distance(own, other) {
         edits if edits <= most || (differs_in_digits && own.contains(char::is_alphabetic)) => Some(Likeness::Slip),
-        _ => (differs_in_digits || matches!(wanted.form, Form::Email | Form::Phone) || (is_hash(own) && is_hash(other))).then_some(Likeness::Kind),
+        _ => (differs_in_digits || matches!(wanted.form, Form::Email | Form::Phone) || are_hashes)
+            .then_some(Likeness::Kind),
     }
 }

@@ -198,7 +198,12 @@ fn signs_agree(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen) ->
         {
             true
         }
-        Sign::Minus => !is_level && (is_bracketed || around.and(own).has(Class::Decrease)),
+        Sign::Minus => {
+            !is_level
+                && (is_bracketed
+                    || around.and(own).has(Class::Decrease)
+                    || key_classes(lookup.evidence, seen).has(Class::MoneyKey))
+        }
         Sign::Plus => key_classes(lookup.evidence, seen).has(Class::MoneyKey) && !is_level,
         Sign::Unstated => !is_level || own.has(Class::Decrease),
     }

@@ -55,7 +55,11 @@ impl<'t, 'a> Parser<'t, 'a> {
             _ if may_be_adjective => Some(Frame { form: Form::Incidental, ..own }),
             _ if self.is_narrating && has_object => Some(own),
             // "I see your order, scheduled for Monday".
-            None if self.tokens[index - 1].mark() == Some(',') && !rest.first().is_some_and(|next| next.meaning.is_noun()) => None,
+            None if self.tokens[index - 1].mark() == Some(',')
+                && !rest.first().is_some_and(|next| next.meaning.is_noun()) =>
+            {
+                None
+            }
             Some(_) if self.is_by_another(rest) && !self.is_narrating => None,
             Some(last) => Some(Frame { start: index, ..last }),
             None if self.is_narrating => Some(own),

@@ -147,7 +147,8 @@ impl<'t, 'a> Parser<'t, 'a> {
     fn frame(&self, index: usize, rest: &[Token]) -> Option<Frame<'t, 'a>> {
         let verb = &self.tokens[index];
         if verb.is(Class::General) {
-            let is_whole = rest.first().is_none_or(|next| !next.is_any(&[Class::Recipient, Class::TimePreposition])) && !self.mood.has_condition;
+            let is_whole = rest.first().is_none_or(|next| !next.is_any(&[Class::Recipient, Class::TimePreposition]))
+                && !self.mood.has_condition;
             let is_stated = is_whole && !self.mood.is_reported && !self.follows(index, &[Class::Negation]);
             return is_stated.then_some(Frame { form: Form::Own, subject: &[], start: index });
         }
