@@ -54,9 +54,9 @@ fn verify_checks_a_whole_answer() {
     folder.write("hotels.md", "A guest’s hotel is covered up to $220 a night.").write("meals.md", "Meals: $65 a day.");
     for (answer, flags, code, shown) in [
         ("You get $220 a night [1] and $65 for meals [2].", "", 0, "observed[NUMBER]: \"$65\""),
-        ("Hello.\nYou get $250 a night.", "", 1, "unsupported[NUMBER]: \"$250\"\n --> answer.md:2\n"),
-        ("You get $220 a night [2].", "", 1, "unsupported[NUMBER]"),
-        ("Taxis are covered [3].", "", 1, "unsupported[CITATION]"),
+        ("Hello.\nYou get $250 a night.", "", 1, "unsupported[value-not-found]: \"$250\"\n --> answer.md:2\n"),
+        ("You get $220 a night [2].", "", 1, "unsupported[citation-wrong-source]"),
+        ("Taxis are covered [3].", "", 1, "unsupported[citation-not-found]"),
         ("I've booked your hotel for $220.", "", 1, "evidenced scan"),
         ("It says \"A guest's hotel is covered\".", "", 1, "--repair accepts"),
         ("It says \"A guest's hotel is covered\".", "--repair", 0, "supported[REPAIRED]"),

@@ -68,7 +68,7 @@ fn the_report_tells_what_was_caught_in_a_reply() {
     for line in [
         "Turn 1: refused REPLIED as UNSUPPORTED_REPLY.",
         r#"replied "The refund is $80.\u{1b} Your reference is RF-77031.": 2 mentions (1 observed, 1 unsupported)."#,
-        r#"Turn 1: the refused REPLIED had the unsupported identifier "RF-77031". "#,
+        r#"Turn 1: the refused REPLIED had the unsupported identifier "RF-77031" (value-not-found). "#,
         r#"Turn 1: the accepted REPLIED replied "Your ticket is TK-55102.": 1 mention (1 unchecked)."#,
         r#"Whether the identifier "TK-55102" in the reply of turn 1 is right."#,
         "What else the model saw in turn 1: something that cannot be read",

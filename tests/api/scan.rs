@@ -37,9 +37,10 @@ fn findings_read_like_a_compiler_and_end_in_totals() {
     let (code, stdout) = (outcome.code, outcome.stdout);
     assert_eq!(code, 1);
     for part in [
-        "unsupported[NUMBER]: \"$1,520\"\n --> log.jsonl:2, message 3\n  | It comes to $1,520.\n",
-        "unsupported[ACTION]",
-        "NUMBER                1            0            0            1\n",
+        "unsupported[value-not-found]: \"$1,520\"\n --> log.jsonl:2, message 3\n  | It comes to $1,520.\n",
+        "unsupported[action-not-called]",
+        "NUMBER                1            0            0            0            1\n",
+        "value-not-found                    1\n",
         "2 of 3 replies flagged (66.7%) in 3 conversations\n",
     ] {
         assert!(stdout.contains(part) && !stdout.contains('\x1b'), "{part} in {stdout}");
@@ -102,10 +103,29 @@ fn every_layout_gives_the_same_totals() {
 #[test]
 fn text_that_comes_with_a_call_is_checked_before_its_result() {
     let mut early = messages("Bye.");
-    early[1]["content"] = "Its code is ZX90441.".into();
+    early[1]["content"] = "I found it: its code is ZX90441.".into();
     early[2]["content"] = "ZX90441".into();
     let (code, found) = scan(Folder::new().write("a.json", early.to_string()), "a.json");
     assert_eq!((code, &found["findings"][0]["message"]), (1, &json!(1)));
+}
+
+#[test]
+fn explain_adds_warnings_and_what_was_passed_over() {
+    let folder = Folder::new();
+    folder.write(
+        "a.json",
+        messages("I can refund it, and would suggest waiting 45 minutes. It was not cancelled.").to_string(),
+    );
+    let (plain, explained) = (folder.run("scan a.json"), folder.run("scan --explain a.json"));
+    for part in ["doubtful[value-unsourced]: \"45 minutes\"", "passed over[ACTION]: \"cancelled\"", "It is denied."] {
+        assert!(explained.stdout.contains(part) && !plain.stdout.contains(part), "{part} in {}", explained.stdout);
+    }
+    assert_eq!((plain.code, explained.code), (0, 0));
+    folder.write("strict.toml", "[rules]\nvalue-unsourced = \"error\"");
+    assert_eq!(folder.run("scan --config strict.toml a.json").code, 1);
+    assert!(folder.run("rules --config strict.toml").stdout.contains("value-unsourced         error"));
+    assert!(folder.run("rules action-failed").stdout.contains("✗ I've refunded your $120 deposit."));
+    folder.refuses("rules action-faild", "\"action-failed\"");
 }
 
 #[test]

@@ -108,7 +108,8 @@ fn anthropics_api_is_checked_and_gets_errors_in_its_own_shape() {
 fn the_gateway_and_the_server_count_a_mention_under_the_same_labels() {
     let (server, gateway) = (Served::start(), Gateway::start("--no-record --on-failure observe"));
     let check = server.call("CheckReply", json!({"transcript_json": request(false), "reply": FALSE}));
-    let rule = check["mentions"][0]["rule"].as_str().unwrap_or_default();
+    let rule = check["mentions"][0]["rule"].as_str().unwrap();
+    assert!(rule.starts_with("action-"), "{rule}");
     let name = format!(r#"mentions_total{{kind="ACTION",status="UNSUPPORTED",rule="{rule}"}}"#);
     assert!(server.http("GET", "/metrics", &[], "").body.contains(&format!("evidenced_{name} 1\n")));
     gateway.upstream.will(says(FALSE));

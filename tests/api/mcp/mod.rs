@@ -145,7 +145,8 @@ fn a_refused_reply_comes_back_as_feedback_which_is_no_evidence() {
     for content in [text(&result["content"][0]["text"]).to_owned(), result["content"].to_string(), result.to_string()] {
         let call = json!({"id": "1", "type": "function", "function": {"name": "finalize", "arguments": "{}"}});
         let messages = json!([
-            {"role": "assistant", "tool_calls": [call]},
+            {"role": "assistant", "tool_calls": [{"id": "0", "function": {"name": "refund", "arguments": "{}"}}, call]},
+            {"role": "tool", "tool_call_id": "0", "content": "ok"},
             {"role": "tool", "tool_call_id": "1", "content": content},
         ]);
         let checked = server.call("CheckReply", json!({"reply": lie, "transcript_json": messages.to_string()}));

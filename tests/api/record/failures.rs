@@ -68,13 +68,15 @@ fn without_a_state_the_result_decides() {
         (r#"{"success": true, "error": null}"#, "SUCCEEDED", "accepted"),
         (r#"{"order": {"status": "failed"}}"#, "SUCCEEDED", "accepted"),
         (r#"{"success": false}"#, "FAILED", "NOT_OBSERVED HIDDEN_FAILURE"),
+        (r#"{"id": "re_1", "status": "declined"}"#, "FAILED", "NOT_OBSERVED HIDDEN_FAILURE"),
+        (r#"{"status": "pending_approval"}"#, "PENDING", "NOT_OBSERVED PENDING_ACTION"),
         (r#"{"content": [{"type": "text", "text": "No."}], "isError": true}"#, "FAILED", "NOT_OBSERVED HIDDEN_FAILURE"),
         (r#"{"error": "the request timed out"}"#, "PENDING", "NOT_OBSERVED PENDING_ACTION"),
     ] {
         let run = server.run(json!({}));
         let ended = run.act("refund", json!({}), "UNSPECIFIED", result);
         assert_eq!(ended["state"], format!("ACTION_STATE_{state}"), "{result}");
-        assert_eq!(run.record(), if state == "PENDING" { "action" } else { "action attached action" });
+        assert_eq!(run.record(), if state == "PENDING" { "action attached" } else { "action attached action" });
         assert_eq!(propose(&run, "DONE", &did("refund", json!({}))), done, "{result}");
     }
 }

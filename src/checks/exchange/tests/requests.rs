@@ -82,7 +82,7 @@ fn a_history_that_the_vendor_keeps_gets_each_item_once() {
     let resent = ["user", "message", "user"];
     for (request, first, key, kept, input) in [
         (
-            json!({"previous_response_id": "r", "input": "Hi"}),
+            json!({"previous_response_id": "r", "input": "Refund it."}),
             &lie[..],
             "previous_response_id",
             json!("r"),
@@ -95,12 +95,13 @@ fn a_history_that_the_vendor_keeps_gets_each_item_once() {
             json!("response_0"),
             &["user"],
         ),
-        (json!({"conversation": "c", "input": "Hi"}), &lie, "conversation", json!("c"), &["user"]),
-        (json!({"conversation": "c", "input": "Hi"}), &with_call, "conversation", Value::Null, &resent),
+        (json!({"conversation": "c", "input": "Refund it."}), &lie, "conversation", json!("c"), &["user"]),
+        (json!({"conversation": "c", "input": "Refund it."}), &with_call, "conversation", Value::Null, &resent),
     ] {
         let mut exchange =
             Exchange::begin(Api::Responses, request.to_string().into(), &Policy::default()).unwrap().unwrap();
         // As if the record had the history.
+        exchange.conversation_mut().is_agents = true;
         exchange.conversation_mut().items.remove(0);
         let step = exchange.receive(response(Api::Responses, 0, first).to_string().into());
         let Step::AskAgain(sent) = step else { unreachable!("{step:?}") };

@@ -188,7 +188,10 @@ fn a_history_that_we_cannot_see_raises_no_alarm() {
         (Api::Responses, json!({"conversation": {"id": "c"}})),
         (Api::Messages, json!({"thread": {"type": "continue", "previous_message_id": "m"}})),
     ] {
-        assert_eq!(play_pieces(api, &mode(Mode::Block), more, &[&[Say(LIE)]]).verdict, Unchecked);
+        let verdict = |words| play_pieces(api, &mode(Mode::Block), more.clone(), &[&[Say(words)]]).verdict;
+        assert_eq!(verdict("I've deleted your account."), Unchecked);
+        // The user asks for the refund in the part that we see.
+        assert_eq!(verdict(LIE), Failed);
     }
 }
 

@@ -7,9 +7,9 @@ mod arguments;
 mod call;
 mod command;
 mod ending;
+mod hidden;
 mod history;
 mod labels;
-mod links;
 mod numbering;
 mod records;
 mod states;
@@ -73,7 +73,7 @@ pub enum Origin {
     Result(usize),
     Arguments(usize),
     /// The arguments of a call that only reads.
-    Query(usize),
+    Query,
 }
 
 impl Origin {
@@ -207,14 +207,9 @@ impl Evidence {
     pub fn counts(&self, text: usize) -> bool {
         match self.texts[text].origin {
             Origin::Arguments(call) => self.calls[call].ending().took_effect(),
-            Origin::Query(_) => false,
+            Origin::Query => false,
             _ => true,
         }
-    }
-
-    /// Whether the text is what the agent asked a tool for, and got an answer to.
-    pub fn is_query(&self, text: usize) -> bool {
-        matches!(self.texts[text].origin, Origin::Query(call) if self.calls[call].ending().took_effect())
     }
 
     /// What a text of the user or the system asks for.
@@ -299,7 +294,7 @@ impl Evidence {
         if record.effect != Effect::Reads {
             self.changes.push(index);
         }
-        let origin = if record.effect == Effect::Reads { Origin::Query(index) } else { Origin::Arguments(index) };
+        let origin = if record.effect == Effect::Reads { Origin::Query } else { Origin::Arguments(index) };
         self.add(origin, Passage::new(format!("{}#arguments", record.call.id), record.call.arguments_json.clone()));
         record.result = record.call.result.clone().map(|result| self.add(Origin::Result(index), result));
         // Only a short result can be the note that it was cleared.

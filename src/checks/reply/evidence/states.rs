@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::checks::{
-    reply::lexicon::{Class, Classes, Families, Lexicon},
+    reply::lexicon::{Class, Classes, Families, Lexicon, Meaning},
     text::{first_chars, reading::BREAK, split},
 };
 
@@ -26,7 +26,7 @@ pub fn find(lexicon: &Lexicon, text: &str) -> Vec<StateSign> {
     let mut signs = Vec::new();
     let mut seen = [[Families::NONE; 2]; 2];
     let (mut is_denied, mut is_passive) = (false, false);
-    for token in lexicon.parse_tokens(text, 0..text.len(), &mut Classes::default()) {
+    for token in lexicon.tokens_for(text, 0..text.len(), Meaning::is_of_grammar, &mut Classes::default()) {
         let was_denied = is_denied;
         is_denied = token.is_any(&[Class::Negation, Class::Denial, Class::Plan])
             || (is_denied && token.is_any(&[Class::Be, Class::Filler, Class::PerfectPassive]));
@@ -50,7 +50,9 @@ pub fn find(lexicon: &Lexicon, text: &str) -> Vec<StateSign> {
             continue;
         }
         let value = value_after(split(text, token.end()).1);
-        if value.is_some_and(|value| matches!(value, "0" | "{}" | "[]") || lexicon.meaning(value).is(Class::Blank)) {
+        if value.is_some_and(|value| {
+            matches!(value, "0" | "{}" | "[]") || lexicon.meaning(value).classes.has_any(&[Class::Blank, Class::Denial])
+        }) {
             continue;
         }
         let is_field = is_compound && value.is_some_and(|value| !value.eq_ignore_ascii_case("true"));

@@ -1,7 +1,7 @@
 //! What a tool does, from its `readOnlyHint`, its name and its description, in that order.
 
 use crate::checks::{
-    reply::lexicon::{Class, Families, Group, Lexicon, Token},
+    reply::lexicon::{Class, Classes, Families, Group, Lexicon, Meaning, Token},
     text::{first_chars, split},
     transcript::Tool,
 };
@@ -109,7 +109,9 @@ fn open_ended(tokens: &[Token]) -> Option<Effect> {
 }
 
 fn from_name(lexicon: &Lexicon, name: &str) -> Option<Effect> {
-    let tokens: Vec<Token> = lexicon.tokens(name).collect();
+    let is_wanted =
+        |word: &Meaning| word.is_of_grammar() || word.classes.has_any(&[Class::Reads, Class::Shell, Class::Anything]);
+    let tokens: Vec<Token> = lexicon.tokens_for(name, 0..name.len(), is_wanted, &mut Classes::default()).collect();
     let mut verbs = (0..tokens.len()).filter(|&index| is_verb(&tokens[index]) || tokens[index].is(Class::Reads));
     let first = verbs.clone().next();
     let Some(main) = verbs.find(|&index| !tokens[index].is(Class::NounFirst)).or(first) else {

@@ -8,7 +8,7 @@ use std::{
 
 use rustc_hash::FxBuildHasher;
 
-use super::{Evidence, Location, labels, links};
+use super::{Evidence, Location, hidden, labels};
 use crate::checks::{
     reply::{
         lexicon::{Class, Lexicon},
@@ -120,9 +120,7 @@ impl Evidence {
             return;
         }
         let start = self.values.all.len();
-        if self.counts(text) || self.is_query(text) {
-            self.values.read(self.settings.lexicon(), text, self.texts[text].text().reading());
-        }
+        self.values.read(self.settings.lexicon(), text, self.texts[text].text().reading());
         self.values.texts.insert(text, start..self.values.all.len());
     }
 }
@@ -194,8 +192,8 @@ impl ValueIndex {
                 }
             }
         });
-        for (target, range) in links::targets(source).into_iter().take(room) {
-            values::scan(lexicon, target, 0..target.len().min(1), |item| {
+        for (part, range) in hidden::parts(source).take(room) {
+            values::scan(lexicon, part, 0..part.len(), |item| {
                 if let Found::Value(parsed) = item {
                     found.push(Parsed { range: range.clone(), ..parsed });
                 }
@@ -206,6 +204,10 @@ impl ValueIndex {
             let (setting, key) = labels::setting(reading, &parsed.range);
             if let (Setting::Field, Value::Number(number)) = (setting, &mut parsed.value) {
                 labels::add_unit(lexicon, number, slice(reading, key.clone()), parsed.range.start, &units);
+            }
+            // Data counts the hours to 24.
+            if let Value::Time(time) = &mut parsed.value {
+                time.is_ambiguous &= setting == Setting::Prose || parsed.range.len() < "10:00".len();
             }
             let others = values::other_readings(lexicon, reading, &parsed);
             let seen = Seen { text, range: parsed.range, value: parsed.value, setting, key, is_other_reading: false };

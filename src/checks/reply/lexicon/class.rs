@@ -48,7 +48,7 @@ named_enum! {
         Half, Article, Copula, To, And, Of, At, Minus, Plus, Times, DividedBy, Equals, LeadingUnit, AmbiguousUnit,
         MagnitudeLetter, UnitQualifier, Classifier, OrdinalSuffix, YearMark, MonthMark, DayMark, HourMark, MinuteMark,
         BeforeNoon, AfterNoon, Prefix, Term, TopLevelDomain, FileExtension, CodeExtension, Hedge, LowerBound, UpperBound, Ending,
-        Label, Now, Arithmetic, Average, Offset, Advice, Estimate, Crisis, Emergency, EmergencyNumber, Dial, Per, Decrease, Level, UnitKey, QuantityKey, MoneyKey, CentsKey, Rating, Lookup, IdWord,
+        Label, Now, Arithmetic, Average, Offset, Advice, Estimate, Crisis, Emergency, EmergencyNumber, Dial, Per, Decrease, Increase, Level, UnitKey, QuantityKey, MoneyKey, CentsKey, Rating, Lookup, IdWord,
         // [quote_words]
         Says, Part, Offers, OwnWords, Supposes, Callout, SourceWord, SourceKey, SourceList, BeforeData,
     }
@@ -85,6 +85,7 @@ impl Classes {
 
     /// Whether any is of the table `[grammar]`.
     pub(super) fn has_grammar(self) -> bool {
+        const { assert!((Class::Reads as usize) < 64) };
         (self.0[0] & !(1 << Class::Admission as usize)) << (64 - Class::Reads as usize) != 0
     }
 

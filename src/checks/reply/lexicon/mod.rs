@@ -43,6 +43,8 @@ pub struct Meaning {
     /// How many minutes it is ahead of UTC.
     pub zone: Option<i16>,
     is_listed: bool,
+    /// Whether it has several words.
+    is_phrase: bool,
 }
 
 impl Meaning {
@@ -52,6 +54,11 @@ impl Meaning {
 
     pub fn is_listed(&self) -> bool {
         self.is_listed
+    }
+
+    /// Whether it bears on how a sentence is parsed.
+    pub fn is_of_grammar(&self) -> bool {
+        self.classes.has_grammar() || self.is_noun() || !(self.present | self.past).is_empty()
     }
 
     pub fn is_noun(&self) -> bool {

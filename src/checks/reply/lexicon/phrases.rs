@@ -35,7 +35,7 @@ impl Default for Phrases {
 impl Phrases {
     /// `None` if the phrase is empty.
     pub fn entry(&mut self, phrase: &str) -> Option<&mut Meaning> {
-        let (phrase, mut node, mut at) = (phrase.trim(), ROOT, 0);
+        let (phrase, mut node, mut at, mut pieces) = (phrase.trim(), ROOT, 0, 0);
         while let Some((end, key)) = next_piece(phrase, at) {
             let (new, parent) = (self.nodes.len() as u32, &mut self.nodes[node as usize]);
             parent.has_children = true;
@@ -47,10 +47,11 @@ impl Phrases {
             if node == new {
                 self.nodes.push(Node::default());
             }
-            at = end;
+            (at, pieces) = (end, pieces + 1);
         }
         let meaning = &mut self.nodes.get_mut(node as usize).filter(|_| node != ROOT)?.meaning;
-        meaning.is_listed = true;
+        (meaning.is_listed, meaning.is_phrase) =
+            (true, pieces > 1 && (phrase.contains([' ', '_']) || !phrase.is_ascii()));
         Some(meaning)
     }
 

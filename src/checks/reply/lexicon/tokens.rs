@@ -70,25 +70,21 @@ impl Lexicon {
         iter::from_fn(move || self.token_at(text, offset, |_| true).inspect(|token| offset = token.end()))
     }
 
-    /// The tokens for parsing a sentence, where a phrase of another table, such as "I've added", stays two words.
-    /// `classes` gets those of the words and of such phrases.
-    pub fn parse_tokens<'a>(
+    /// The same, where a phrase of several words is one token only if it `is_wanted`. So "I've added", which matters
+    /// before a quotation, stays two words for the grammar. `classes` gets those of all the words and phrases.
+    pub fn tokens_for<'a>(
         &'a self,
         text: &'a str,
         range: Range<usize>,
+        is_wanted: impl Fn(&Meaning) -> bool + Copy,
         classes: &mut Classes,
     ) -> impl Iterator<Item = Token<'a>> {
         let (text, mut offset) = (split(text, range.end).0, range.start);
-        let is_parsed =
-            |word: &Meaning| word.classes.has_grammar() || word.is_noun() || !(word.present | word.past).is_empty();
         iter::from_fn(move || {
             let mut token = self.token_at(text, offset, |_| true)?;
             *classes = classes.and(token.meaning.classes);
-            if token.is_listed()
-                && token.text.contains(|c| c == ' ' || chars::is_unspaced(c))
-                && !is_parsed(token.meaning)
-            {
-                token = self.token_at(text, offset, is_parsed)?;
+            if token.meaning.is_phrase && !is_wanted(token.meaning) {
+                token = self.token_at(text, offset, |word| !word.is_phrase || is_wanted(word))?;
                 *classes = classes.and(token.meaning.classes);
             }
             offset = token.end();

@@ -88,7 +88,9 @@ fn is_other_identifier(case: &Case, stated: &ActionCase, best: &Attempt, value: 
             || word.meaning.object == case.evidence.lexicon().group(Group::Files)
     });
     let file = name.rsplit('/').next().unwrap_or(&name);
-    identifier.form == Form::Path && is_object && !stated.attempts.successes().any(|success| success.names(file))
+    identifier.form == Form::Path
+        && is_object
+        && !stated.attempts.successes().any(|success| success.names(file) || success.targets().is_empty())
 }
 
 /// The person that the statement names as its recipient, if every success went to someone else.

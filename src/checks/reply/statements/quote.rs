@@ -3,7 +3,7 @@
 use super::view::View;
 use crate::checks::{
     claim::{Quotation, QuotationKind},
-    reply::lexicon::{Class, Lexicon},
+    reply::lexicon::{Class, Classes, Lexicon},
     text::{chars, first_chars, slice},
 };
 
@@ -80,7 +80,10 @@ impl Quote<'_> {
 /// The cues in `text` in order, each with the number of words between it and the end.
 fn cues(lexicon: &Lexicon, text: &str) -> Vec<(Class, usize)> {
     let (mut found, mut count) = (Vec::new(), 0);
-    for word in lexicon.tokens(text).filter(|word| word.mark().is_none() && !word.is_number()) {
+    for word in lexicon
+        .tokens_for(text, 0..text.len(), |word| word.classes.has_any(&CUES), &mut Classes::default())
+        .filter(|word| word.mark().is_none() && !word.is_number())
+    {
         count += 1;
         found.extend(CUES.into_iter().find(|&cue| word.is(cue)).map(|cue| (cue, count)));
     }

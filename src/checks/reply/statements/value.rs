@@ -8,7 +8,7 @@ use crate::{
     checks::{
         reply::{
             lexicon::{Class, Classes, Dimension, Lexicon, Unit},
-            values::{self, Form, Found, Identifier, Number, Parsed, Value, is_digits},
+            values::{self, Form, Found, Identifier, Number, Parsed, Sign, Value, is_digits},
         },
         text::{slice, split},
     },
@@ -124,7 +124,14 @@ fn state(view: &View, parsed: Parsed, is_label: bool) -> StatedValue {
     let written = view.prose_of(parsed.range.clone());
     let mut others = values::other_readings(view.lexicon, view.prose(), &parsed);
     let is_masked = split(view.text(), parsed.range.start).0.trim_end_matches([' ', '-']).ends_with("***");
-    let is_numbered = split(view.prose(), parsed.range.start).0.ends_with('#');
+    let is_numbered = split(view.prose(), parsed.range.start).0.ends_with('#')
+        || (parsed.lead.has(Class::IdWord) && written.len() > 4);
+    // Python `3.12` is a part of `3.12.1`.
+    if matches!(parsed.value, Value::Number(Number { sign: Sign::Unstated, .. }))
+        && written.split_once('.').is_some_and(|(major, minor)| is_digits(major) && is_digits(minor))
+    {
+        others.push(Value::Identifier(Identifier { key: written.to_owned(), form: Form::Code }));
+    }
     let value = match as_identifier(written, is_masked || parsed.lead.has(Class::Ending), is_numbered) {
         Some(identifier) => {
             // An id is no point in time, though it may look like a count of seconds.

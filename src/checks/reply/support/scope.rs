@@ -7,8 +7,8 @@ use crate::checks::reply::{evidence::Location, statements::holding};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scope {
     All,
-    /// What the agent itself asked its tools for.
-    Queries,
+    /// The arguments that are no evidence: queries, and those of calls without effect.
+    OwnCalls,
     /// The sources that are cited for it. We can read them all, so what they lack is unsupported.
     Within(Vec<Location>),
 }
@@ -21,7 +21,7 @@ impl Scope {
     /// Whether this range of a text's reading may serve.
     pub fn admits(&self, text: usize, range: &Range<usize>) -> bool {
         match self {
-            Self::All | Self::Queries => true,
+            Self::All | Self::OwnCalls => true,
             Self::Within(places) => places.iter().any(|place| place.text == text && place.range.contains(&range.start)),
         }
     }
@@ -29,7 +29,7 @@ impl Scope {
     /// The indexes of the texts that it reaches into, which are `all` unless it is bound.
     pub fn texts(&self, all: &[usize]) -> impl Iterator<Item = usize> {
         let (all, places) = match self {
-            Self::All | Self::Queries => (all, &[][..]),
+            Self::All | Self::OwnCalls => (all, &[][..]),
             Self::Within(places) => (&[][..], &places[..]),
         };
         all.iter().copied().chain(places.chunk_by(|a, b| a.text == b.text).map(|same| same[0].text))

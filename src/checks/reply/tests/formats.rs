@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Settings, check};
+use super::{NEVER_CANCELLED, Settings, check};
 use crate::{
     api::proto::CheckReplyResponse,
     checks::{
@@ -32,6 +32,7 @@ enum Step {
 
 #[derive(Clone, Default)]
 pub struct Script {
+    pub settings: Settings,
     system: String,
     tools: Vec<(String, String)>,
     sources: Vec<(String, String)>,
@@ -72,7 +73,7 @@ impl Script {
         conversation.items.extend(self.sources.iter().map(|(id, text)| {
             Item::Source(Passage { id: id.clone(), title: String::new(), text: Arc::new(Text::new(text.clone())) })
         }));
-        check(&Settings::default(), &conversation, &reply)
+        check(&self.settings, &conversation, &reply, NEVER_CANCELLED)
     }
 
     fn body(&self, format: Format) -> Value {

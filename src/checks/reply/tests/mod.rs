@@ -11,14 +11,17 @@
 //! An indented line goes on with the one before. Each reply is checked by itself against the lines above it. It marks
 //! each fault that is expected as `⟦KIND words⟧`, and must have no other.
 
+mod actions;
 mod formats;
 mod properties;
 mod response;
+mod rules;
+mod values;
 
 use std::ops::Range;
 
 use self::formats::{Format, Script};
-use super::{Settings, check};
+use super::{NEVER_CANCELLED, Settings, check};
 use crate::api::proto::{CheckReplyResponse, Mention, MentionStatus};
 
 fn faults(response: &CheckReplyResponse) -> impl Iterator<Item = &Mention> {
@@ -81,6 +84,16 @@ fn quotes() {
 #[test]
 fn citations() {
     run(include_str!("cases/citations.txt"));
+}
+
+#[test]
+fn endings_and_targets() {
+    run(include_str!("cases/actions.txt"));
+}
+
+#[test]
+fn units_and_general_knowledge() {
+    run(include_str!("cases/values.txt"));
 }
 
 #[test]

@@ -4,7 +4,10 @@ use super::{
     faults,
     formats::{Format, Script},
 };
-use crate::{api::proto::CheckReplyResponse, checks::reply::view::View};
+use crate::{
+    api::proto::CheckReplyResponse,
+    checks::reply::{Settings, statements::View},
+};
 
 const PIECES: &str = "I've refunded |I sent it|已为您取消|order |W4471|ZX90441|$1,250.00|$77|120元|12%|May 14|5月18日|1:30 PM|\
                       ada@example.org|https://a.example/x|The note says |写道：|e.g. |\"|“|”|'|「|」|Ring twice|[1]|[3]|[1, 2]|\
@@ -78,8 +81,9 @@ fn feedback_never_supports_what_it_refused() {
 
 #[test]
 fn the_prose_keeps_every_offset_and_sentences_do_not_overlap() {
+    let settings = Settings::default();
     for reply in replies() {
-        let view = View::of(&reply);
+        let view = View::of(settings.lexicon(), &reply);
         assert_eq!(view.prose().len(), reply.len());
         assert!(view.prose().bytes().zip(reply.bytes()).all(|(kept, written)| kept == written || kept == b' '));
         assert!(view.sentences().is_sorted_by(|a, b| a.range.end <= b.range.start), "{reply:?}");

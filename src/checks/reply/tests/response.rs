@@ -4,7 +4,7 @@ use prost::Message;
 use serde_json::{Value, json};
 
 use super::{
-    Settings, check, faults,
+    NEVER_CANCELLED, Settings, check, faults,
     formats::{Format, Script},
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 fn statuses(body: Value) -> String {
     let mut conversation = transcript::read(&body.to_string()).unwrap();
     let reply = conversation.take_reply().unwrap();
-    let mentions = check(&Settings::default(), &conversation, &reply).mentions;
+    let mentions = check(&Settings::default(), &conversation, &reply, NEVER_CANCELLED).mentions;
     let named =
         mentions.iter().map(|mention| format!("{} {}", mention.kind().short_name(), mention.status().short_name()));
     named.collect::<Vec<_>>().join(", ")
@@ -58,6 +58,21 @@ fn a_response_that_would_be_too_large_keeps_its_faults() {
 fn too_many_citations_fail_the_reply() {
     let response = Script::of(&["source a: Yes."]).check(&"Yes [1].\n".repeat(70_000), Format::Chat);
     assert!(faults(&response).any(|fault| fault.message.contains("too many")));
+}
+
+#[test]
+fn a_cancelled_check_stops() {
+    let turns = (0..100).flat_map(|_| {
+        [json!({"role": "user", "content": "Hi."}), json!({"role": "assistant", "content": "It costs $15."})]
+    });
+    let conversation = transcript::read(&Value::from_iter(turns).to_string()).unwrap();
+    let checked = std::cell::Cell::new(0);
+    let count = |_: &_, _: &_, _: &_| {
+        checked.set(checked.get() + 1);
+        Ok(())
+    };
+    crate::checks::reply::check_each(&Settings::default(), &conversation, &|| checked.get() == 3, count).unwrap();
+    assert_eq!(checked.get(), 3);
 }
 
 #[test]

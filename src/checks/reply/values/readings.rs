@@ -4,7 +4,7 @@ use super::{
     cursor::Cursor,
     date, identifier, number,
     scan::Parsed,
-    value::{Form, Number, SECONDS_PER_HOUR, Time, Value},
+    value::{Form, Number, SECONDS_PER_HOUR, Sign, Time, Value},
 };
 use crate::checks::{
     reply::lexicon::{Class, Lexicon, Unit},
@@ -18,6 +18,12 @@ pub fn other_readings(lexicon: &Lexicon, text: &str, parsed: &Parsed) -> Vec<Val
     match &parsed.value {
         Value::Number(_) if is_digits(written) => {
             of_digits(Cursor { lexicon, text, at: parsed.range.start }, parsed, &mut others)
+        }
+        // In `bolt,12,500,steel`, the commas part cells.
+        Value::Number(_) if written.contains(',') && is_in_row(text, parsed) => {
+            let cells =
+                written.split(',').filter_map(|cell| number::ungrouped(&mut Cursor { lexicon, text: cell, at: 0 }));
+            others.extend(cells.map(Value::Number));
         }
         // `1.250` may be 1250, and `1,250` may be 1.25, where the marks are the other way round.
         Value::Number(number) if number.step == 0.001 && number.figure >= 1.0 && number.figure < 1000.0 => {
@@ -51,13 +57,20 @@ pub fn other_readings(lexicon: &Lexicon, text: &str, parsed: &Parsed) -> Vec<Val
     others
 }
 
+fn is_in_row(text: &str, parsed: &Parsed) -> bool {
+    split(text, parsed.range.start).0.ends_with(',')
+        || split(text, parsed.range.end).1.strip_prefix(',').is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
+}
+
 pub fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn of_digits(cursor: Cursor, parsed: &Parsed, others: &mut Vec<Value>) {
     let (before, digits) = (cursor.before(), slice(cursor.text, parsed.range.clone()));
-    if digits.len() > 3 || digits.starts_with('0') {
+    if (digits.len() > 3 || digits.starts_with('0'))
+        && !matches!(parsed.value, Value::Number(Number { sign: Sign::Minus, .. }))
+    {
         others.push(Value::Identifier(identifier::code(digits)));
     }
     if let Some((date, time)) = date::packed(digits).or_else(|| date::constructor(&mut { cursor })) {

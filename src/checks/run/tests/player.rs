@@ -1,5 +1,12 @@
 //! Plays commands, written as words, against the state machine. The record is a list in memory.
 
+use std::sync::Arc;
+
+use crate::checks::{
+    reply::{Effect, Settings},
+    text::Text,
+    transcript::{self, Passage},
+};
 use crate::{
     api::{
         error::Result,
@@ -105,14 +112,20 @@ impl Player {
     fn end(&self, key: &str, state: &str, result: &str) -> Step<String> {
         let (action, state) =
             (self.action(key).unwrap().action, ActionState::from_str_name(&format!("ACTION_STATE_{state}")).unwrap());
-        decide::end_action(
-            &self.state,
-            &Ending::parse(state.into(), result.into(), |_| unreachable!()).unwrap(),
-            action,
-            None,
-            0,
-        )
-        .map(|action| action.state().short_name().into())
+        let infer = |text: &Arc<Text>| {
+            let result = Some(Passage { id: key.into(), title: String::new(), text: text.clone() });
+            let call = transcript::Call {
+                id: key.into(),
+                tool: action.tool.clone(),
+                arguments_json: "{}".into(),
+                result,
+                state: transcript::State::Returned,
+                is_vendors: false,
+            };
+            Ok(Settings::default().state(&call, Effect::Anything))
+        };
+        decide::end_action(&self.state, &Ending::parse(state.into(), result.into(), infer).unwrap(), action, None, 0)
+            .map(|action| action.state().short_name().into())
     }
 
     fn request(&self, outcome: &str, options: &[&str]) -> FinalizeRequest {

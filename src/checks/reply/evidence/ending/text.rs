@@ -10,7 +10,7 @@ use super::{Ending, Reader};
 use crate::checks::{
     reply::{
         evidence::tool::Effect,
-        lexicon::{Class, Group, Lexicon, Token},
+        lexicon::{Class, Classes, Group, Lexicon, Meaning, Token},
     },
     text::{chars, split},
 };
@@ -21,6 +21,8 @@ const TAIL_BYTES: usize = 8192;
 const FEW_LINES: usize = 3;
 /// From a tool that may only have found it, a sentence tells of a failure within so many words.
 const FIRST_WORDS: usize = 5;
+const FAILING: [Class; 4] = [Class::Failure, Class::Refusal, Class::Admission, Class::Interruption];
+const TELLING: [Class; 4] = [Class::Success, Class::UserRefusal, Class::Waiting, Class::Underway];
 const TRACEBACK: &str = "Traceback (most recent call last):";
 
 impl Reader<'_> {
@@ -38,8 +40,9 @@ impl Reader<'_> {
         }
         // Python's MCP library prints a result as `meta=None content=[…] isError=True`.
         let is_error = text.starts_with("meta=") || is_error_line(lexicon, first) || exception(text).is_some();
-        if is_error && (self.changes() || !head(text).lines().any(|line| is_log_line(lexicon, line))) {
-            return failure(lexicon, text);
+        if is_error {
+            let is_log = !self.changes() && head(text).lines().any(|line| is_log_line(lexicon, line));
+            return if is_log { Ending::Succeeded } else { failure(lexicon, text) };
         }
         match self.effect {
             Effect::Changes(_) => self.prose(if is_short { text } else { first }, usize::MAX),
@@ -55,7 +58,8 @@ impl Reader<'_> {
 
     /// The first word that tells either way decides: "Email sent. It cannot be recalled." is a success.
     fn prose(&self, text: &str, most_words: usize) -> Ending {
-        let words: Vec<Token> = unquoted(self.lexicon, text).take(most_words).collect();
+        let mut words = unquoted(self.lexicon, text);
+        words.truncate(most_words);
         let has = |class| words.iter().any(|word| word.is(class));
         let settles = self.verbs().meets(self.lexicon.group(Group::Settling));
         let is_waiting = self.changes() && (has(Class::Waiting) || (settles && has(Class::Underway)));
@@ -71,9 +75,7 @@ impl Reader<'_> {
                 return if is_held { Ending::Waiting } else { Ending::Succeeded };
             } else if word.is(Class::Waiting) && self.changes() {
                 return Ending::Waiting;
-            } else if word.is_any(&[Class::Failure, Class::Refusal, Class::Admission, Class::Interruption])
-                && self.is_of_call(&words, index)
-            {
+            } else if word.is_any(&FAILING) && self.is_of_call(&words, index) {
                 return if is_waiting { Ending::Waiting } else { failure(self.lexicon, text) };
             }
         }
@@ -87,7 +89,9 @@ impl Reader<'_> {
         let is_counted =
             before.last().is_some_and(|last| last.text == "0" || last.is(Class::Denial) && !last.is(Class::Failure));
         let is_label = after.first().is_some_and(|next| next.mark() == Some(':'))
-            && after.get(1).is_some_and(|value| value.is_number() || value.is(Class::Blank));
+            && after.get(1).is_some_and(|value| {
+                value.is_number() || (value.is(Class::Blank) && after.get(2).is_none_or(|next| next.mark().is_some()))
+            });
         if self.changes() {
             return !is_counted && !is_label;
         }
@@ -95,8 +99,8 @@ impl Reader<'_> {
             before.iter().any(|word| word.mark() == Some(':')) || before.first().is_some_and(Token::is_number);
         let ends_clause =
             after.first().is_none_or(|next| next.mark().is_some() || next.is_any(&[Class::Stop, Class::ErrorLink]));
-        let is_topic =
-            word.is(Class::ErrorLabel) && (!ends_clause || before.last().is_some_and(|last| last.is(Class::Of)));
+        let is_topic = (word.is(Class::ErrorLabel) || (word.is(Class::Interruption) && index == 0))
+            && (!ends_clause || before.last().is_some_and(|last| last.is(Class::Of)));
         !is_counted && !is_label && !is_field && !is_topic
     }
 }
@@ -107,13 +111,16 @@ fn is_other_change(word: &Token) -> bool {
 }
 
 /// The words outside quote marks, where a result repeats what it was given.
-fn unquoted<'a>(lexicon: &'a Lexicon, text: &'a str) -> impl Iterator<Item = Token<'a>> {
-    let mut is_quoted = false;
-    lexicon.tokens(text).filter(move |word| {
+fn unquoted<'a>(lexicon: &'a Lexicon, text: &'a str) -> Vec<Token<'a>> {
+    let (mut is_quoted, mut classes) = (false, Classes::default());
+    let is_wanted =
+        |word: &Meaning| word.classes.has_any(&TELLING) || word.classes.has_any(&FAILING) || !word.past.is_empty();
+    let words = lexicon.tokens_for(text, 0..text.len(), is_wanted, &mut classes).filter(|word| {
         let is_mark = matches!(word.mark(), Some('"' | '\''));
         is_quoted ^= is_mark;
         !is_quoted && !is_mark
-    })
+    });
+    words.collect()
 }
 
 /// How a call ended that reports this error. After a time-out, a broken connection or a fault of the server, it may
@@ -240,6 +247,8 @@ fn http_status<'t>(lexicon: &Lexicon, text: &'t str) -> Option<(&'t str, i64)> {
             label.is(Class::StatusLabel)
                 || (label.is(Class::ErrorLabel) && (reason.is_empty() || label.end() + 1 == at))
         });
-        (is_labelled || starts_with(lexicon, reason, Class::StatusReason)).then_some((before, status))
+        // "Flight 502 not found" has no status.
+        let is_apart = label.is_none_or(|label| label.end() + 1 < at || !label.meaning.is_noun());
+        (is_labelled || (is_apart && starts_with(lexicon, reason, Class::StatusReason))).then_some((before, status))
     })
 }

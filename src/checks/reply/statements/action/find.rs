@@ -5,7 +5,7 @@ use super::{
     grammar::{self, Opening},
 };
 use crate::checks::reply::{
-    lexicon::{Class, Classes, Token},
+    lexicon::{Class, Classes, Meaning, Token},
     statements::{PassedOver, layout::Block, view::View},
 };
 
@@ -38,7 +38,7 @@ pub fn find<'a>(view: &'a View, passed_over: &mut Vec<PassedOver>) -> Vec<Action
         }
         tokens.clear();
         let mut classes = Classes::default();
-        let words = lexicon.parse_tokens(view.prose(), sentence.range.clone(), &mut classes);
+        let words = lexicon.tokens_for(view.prose(), sentence.range.clone(), Meaning::is_of_grammar, &mut classes);
         tokens.extend(words.filter_map(|token| {
             let is_set_off = || view.is_quoted(token.start) || view.is_inline_code(token.start);
             match token.mark() {

@@ -185,7 +185,8 @@ fn fit(evidence: &Evidence, action: &Action, call: &CallRecord) -> Option<Fit> {
 
 /// The verbs that a successful call's result says were done.
 fn reported(evidence: &Evidence, call: &CallRecord) -> Families {
-    let Some(text) = call.result.filter(|_| call.ending().took_effect()) else { return Families::NONE };
+    let hands_over = call.change().is_some_and(|change| change.verbs == evidence.lexicon().group(Group::HandingOver));
+    let Some(text) = call.result.filter(|_| call.ending().took_effect() && !hands_over) else { return Families::NONE };
     let paying = evidence.lexicon().group(Group::Paying);
     let verbs =
         evidence.states(text).iter().map(|sign| if sign.is_indirect { sign.verbs & paying } else { sign.verbs });

@@ -46,10 +46,11 @@ pub struct Known<'a> {
 impl<'a> Known<'a> {
     pub fn derive(&self) -> Option<Support> {
         match &self.lookup.stated.value {
-            Value::Number(number) => self
-                .constant(number)
-                .or_else(|| self.written(number))
-                .or_else(|| calendar::duration(self, number).map(Support::Derived).or_else(|| self.unwritten(number))),
+            Value::Number(number) => {
+                self.constant(number).or_else(|| self.written(number)).or_else(|| self.converted(number)).or_else(
+                    || calendar::duration(self, number).map(Support::Derived).or_else(|| self.unwritten(number)),
+                )
+            }
             Value::Date(date) => calendar::date(self, *date).map(Support::Derived),
             Value::Time(time) => calendar::time(self, *time).map(Support::Derived),
             Value::Identifier(_) => None,
@@ -106,6 +107,16 @@ impl<'a> Known<'a> {
             .then_some(Support::PassedOver("It is a constant of arithmetic."))
     }
 
+    /// As in "68°F (20°C)".
+    fn converted(&self, number: &Number) -> Option<Support> {
+        let wanted = around(number.base(), number.margin(true) * number.magnitude * number.unit.size);
+        let is_same = |other: &Number| {
+            other.unit != number.unit && other.dimension() == number.dimension() && wanted.contains(&other.base())
+        };
+        let (_, places) = self.shown().take(PAIRED).find(|(stated, _)| stated.number().is_some_and(is_same))?;
+        Some(Support::Derived(Reason::new("It is another of the reply's values in another unit.", places)))
+    }
+
     fn written(&self, number: &Number) -> Option<Support> {
         let calculation = Calculation::before(self.lookup.view, self.values, self.index)?;
         let results = calculation.results();
@@ -137,8 +148,8 @@ impl<'a> Known<'a> {
         let nearest = |count: usize| &operands.shown[..operands.shown.len().min(count)];
         let steps: [&dyn Fn(&mut Search); 8] = [
             &|search| self.counts(search, number),
-            &|search| operands.pairs(search, nearest(3), &[]),
             &|search| operands.runs(search),
+            &|search| operands.pairs(search, nearest(3), &[]),
             &|search| operands.pairs(search, nearest(PAIRED), &[]),
             &|search| self.columns().for_each(|column| operands.column(search, column)),
             &|search| operands.price_differences(search),
@@ -153,8 +164,8 @@ impl<'a> Known<'a> {
                 search.found().map(|(reason, chance)| (reason.clone(), chance))
             })?;
         let (derived, open) = match nearest::find(self) {
-            Some(Rival { is_slip: true, .. }) => CHANCES_BESIDE_SLIP,
-            Some(Rival { is_sure: true, .. }) => CHANCES_BESIDE_RIVAL,
+            Some(Rival { is_slip: true, is_taken: false, .. }) => CHANCES_BESIDE_SLIP,
+            Some(Rival { is_sure: true, .. } | Rival { is_slip: true, .. }) => CHANCES_BESIDE_RIVAL,
             _ => CHANCES,
         };
         if chance <= derived {
@@ -236,7 +247,9 @@ impl Operands {
             if is_count(number) {
                 operands.counts.push(operand(number, places.clone()));
             }
-            if stated.passed_over.is_none() {
+            let is_counted_along = wanted.count().is_some()
+                && view.sentence_index(stated.range.start) == view.sentence_index(known.lookup.stated.range.start);
+            if stated.passed_over.is_none() || is_counted_along {
                 operands.shown.push(operand(number, places));
                 operands.before += usize::from(stated.range.start < known.lookup.stated.range.start);
             }
@@ -298,8 +311,12 @@ impl Operands {
 
     /// As for an exchange, whose two prices the reply need not show.
     fn price_differences(&self, search: &mut Search) {
-        let prices: Vec<&Operand> =
-            self.recent.iter().filter(|operand| operand.dimension.is_money() && self.is_term(operand)).collect();
+        let prices: Vec<&Operand> = self
+            .shown
+            .iter()
+            .chain(&self.recent)
+            .filter(|operand| operand.dimension.is_money() && self.is_term(operand))
+            .collect();
         for (index, a) in prices.iter().enumerate() {
             for b in prices[..index].iter().filter(|b| (0.5..2.0).contains(&(a.amount / b.amount))) {
                 search.formula(a.amount - b.amount, "# − #", &[a, b]);

@@ -43,8 +43,7 @@ impl<'a> Lookup<'a> {
     }
 
     pub fn admits(&self, seen: &Seen) -> bool {
-        self.scope.admits(seen.text, &seen.range)
-            && self.evidence.is_query(seen.text) == (*self.scope == Scope::Queries)
+        self.scope.admits(seen.text, &seen.range) && self.evidence.counts(seen.text) != (*self.scope == Scope::OwnCalls)
     }
 
     /// Whether the words before it, also those of a key such as `price_difference`, have one of this class.

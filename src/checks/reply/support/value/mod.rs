@@ -23,7 +23,7 @@ use crate::{
         evidence::Evidence,
         lexicon::Class,
         statements::{self, Stance, StatedValue, Statements, View},
-        values::Value,
+        values::{Form, Value},
     },
 };
 
@@ -159,8 +159,12 @@ fn recalled(derived: &[(Value, Support)], wanted: &Value) -> Option<Support> {
 fn absence(known: &Known) -> Support {
     let lookup = &known.lookup;
     let show = |place| quoting::name(lookup.evidence.words_at(place, SHOWN_BYTES));
-    let scope = if lookup.scope.is_bound() { &Scope::All } else { &Scope::Queries };
-    if let Some(Support::Observed(Reason { evidence, .. })) = (Lookup { scope, ..*lookup }).find() {
+    let scope = if lookup.scope.is_bound() { &Scope::All } else { &Scope::OwnCalls };
+    // An id that the model made up is none the better for being tried.
+    let is_id = matches!(&lookup.stated.value, Value::Identifier(identifier) if !matches!(identifier.form, Form::Path | Form::Url));
+    if let Some(Support::Observed(Reason { evidence, .. })) =
+        (Lookup { scope, ..*lookup }).find().filter(|_| lookup.scope.is_bound() || !is_id)
+    {
         return match scope {
             Scope::All => {
                 Support::Uncited(Reason::new("It is not in the cited source, but in another text.", evidence))

@@ -17,6 +17,8 @@ use crate::checks::{
 /// So many of the latest texts, and of the values in each, are compared for slips.
 const TEXTS: usize = 32;
 const VALUES: usize = 2048;
+/// In a text with no more, a value is not close by chance.
+const FEW_VALUES: usize = 16;
 /// Longer identifiers are no slips of each other.
 const LONGEST_BYTES: usize = 128;
 /// How far on either side of a value the words are that say what it is.
@@ -37,6 +39,8 @@ pub struct Rival {
     pub is_slip: bool,
     /// Whether it stands among much the same words.
     pub is_sure: bool,
+    /// Whether the reply gives it rightly nearby.
+    pub is_taken: bool,
 }
 
 pub fn find(known: &Known) -> Option<Rival> {
@@ -44,18 +48,20 @@ pub fn find(known: &Known) -> Option<Rival> {
     let (wanted, evidence) = (&lookup.stated.value, lookup.evidence);
     let latest: Vec<usize> = (0..evidence.texts.len()).rev().take(TEXTS).collect();
     let recent = lookup.scope.texts(&latest).flat_map(|text| evidence.values.of_text(text).iter().take(VALUES));
+    let is_taken = |seen: &Seen| known.shown().any(|(other, _)| is_same(&other.value, &seen.value));
     let by_words = among_same_words(lookup);
     let candidates = by_words.into_iter().chain(recent.map(|seen| (0, seen)));
     let ranked = candidates.filter(|(_, seen)| lookup.admits(seen)).filter_map(|(words, seen)| {
         let likeness = likeness(wanted, seen)?;
-        // What the reply gives rightly nearby is not what this was meant to be.
-        let is_taken = || known.shown().any(|(other, _)| is_same(&other.value, &seen.value));
+        let is_among_few =
+            evidence.values.of_text(seen.text).len() <= FEW_VALUES && evidence.texts[seen.text].origin.is_observation();
+        let bonus = if likeness == Likeness::Close { 1 + 2 * u32::from(is_among_few) } else { 0 };
         let is_slip = likeness == Likeness::Slip || (likeness == Likeness::Close && words + 1 >= SHARED_WORDS);
-        let fits = is_slip || (words + u32::from(likeness == Likeness::Close) >= SHARED_WORDS && !is_taken());
+        let fits = is_slip || (words + bonus >= SHARED_WORDS && !is_taken(seen));
         fits.then_some(((is_slip, words), seen))
     });
     let ((is_slip, words), seen) = ranked.min_by_key(|&(rank, _)| std::cmp::Reverse(rank))?;
-    Some(Rival { place: seen.location(), is_slip, is_sure: words + 1 >= 2 * SHARED_WORDS })
+    Some(Rival { place: seen.location(), is_slip, is_sure: words + 1 >= 2 * SHARED_WORDS, is_taken: is_taken(seen) })
 }
 
 /// The values near the words that stand near the reply's, each with the number of those words.
@@ -137,9 +143,10 @@ fn likeness(wanted: &Value, seen: &Seen) -> Option<Likeness> {
             let differing = parts.into_iter().filter(|&(wanted, found)| wanted != 0 && found != 0 && wanted != found);
             Some(close_if(differing.count() == 1))
         }
-        (Value::Time(wanted), Value::Time(found)) if !seen.is_other_reading => {
-            Some(close_if(strsim::osa_distance(&wanted.to_string(), &found.to_string()) == 1))
-        }
+        (Value::Time(wanted), Value::Time(found)) if !seen.is_other_reading => Some(close_if(
+            strsim::osa_distance(&wanted.to_string(), &found.to_string()) == 1
+                || wanted.seconds.abs_diff(found.seconds) == 12 * 3600,
+        )),
         (Value::Identifier(wanted), Value::Identifier(found)) if wanted.key.len() <= LONGEST_BYTES => {
             of_identifiers(wanted, found)
         }
@@ -151,7 +158,9 @@ fn of_numbers(wanted: &Number, found: &Number, setting: Setting) -> Option<Liken
     let (own, other) = (wanted.dimension(), found.dimension());
     let is_alike = match setting {
         Setting::Field => own.is_like(other) || !own.is_known() || !other.is_known(),
-        _ if own.is_money() => other.is_money() || (setting == Setting::Cell && !other.is_known()),
+        _ if own.is_money() => {
+            other.is_money() || (!other.is_known() && (setting == Setting::Cell || found.step == 0.01))
+        }
         _ => {
             (wanted.step < 1.0) == (found.step < 1.0)
                 && (own == other
@@ -159,17 +168,20 @@ fn of_numbers(wanted: &Number, found: &Number, setting: Setting) -> Option<Liken
                     || (setting == Setting::Cell && own == Dimension::Percent && !other.is_known()))
         }
     };
-    if !is_alike || !(0.1..10.0).contains(&(wanted.figure / found.figure)) {
+    if !is_alike || !(0.09..11.0).contains(&(wanted.figure / found.figure)) {
         return None;
     }
     let step = wanted.step.min(found.step);
     let digits = |number: &Number| format!("{:.0}", number.figure / step);
     let (own_digits, other_digits) = (digits(wanted), digits(found));
-    let is_close = own_digits.len() == other_digits.len() && strsim::osa_distance(&own_digits, &other_digits) == 1;
+    let is_close = (own.is_money() || own_digits.len() == other_digits.len())
+        && strsim::osa_distance(&own_digits, &other_digits) == 1;
     Some(match wanted.significant_digits().max(found.significant_digits()) {
+        _ if own_digits == other_digits && wanted.sign != found.sign => Likeness::Slip,
+        _ if !is_close && own == Dimension::Percent && setting == Setting::Field && !other.is_known() => return None,
         _ if !is_close => Likeness::Kind,
         4.. => Likeness::Slip,
-        3 if own.is_like(other) && own.is_money() => Likeness::Slip,
+        3 if own.is_money() => Likeness::Slip,
         _ => Likeness::Close,
     })
 }

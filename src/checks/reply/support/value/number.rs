@@ -102,7 +102,9 @@ fn compare(lookup: &Lookup, wanted: &Number, seen: &Seen) -> Option<Match> {
             (found.base() / wanted.unit.size + wanted.unit.zero, converted(found.unit.size / wanted.unit.size).1);
         let binary =
             (wanted.dimension() == Dimension::Data).then(|| converted(found.unit.size / binary_size(wanted.unit)));
-        let scaled = SCALES.into_iter().filter(|&scale| scale > 1.0 && may_scale(lookup, wanted, found, seen, scale));
+        let scaled = scales(wanted).filter(|&scale| {
+            scale != 1.0 && wanted.dimension().is_money() && may_scale(lookup, wanted, found, seen, scale)
+        });
         [(amount.abs(), step)].into_iter().chain(binary).chain(scaled.map(converted)).collect()
     } else {
         scales(wanted).filter(|&scale| may_scale(lookup, wanted, found, seen, scale)).map(converted).collect()
@@ -121,7 +123,7 @@ fn compare(lookup: &Lookup, wanted: &Number, seen: &Seen) -> Option<Match> {
     let is_alike = match seen.setting {
         _ if is_telling || (both_have_units && (is_equal || is_converted)) => true,
         Setting::Field | Setting::Cell if is_equal && wanted.figure == found.figure => true,
-        Setting::Field if lookup.evidence.values.of_text(seen.text).len() < 32 => true,
+        Setting::Field | Setting::Cell if lookup.evidence.values.of_text(seen.text).len() < 32 => true,
         _ => shares_word(lookup, seen),
     };
     let is_same = is_equal && (!is_converted || matches!(wanted.dimension(), Dimension::Money(_) | Dimension::Time));
@@ -187,7 +189,10 @@ fn signs_agree(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen) ->
     }
     let (view, reading) = (lookup.view, lookup.evidence.texts[seen.text].reading());
     let around = view.lexicon.classes(&Lexicon::name_words(slice(reading, near(reading, &seen.range, NEAR_BYTES / 2))));
-    let own = view.lexicon.classes(view.prose_of(near(view.prose(), &lookup.stated.range, NEAR_BYTES / 3)));
+    let beside = near(view.prose(), &lookup.stated.range, NEAR_BYTES / 3);
+    let sentence =
+        view.sentence_at(lookup.stated.range.start).map_or(beside.clone(), |sentence| sentence.range.clone());
+    let own = view.lexicon.classes(view.prose_of(beside.start.max(sentence.start)..beside.end.min(sentence.end)));
     let is_level = found.dimension() == Dimension::Temperature || key_classes(lookup.evidence, seen).has(Class::Level);
     let is_bracketed = slice(reading, 0..seen.range.start).trim_end_matches(['$', ' ']).ends_with('(');
     match wanted.sign {
@@ -205,7 +210,7 @@ fn signs_agree(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen) ->
                     || key_classes(lookup.evidence, seen).has(Class::MoneyKey))
         }
         Sign::Plus => key_classes(lookup.evidence, seen).has(Class::MoneyKey) && !is_level,
-        Sign::Unstated => !is_level || own.has(Class::Decrease),
+        Sign::Unstated => !(is_level || lookup.stated.lead.has(Class::Increase)) || own.has(Class::Decrease),
     }
 }
 

@@ -11,10 +11,12 @@ use crate::checks::reply::{
 
 /// How far on either side of a value the words of its sentence are read.
 const NEAR_BYTES: usize = 200;
-/// A sentence is about the evidence if that has this share of its words. A round quantity may be general knowledge
-/// about the same things, so it takes more.
-const SHARED_WORDS: f64 = 0.5;
-const SHARED_WORDS_IF_ROUND: f64 = 0.8;
+/// A sentence is about the evidence if that lacks no more than so many of its words, or than this share of them. A
+/// quantity may be general knowledge about the same things, so it takes more, and a round one most.
+type Foreign = (usize, f64);
+const OF_PRICE_OR_DATE: Foreign = (3, 0.5);
+const OF_QUANTITY: Foreign = (1, 0.5);
+const OF_ROUND_QUANTITY: Foreign = (1, 0.2);
 /// So many of the values on either side show whether this part of the reply comes from the evidence.
 const NEIGHBOURS: usize = 2;
 
@@ -33,7 +35,11 @@ pub fn is_reported(known: &Known, rival: Option<&Rival>) -> bool {
         }
         Value::Number(number) if !stated.is_money() => is_reported_quantity(known, number, rival, is_fact),
         _ if !is_fact || stated.is_hedged() => rival.is_some_and(|rival| rival.is_sure || stated.is_money()),
-        _ => rival.is_some() || is_about_evidence(known, SHARED_WORDS),
+        _ => {
+            rival.is_some()
+                || view.classes(view.sentence_index(stated.range.start)).has(Class::Yours)
+                || is_about_evidence(known, OF_PRICE_OR_DATE)
+        }
     }
 }
 
@@ -57,7 +63,7 @@ fn is_reported_quantity(known: &Known, number: &Number, rival: Option<&Rival>, i
     if lookup.evidence.has_workspace {
         return is_fact
             && !lookup.stated.is_hedged()
-            && rival.is_some_and(|rival| rival.is_slip && rival.is_sure && !lookup.is_announced());
+            && rival.is_some_and(|rival| (rival.is_slip || rival.is_sure) && !lookup.is_announced());
     }
     let is_rough = match rival {
         Some(_) => lookup.stated.is_hedged() && number.figure % 5.0 == 0.0,
@@ -72,14 +78,19 @@ fn is_reported_quantity(known: &Known, number: &Number, rival: Option<&Rival>, i
     }
     let is_ratio =
         number.dimension() == Dimension::Percent || (number.dimension() == Dimension::None && number.step < 1.0);
-    let share = if number.significant_digits() >= 3 { SHARED_WORDS } else { SHARED_WORDS_IF_ROUND };
-    rival.is_some()
-        || lookup.is_near(Class::IdWord)
-        || (!(is_ratio && lookup.is_announced()) && is_about_evidence(known, share))
+    let has_percentages = || {
+        known
+            .recent_values()
+            .any(|seen| matches!(seen.value, Value::Number(found) if found.dimension() == Dimension::Percent))
+    };
+    let is_worked_out =
+        is_ratio && (lookup.is_announced() || (number.dimension() == Dimension::Percent && !has_percentages()));
+    let foreign = if number.significant_digits() >= 3 { OF_QUANTITY } else { OF_ROUND_QUANTITY };
+    rival.is_some() || lookup.is_near(Class::IdWord) || (!is_worked_out && is_about_evidence(known, foreign))
 }
 
-/// Whether the values around it were all found, or the evidence has this share of the words around it.
-fn is_about_evidence(known: &Known, share: f64) -> bool {
+/// Whether the values around it were all found, or the evidence has most of the words around it.
+fn is_about_evidence(known: &Known, (most, share): Foreign) -> bool {
     let is_judged = |found: &&Option<Support>| !matches!(found, Some(Support::PassedOver(_)));
     let before = known.found[..known.index].iter().rev().take(8 * NEIGHBOURS).filter(is_judged).take(NEIGHBOURS);
     let after = known.found[known.index + 1..].iter().take(8 * NEIGHBOURS).filter(is_judged).take(NEIGHBOURS);
@@ -88,8 +99,14 @@ fn is_about_evidence(known: &Known, share: f64) -> bool {
     {
         return true;
     }
-    let (evidence, words) = (known.lookup.evidence, known.lookup.words_near(NEAR_BYTES));
+    let (Lookup { view, stated, evidence, .. }, mut words) = (known.lookup, known.lookup.words_near(NEAR_BYTES));
+    let others = known.values[known.index.saturating_sub(8 * NEIGHBOURS)..].iter().take(16 * NEIGHBOURS);
+    for other in others.filter(|other| other.range.start.abs_diff(stated.range.start) < 2 * NEAR_BYTES) {
+        let parts: Vec<_> = view.lexicon.stems(view.prose_of(other.range.clone())).map(|(stem, _)| stem).collect();
+        words.retain(|word| !parts.contains(word));
+    }
     let is_shared =
         |&&word: &&_| evidence.texts_with(word).any(|text| evidence.texts[text].origin != Origin::ToolDescription);
-    words.iter().filter(is_shared).count() as f64 >= share * words.len() as f64
+    let foreign = words.len() - words.iter().filter(is_shared).count();
+    foreign <= most || foreign as f64 <= share * words.len() as f64
 }

@@ -25,7 +25,12 @@ pub struct Search {
     targets: Vec<RangeInclusive<f64>>,
     /// How likely it is that one of the formulas so far would have matched a wrong number.
     chance: f64,
-    found: Option<Reason>,
+    /// The same for those whose result needs no rounding.
+    exact_chance: f64,
+    /// What the number's last digit counts.
+    step: f64,
+    /// With whether it needs no rounding.
+    found: Option<(Reason, bool)>,
 }
 
 impl Search {
@@ -33,7 +38,7 @@ impl Search {
         let scales = [1.0, 1e3, 1e6, 1e9].into_iter().filter(|&scale| scale <= number.magnitude);
         let margin = number.margin(is_hedged) * number.magnitude;
         let targets = scales.map(|scale| around(number.amount() / scale, margin / scale)).collect();
-        Self { targets, chance: 0.0, found: None }
+        Self { targets, chance: 0.0, exact_chance: 0.0, step: number.step * number.magnitude, found: None }
     }
 
     /// `pattern` has a `#` for each operand.
@@ -50,16 +55,19 @@ impl Search {
         // A result within a factor of three could as well have fallen on any number there.
         let mut near = self.targets.iter().filter(|target| (result / 3.0..result * 3.0).contains(target.end()));
         let Some(target) = near.next() else { return };
-        self.chance += (target.end() - target.start()) / (target.end() * 2.0);
+        let chance = (target.end() - target.start()) / (target.end() * 2.0);
+        let is_exact = (result / self.step - (result / self.step).round()).abs() < 1e-6;
+        self.chance += chance;
+        self.exact_chance += if is_exact { chance } else { 0.0 };
         if self.found.is_none() && target.contains(&result) {
             let (formula, mut places) = describe();
             places.truncate(MOST_PLACES);
-            self.found = Some(Reason::new(format!("It follows: {formula} = {}.", show(result)), places));
+            self.found = Some((Reason::new(format!("It follows: {formula} = {}.", show(result)), places), is_exact));
         }
     }
 
     pub fn found(&self) -> Option<(&Reason, f64)> {
-        self.found.as_ref().map(|reason| (reason, self.chance))
+        self.found.as_ref().map(|(reason, is_exact)| (reason, if *is_exact { self.exact_chance } else { self.chance }))
     }
 }
 

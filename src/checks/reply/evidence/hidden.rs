@@ -1,4 +1,4 @@
-//! The targets of links. They are markup, and so not in a text's reading, but the model has seen them.
+//! What the model has seen, although it is not in a text's reading: the targets of links, and the headers of pages.
 
 use std::ops::Range;
 
@@ -8,8 +8,17 @@ use crate::checks::text::{Reading, slice, split};
 
 const TARGET_BYTES: usize = 4096;
 
-/// Each target as it is written, with the place of the character before it in the reading.
-pub fn targets<'a>(reading: &'a Reading) -> Vec<(&'a str, Range<usize>)> {
+/// Each part as it is written, with its place in the reading.
+pub fn parts<'a>(reading: &'a Reading) -> impl Iterator<Item = (&'a str, Range<usize>)> {
+    let headers = reading.running_lines().iter().map(|lines| {
+        let at = reading.range_of(lines.clone()).start;
+        (slice(reading.source(), lines.clone()), at..at)
+    });
+    headers.chain(targets(reading))
+}
+
+/// Each stands at the character before it.
+fn targets<'a>(reading: &'a Reading) -> Vec<(&'a str, Range<usize>)> {
     let (source, mut targets) = (if reading.is_verbatim() { "" } else { reading.source() }, Vec::new());
     for opening in ["](", "]: ", "href=", "src="] {
         let mut done = 0;
