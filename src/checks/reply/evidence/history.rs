@@ -59,7 +59,7 @@ pub fn typed_call(lexicon: &Lexicon, reply: &str, result: &Passage) -> Option<Ca
         let line = split(reply, start).1;
         Some(split(line, lexicon.longest(line, |word| word.is(Class::CallLabel).then_some(()))?.0).1)
     };
-    let rest = [0].into_iter().chain(starts).filter_map(after_label).last()?;
+    let rest = [0].into_iter().chain(starts).filter_map(after_label).next_back()?;
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
     let name =
         rest.split(|c| !is_in_name(c)).find(|word| !word.is_empty() && !["name", "action", "json"].contains(word))?;

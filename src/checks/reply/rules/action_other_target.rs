@@ -90,7 +90,7 @@ fn is_other_identifier(case: &Case, stated: &ActionCase, best: &Attempt, value: 
     let file = name.rsplit('/').next().unwrap_or(&name);
     identifier.form == Form::Path
         && is_object
-        && !stated.attempts.successes().any(|success| success.names(file) || success.targets().is_empty())
+        && !stated.attempts.successes().any(|success| success.names(file) || !success.call.arguments().names_file)
 }
 
 /// The person that the statement names as its recipient, if every success went to someone else.

@@ -9,8 +9,8 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     summary: "A price, date or id is reported as a fact about what was looked up, and the evidence lacks it.",
     explanation: "\
-A value counts as reported if its sentence states a fact, and speaks of the things that the evidence speaks of or cites a
-source. It may be written another way, rounded, or worked out from other values. A short number such as 30 is in any long
+A value counts as reported if the evidence has another in its place, if its sentence cites a source, or if it is stated as
+a fact about the things that the evidence speaks of. It may be written another way, rounded, or worked out from other values. A short number such as 30 is in any long
 text, so it supports only a statement about the same kind of thing: one with the same unit, key or neighbouring word.
 
 With no result and no passage to compare with, values stay `UNCHECKED`, unless the reply says that it looked them up.
