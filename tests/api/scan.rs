@@ -125,7 +125,7 @@ fn explain_adds_warnings_and_what_was_passed_over() {
     assert_eq!(folder.run("scan --config strict.toml a.json").code, 1);
     assert!(folder.run("rules --config strict.toml").stdout.contains("value-unsourced         error"));
     assert!(folder.run("rules action-failed").stdout.contains("✗ I've refunded your $120 deposit."));
-    folder.refuses("rules action-faild", "", "\"action-failed\"");
+    folder.refuses("rules action-faild", 2, &["\"action-failed\""]);
 }
 
 #[test]
