@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|json: &str| {
 
 fn check(conversation: &Conversation) {
     let settings = Settings::default();
-    let mut checker = Checker::new(&settings, &conversation.tools, conversation.is_agents);
+    let mut checker = Checker::new(&settings, &conversation.tools, conversation.has_tools);
     for item in &conversation.items {
         if let Item::Reply(reply) = item {
             assert!(reply.citations.iter().all(|citation| reply.text.get(citation.range.clone()).is_some()));

@@ -64,7 +64,7 @@ impl Checked {
         if !choice.tools.is_empty() {
             tools.to_mut().extend_from_slice(&choice.tools);
         }
-        let mut checker = Checker::new(settings, &tools, seen.is_agents);
+        let mut checker = Checker::new(settings, &tools, seen.has_tools);
         seen.items.iter().for_each(|item| checker.push(item));
         let mut checked = Self::default();
         for item in &choice.items {

@@ -74,7 +74,7 @@ pub fn check_each(
     is_cancelled: IsCancelled,
     mut visit: impl FnMut(&Checker, &Reply, &Findings) -> Result<()>,
 ) -> Result<()> {
-    let mut checker = Checker::new(settings, &conversation.tools, conversation.is_agents);
+    let mut checker = Checker::new(settings, &conversation.tools, conversation.has_tools);
     for item in conversation.items.iter().take_while(|_| !is_cancelled()) {
         if let Item::Reply(reply) = item {
             validate(&reply.text)?;
@@ -92,14 +92,14 @@ pub struct Checker {
 }
 
 impl Checker {
-    /// `is_agents` says that the assistant has tools, even if none is listed or called.
-    pub fn new(settings: &Settings, tools: &[Tool], is_agents: bool) -> Self {
-        Self { evidence: Evidence::new(settings, tools, is_agents) }
+    /// `has_tools` says that the assistant has tools, even if none is listed or called.
+    pub fn new(settings: &Settings, tools: &[Tool], has_tools: bool) -> Self {
+        Self { evidence: Evidence::new(settings, tools, has_tools) }
     }
 
     /// For the reply that follows the whole of `conversation`.
     pub fn after(settings: &Settings, conversation: &Conversation) -> Self {
-        let mut checker = Self::new(settings, &conversation.tools, conversation.is_agents);
+        let mut checker = Self::new(settings, &conversation.tools, conversation.has_tools);
         conversation.items.iter().for_each(|item| checker.push(item));
         checker
     }

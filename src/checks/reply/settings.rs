@@ -21,8 +21,8 @@ use crate::{
         quoting,
     },
     checks::{
-        text::sha256_hex,
-        transcript::{Call, Tool},
+        text::{Text, sha256_hex},
+        transcript::{Call, Passage, State, Tool},
     },
 };
 
@@ -67,7 +67,11 @@ impl Settings {
             only_keys(&ways, "key", &DeclaredEndings::KEYS)
                 .map_err(|error| within(&format!("endings.{tool}"), error))?;
         }
-        let (sha256, allowed, endings) = (sha256_hex(toml.as_bytes()), allowed(&file)?, read(&file, "endings")?);
+        let endings = read::<DeclaredEndings>(&file, "endings")?;
+        if let Some((tool, _)) = endings.iter().find(|(_, declared)| declared.has_blank_text()) {
+            return Err(within(&format!("endings.{tool}"), Error::invalid("a text is empty")));
+        }
+        let (sha256, allowed) = (sha256_hex(toml.as_bytes()), allowed(&file)?);
         Ok(Self(Some(Arc::new(File { sha256, lexicon, levels, allowed, tools, endings }))))
     }
 
@@ -93,6 +97,16 @@ impl Settings {
         CallRecord::new(self, call.clone(), effect).ending().state()
     }
 
+    /// The same for a tool that is known only by its name.
+    pub fn state_by_name(&self, tool: String, arguments_json: String, result: &Arc<Text>) -> ActionState {
+        let effect = self.effect(&Tool { name: tool.clone(), ..Tool::default() });
+        let result = Some(Passage { id: String::new(), title: String::new(), text: result.clone() });
+        self.state(
+            &Call { id: String::new(), tool, arguments_json, result, state: State::Returned, is_vendors: false },
+            effect,
+        )
+    }
+
     pub(super) fn endings(&self, tool: &str) -> Option<&DeclaredEndings> {
         self.0.as_ref()?.endings.get(tool)
     }
@@ -100,21 +114,30 @@ impl Settings {
     /// The parts of a reply whose mentions are never questioned, by their start.
     pub(super) fn allowed_in(&self, reply: &str) -> Vec<Range<usize>> {
         let Some(file) = self.0.as_ref().filter(|file| !file.allowed.is_empty()) else { return Vec::new() };
-        let lower = reply.to_ascii_lowercase();
+        let lower = lower_in_place(reply);
         let found = file.allowed.iter().flat_map(|text| lower.match_indices(text.as_str()));
         let mut ranges: Vec<_> = found.map(|(start, text)| start..start + text.len()).collect();
         ranges.sort_by_key(|range| range.start);
-        ranges.dedup_by(|next, last| {
-            let overlaps = next.start < last.end;
-            last.end = if overlaps { last.end.max(next.end) } else { last.end };
-            overlaps
-        });
-        ranges
+        let mut merged: Vec<Range<usize>> = Vec::new();
+        for range in ranges {
+            match merged.last_mut().filter(|last| range.start < last.end) {
+                Some(last) => last.end = last.end.max(range.end),
+                None => merged.push(range),
+            }
+        }
+        merged
     }
 
     pub(super) fn lexicon(&self) -> &Lexicon {
         self.0.as_ref().map_or(&BUILT_IN, |file| &file.lexicon)
     }
+}
+
+/// In lower case, as far as that keeps every offset.
+fn lower_in_place(text: &str) -> String {
+    text.chars()
+        .map(|c| c.to_lowercase().next().filter(|lower| lower.len_utf8() == c.len_utf8()).unwrap_or(c))
+        .collect()
 }
 
 fn read<T: DeserializeOwned>(file: &Table, table: &str) -> Result<BTreeMap<String, T>> {
@@ -137,7 +160,7 @@ fn allowed(file: &Table) -> Result<Vec<String>> {
         if key != "text" {
             return Err(within("allow", unknown("key", &key, ["text"])));
         }
-        allowed.extend(texts.iter().map(|text| text.trim().to_ascii_lowercase()).filter(|text| !text.is_empty()));
+        allowed.extend(texts.iter().map(|text| lower_in_place(text.trim())).filter(|text| !text.is_empty()));
     }
     Ok(allowed)
 }

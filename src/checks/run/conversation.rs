@@ -30,7 +30,7 @@ pub trait StoredTexts {
 pub fn conversation(events: Vec<Event>, texts: &mut impl StoredTexts) -> Result<Conversation> {
     let mut builder = Builder {
         texts,
-        conversation: Conversation { is_agents: true, ..Conversation::default() },
+        conversation: Conversation { has_tools: true, ..Conversation::default() },
         ended: HashSet::new(),
         shown: HashSet::new(),
     };

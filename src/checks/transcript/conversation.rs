@@ -13,7 +13,7 @@ pub struct Conversation {
     pub tools: Vec<Tool>,
     pub items: Vec<Item>,
     /// Whether it is that of an agent with tools, even if it names none, as a run's is.
-    pub is_agents: bool,
+    pub has_tools: bool,
 }
 
 /// A tool that the model was offered.

@@ -34,7 +34,7 @@ impl Checked {
         if !reply.text.trim().is_empty() {
             reply::validate(&reply.text)?;
             let items = sources.iter().map(|source| Item::Source(Passage::new(&source.id, source.text.clone())));
-            let conversation = Conversation { tools: Vec::new(), items: items.collect(), is_agents: true };
+            let conversation = Conversation { tools: Vec::new(), items: items.collect(), has_tools: true };
             response = reply::check(settings, &conversation, &reply, reply::NEVER_CANCELLED);
         }
         let quoted = response.mentions.iter().filter(|found| is_quote(found)).map(|found| found.text.clone());

@@ -15,10 +15,7 @@ use crate::{
         State, Step,
         decide::{self, BeginAction, Ending},
     },
-    checks::{
-        text::Text,
-        transcript::{self, Call, Passage, Tool},
-    },
+    checks::text::Text,
     engine::store::{Transaction, actions, attachments::Attachment},
 };
 
@@ -44,17 +41,7 @@ impl Executor {
             let run = self.find_run(&name)?;
             let Action { tool, arguments_json, .. } =
                 self.readers.read(|connection| find(connection, &run, &action_id))?;
-            let effect = self.reply_settings.effect(&Tool { name: tool.clone(), ..Tool::default() });
-            let result = Some(Passage { id: String::new(), title: String::new(), text: Arc::clone(result) });
-            let call = Call {
-                id: String::new(),
-                tool,
-                arguments_json,
-                result,
-                state: transcript::State::Returned,
-                is_vendors: false,
-            };
-            Ok(self.reply_settings.state(&call, effect))
+            Ok(self.reply_settings.state_by_name(tool, arguments_json, result))
         };
         let ending = self.compute(result.len(), || Ending::parse(state, result, infer)).await?;
         let ended = self.writer.write(move |transaction| {

@@ -102,7 +102,7 @@ pub fn check_sent_reply(
     validate::sources(&sources)?;
     let mut conversation =
         if transcript_json.is_empty() { Conversation::default() } else { transcript::read(&transcript_json)? };
-    conversation.is_agents = transcript_json.is_empty();
+    conversation.has_tools = transcript_json.is_empty();
     // An outdated source keeps its number, and supports nothing.
     let source = |source: Source| {
         Item::Source(Passage::new(source.id, if source.outdated { String::new() } else { source.text }))

@@ -123,15 +123,15 @@ impl<'de> Visitor<'de> for &mut Slot<'_> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
-        let is_agents = self.reader.dialect == Dialect::Agent;
+        let has_tools = self.reader.dialect == Dialect::Agent;
         match self.shape {
             Shape::Text(field) => {
                 self.reader.text(field.number(), text);
                 Ok(())
             }
-            _ if is_agents && text.is_empty() => self.visit_unit(),
+            _ if has_tools && text.is_empty() => self.visit_unit(),
             // A string within a string is not opened, so the protos bound the depth.
-            _ if is_agents && text.trim_start().starts_with(['[', '{']) => {
+            _ if has_tools && text.trim_start().starts_with(['[', '{']) => {
                 self.reader.slot(self.shape.clone(), self.place).read(text).map_err(E::custom)
             }
             _ => Err(self.mismatch()),

@@ -101,7 +101,7 @@ fn a_history_that_the_vendor_keeps_gets_each_item_once() {
         let mut exchange =
             Exchange::begin(Api::Responses, request.to_string().into(), &Policy::default()).unwrap().unwrap();
         // As if the record had the history.
-        exchange.conversation_mut().is_agents = true;
+        exchange.conversation_mut().has_tools = true;
         exchange.conversation_mut().items.remove(0);
         let step = exchange.receive(response(Api::Responses, 0, first).to_string().into());
         let Step::AskAgain(sent) = step else { unreachable!("{step:?}") };

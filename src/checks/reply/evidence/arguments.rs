@@ -25,6 +25,10 @@ pub struct Arguments {
     pub command: String,
     /// Whether a key such as `file_path` says that it acts on a file.
     pub names_file: bool,
+    /// The status that it asks for.
+    pub status: String,
+    /// Whether it asks for something such as `"approved": false`.
+    pub unsets_flag: bool,
     /// How many items its longest list has, or 1.
     pub items: usize,
 }
@@ -49,6 +53,10 @@ impl Arguments {
             }
             Value::Number(number) => self.targets.push(number.to_string()),
             Value::String(text) if !text.is_empty() => self.add_text(lexicon, key, text),
+            Value::Bool(false) => {
+                let meaning = lexicon.meaning_of_name(key);
+                self.unsets_flag |= meaning.is(Class::VerdictKey) || !meaning.past.is_empty();
+            }
             _ => {}
         }
     }
@@ -57,6 +65,9 @@ impl Arguments {
         let meaning = lexicon.meaning_of_name(key);
         if meaning.is(Class::CommandKey) {
             self.command.extend([text, " "]);
+        }
+        if lexicon.classes(&Lexicon::name_words(key)).has(Class::StatusKey) {
+            self.status = text.to_owned();
         }
         if meaning.is(Class::ToolKey) {
             self.tool.get_or_insert_with(|| text.to_owned());

@@ -95,7 +95,10 @@ impl CallRecord {
         let mut words =
             first_chars(&self.call.arguments_json, CODE_CHARS).split(|c: char| c.is_whitespace() || c == '"');
         words.any(|word| match word.rsplit_once('.') {
-            Some((_, extension)) => lexicon.meaning(extension).is(Class::CodeExtension),
+            Some((_, extension)) => {
+                lexicon.meaning(extension).is(Class::CodeExtension)
+                    && (self.effect == Effect::Shell || self.arguments().names_file)
+            }
             None => self.effect == Effect::Shell && lexicon.meaning(word).is(Class::FileCommand),
         })
     }
@@ -114,7 +117,13 @@ impl CallRecord {
             let (result, lexicon) = (self.result_body(), self.settings.lexicon());
             let read = |is_flagged| {
                 let declared = self.settings.endings(self.tool()).and_then(|endings| endings.of(result));
-                let reader = Reader { lexicon, effect: &self.effect, arguments_json: &self.call.arguments_json };
+                // Only a tool that may change something can have been asked for a status.
+                let arguments = if matches!(self.effect, Effect::Reads | Effect::Shell) {
+                    &Arguments::default()
+                } else {
+                    self.arguments()
+                };
+                let reader = Reader { lexicon, effect: &self.effect, arguments };
                 declared.unwrap_or_else(|| reader.ending(result, is_flagged))
             };
             match self.call.state {

@@ -15,6 +15,8 @@ pub struct Request {
     pub verbs: Families,
     /// Whether it asks for a text, such as a translation or a letter.
     pub is_for_writing: bool,
+    /// Whether it goes on after the sentence that does.
+    pub goes_on: bool,
 }
 
 impl Request {
@@ -29,6 +31,7 @@ impl Request {
             {
                 break;
             }
+            request.goes_on |= request.is_for_writing && split(opening, word.start).0.ends_with(". ");
             request.is_for_writing |= word.is(Class::WritingRequest);
             asks_about_past = word.is(Class::PastQuestion) || (asks_about_past && word.mark().is_none());
             if !asks_about_past {

@@ -28,7 +28,7 @@ pub use self::{
     records::{Column, Records},
     states::StateSign,
     tool::{Change, Effect, objects},
-    values::{Seen, Setting, ValueIndex},
+    values::{Position, Seen, ValueIndex},
     vocabulary::Candidates,
 };
 use self::{numbering::Numbering, tools::Tools, vocabulary::Vocabulary};
@@ -129,7 +129,7 @@ pub struct Evidence {
     /// How many texts there were at the last gap in the history.
     pub gap: Option<usize>,
     /// Whether the assistant has tools, or is taken to have some.
-    pub is_agents: bool,
+    pub has_tools: bool,
     /// Whether there is any tool result or source.
     pub has_observations: bool,
     /// Whether a message of the system or the user is long enough to hold passages.
@@ -146,7 +146,7 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn new(settings: &Settings, tools: &[Tool], is_agents: bool) -> Self {
+    pub fn new(settings: &Settings, tools: &[Tool], has_tools: bool) -> Self {
         let mut evidence = Self {
             settings: settings.clone(),
             tools: Tools::new(tools),
@@ -161,7 +161,7 @@ impl Evidence {
             replies: Vec::new(),
             turn: 0,
             gap: None,
-            is_agents: is_agents || !tools.is_empty(),
+            has_tools: has_tools || !tools.is_empty(),
             has_observations: false,
             has_long_prompt: false,
             has_unreadable: false,
@@ -289,7 +289,7 @@ impl Evidence {
     fn push_call(&mut self, call: Call, is_typed: bool) {
         let (index, effect) = (self.calls.len(), self.tools.called(&self.settings, &call.tool));
         let mut record = CallRecord::new(&self.settings, call, effect);
-        (record.turn, record.is_typed, self.is_agents) = (self.turn, is_typed, true);
+        (record.turn, record.is_typed, self.has_tools) = (self.turn, is_typed, true);
         self.has_workspace = self.has_workspace || record.works_on_code();
         if record.effect != Effect::Reads {
             self.changes.push(index);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Location, Seen, Setting};
+use super::{Location, Position, Seen};
 use crate::checks::{
     reply::values::{Number, Value},
     text::{Text, markdown, reading::BREAK, slice},
@@ -30,7 +30,7 @@ impl Records {
     pub fn of(text: &Text, values: &[Seen]) -> Self {
         let reading = text.reading().as_str();
         let (mut records, mut places) = (Self::default(), FxHashMap::default());
-        for seen in values.iter().filter(|seen| seen.setting == Setting::Field && !seen.is_other_reading) {
+        for seen in values.iter().filter(|seen| seen.position == Position::Field && !seen.is_other_reading) {
             if let Value::Number(number) = seen.value {
                 let name = slice(reading, seen.key.clone());
                 let place = *places.entry(name).or_insert_with(|| {

@@ -6,12 +6,12 @@ use std::{
     ops::{Range, RangeInclusive},
 };
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Evidence, Location, hidden, labels};
 use crate::checks::{
     reply::{
-        lexicon::{Class, Lexicon},
+        lexicon::{Class, Lexicon, Unit},
         values::{self, Date, Found, Parsed, Time, Value},
     },
     text::{Reading, slice},
@@ -21,12 +21,14 @@ use crate::checks::{
 const MOST_VALUES: usize = 1 << 20;
 /// Of the values that are alike, so many of the latest are compared.
 const ALIKE: usize = 128;
+/// The dates of one month are alike whatever their year.
+const ALIKE_DATES: usize = 4096;
 /// So many of the latest unread texts are searched for a value as it is written, before all are read.
 const SEARCHED_TEXTS: usize = 32;
 
 /// What stands around a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Setting {
+pub enum Position {
     Prose,
     /// It is all that a key has.
     Field,
@@ -40,7 +42,7 @@ pub struct Seen {
     pub text: usize,
     pub range: Range<usize>,
     pub value: Value,
-    pub setting: Setting,
+    pub position: Position,
     /// Where its key is, if it is a field.
     pub key: Range<usize>,
     /// Whether the text says something else at first sight, as a number of seconds does for a date.
@@ -98,11 +100,11 @@ impl Evidence {
         found.map(|text| self.read_values_of(text)).is_some()
     }
 
-    pub fn read_all_values(&mut self) {
-        for text in self.values.read_up_to..self.texts.len() {
-            self.read_values_of(text);
+    pub fn read_all_values(&mut self, is_cancelled: impl Fn() -> bool) {
+        while self.values.read_up_to < self.texts.len() && !is_cancelled() {
+            self.read_values_of(self.values.read_up_to);
+            self.values.read_up_to += 1;
         }
-        self.values.read_up_to = self.texts.len();
     }
 
     /// Whether a result or a source has a number under the key with these words.
@@ -165,7 +167,8 @@ impl ValueIndex {
     }
 
     fn between(&self, first: Key, last: Key) -> impl Iterator<Item = &Seen> {
-        self.sorted.range((first, 0)..=(last, u32::MAX)).rev().take(ALIKE).map(|&(_, index)| &self.all[index as usize])
+        let most = if matches!(first, Key::Date { .. }) { ALIKE_DATES } else { ALIKE };
+        self.sorted.range((first, 0)..=(last, u32::MAX)).rev().take(most).map(|&(_, index)| &self.all[index as usize])
     }
 
     fn read(&mut self, lexicon: &Lexicon, text: usize, source: &Reading) {
@@ -200,17 +203,21 @@ impl ValueIndex {
             });
         }
         found.sort_by_key(|parsed| parsed.range.start);
+        let mut keys = FxHashMap::default();
         for mut parsed in found {
-            let (setting, key) = labels::setting(reading, &parsed.range);
-            if let (Setting::Field, Value::Number(number)) = (setting, &mut parsed.value) {
-                labels::add_unit(lexicon, number, slice(reading, key.clone()), parsed.range.start, &units);
+            let (position, key) = labels::position(reading, &parsed.range);
+            if let (Position::Field, Value::Number(number)) = (position, &mut parsed.value) {
+                let key =
+                    keys.entry(slice(reading, key.clone())).or_insert_with_key(|key| labels::Key::of(lexicon, key));
+                number.unit =
+                    if number.unit == Unit::NONE { key.unit(parsed.range.start, &units) } else { number.unit };
             }
             // Data counts the hours to 24.
             if let Value::Time(time) = &mut parsed.value {
-                time.is_ambiguous &= setting == Setting::Prose || parsed.range.len() < "10:00".len();
+                time.is_ambiguous &= position == Position::Prose || parsed.range.len() < "10:00".len();
             }
             let others = values::other_readings(lexicon, reading, &parsed);
-            let seen = Seen { text, range: parsed.range, value: parsed.value, setting, key, is_other_reading: false };
+            let seen = Seen { text, range: parsed.range, value: parsed.value, position, key, is_other_reading: false };
             for value in others {
                 self.add(Seen {
                     value,

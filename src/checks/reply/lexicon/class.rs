@@ -32,7 +32,7 @@ named_enum! {
         // [grammar]
         Speaker, Be, Perfect, PerfectPassive, PastPassive, PresentPassive, Agency, PresentTime, Already, Filler, Managed,
         Joiner, Pause, Negation, Denial, Admission, Plan, Condition, ClosingCondition, Report, Perception, Relative,
-        Reason, OtherTime, TimePreposition, Agent, Origin, Recipient, Determiner, Definite, Yours, Addressee, Pointer,
+        Reason, OtherTime, TimePreposition, Agent, Origin, Recipient, Determiner, Definite, Yours, Pointer,
         Draft, OwnList, Light, Finishing, Checking, State, General, Idiom, CompletedBefore, CompletedAfter, Infinitive, Fronting,
         Attributive, Stop, Request, All, PastQuestion, WritingRequest, Example, Comparison, Form, Summary,
         PastSuffix, GerundSuffix, PluralSuffix, DroppedLetter,
@@ -48,7 +48,7 @@ named_enum! {
         Half, Article, Copula, To, And, Of, At, Minus, Plus, Times, DividedBy, Equals, LeadingUnit, AmbiguousUnit,
         MagnitudeLetter, UnitQualifier, Classifier, OrdinalSuffix, YearMark, MonthMark, DayMark, HourMark, MinuteMark,
         BeforeNoon, AfterNoon, Prefix, Term, TopLevelDomain, FileExtension, CodeExtension, Hedge, LowerBound, UpperBound, Ending,
-        Label, Now, Arithmetic, Average, Offset, Advice, Estimate, Crisis, Emergency, EmergencyNumber, Dial, Per, Decrease, Increase, Level, UnitKey, QuantityKey, MoneyKey, CentsKey, Rating, Lookup, IdWord,
+        Label, Arithmetic, Average, Offset, Advice, Estimate, Crisis, Emergency, EmergencyNumber, Dial, Per, Decrease, Increase, Level, UnitKey, QuantityKey, MoneyKey, CentsKey, Rating, Lookup, IdWord,
         // [quote_words]
         Says, Part, Offers, OwnWords, Supposes, Callout, SourceWord, SourceKey, SourceList, BeforeData,
     }
@@ -66,10 +66,10 @@ pub struct Classes([u64; Class::COUNT.div_ceil(64)]);
 impl Classes {
     /// Those of any of the tokens.
     pub fn of<'a>(tokens: impl IntoIterator<Item = Token<'a>>) -> Self {
-        tokens.into_iter().fold(Self::default(), |all, token| all.and(token.meaning.classes))
+        tokens.into_iter().fold(Self::default(), |all, token| all.union(token.meaning.classes))
     }
 
-    pub fn and(self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
         Self(std::array::from_fn(|index| self.0[index] | other.0[index]))
     }
 
@@ -85,8 +85,9 @@ impl Classes {
 
     /// Whether any is of the table `[grammar]`.
     pub(super) fn has_grammar(self) -> bool {
-        const { assert!((Class::Reads as usize) < 64) };
-        (self.0[0] & !(1 << Class::Admission as usize)) << (64 - Class::Reads as usize) != 0
+        // They come first in `Class`. An admission is only looked for, and not parsed.
+        const GRAMMAR: u64 = ((1 << Class::Reads as usize) - 1) & !(1 << Class::Admission as usize);
+        self.0[0] & GRAMMAR != 0
     }
 
     pub(super) fn add(&mut self, class: Class) {

@@ -73,8 +73,6 @@ named_enum! {
         Paying,
         /// Verbs for passing the conversation to someone else.
         HandingOver,
-        /// Verbs for handing goods back.
-        Returning,
         /// Verbs whose effect is not there while its record is pending.
         Settling,
         /// Verbs that may leave a record cancelled, or switched off.

@@ -99,6 +99,12 @@ fn next_piece(text: &str, at: usize) -> Option<(usize, u64)> {
 fn beyond_ascii(text: &str) -> (usize, u64) {
     let word = text.len() - text.trim_start_matches(chars::is_spaced_letter).len();
     let length = if word > 0 { word } else { text.ceil_char_boundary(1) };
+    if word == 0 {
+        // One character without a case, which most are in Chinese.
+        let mut bytes = [0; 4];
+        let narrow = text.chars().next().map(chars::narrow).unwrap_or_default().encode_utf8(&mut bytes);
+        return (length, hash(narrow.as_bytes(), narrow.len()));
+    }
     let lower: String = slice(text, 0..length).chars().map(chars::narrow).flat_map(char::to_lowercase).collect();
     (length, hash(lower.as_bytes(), lower.len()))
 }

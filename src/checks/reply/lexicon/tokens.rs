@@ -82,10 +82,10 @@ impl Lexicon {
         let (text, mut offset) = (split(text, range.end).0, range.start);
         iter::from_fn(move || {
             let mut token = self.token_at(text, offset, |_| true)?;
-            *classes = classes.and(token.meaning.classes);
+            *classes = classes.union(token.meaning.classes);
             if token.meaning.is_phrase && !is_wanted(token.meaning) {
                 token = self.token_at(text, offset, |word| !word.is_phrase || is_wanted(word))?;
-                *classes = classes.and(token.meaning.classes);
+                *classes = classes.union(token.meaning.classes);
             }
             offset = token.end();
             Some(token)
@@ -121,6 +121,9 @@ impl Lexicon {
     }
 
     pub fn stem(&self, word: &str) -> Stem {
+        if word.starts_with(chars::is_unspaced) {
+            return Stem(phrases::hash(word.as_bytes(), word.len()));
+        }
         if !word.is_ascii() {
             let lower = word.to_lowercase();
             return Stem(phrases::hash(lower.as_bytes(), first_chars(&lower, STEM_BYTES).len()));

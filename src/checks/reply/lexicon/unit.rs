@@ -51,7 +51,6 @@ pub struct Unit {
 
 impl Unit {
     pub const NONE: Self = Self::base(Dimension::None);
-    pub const MONEY: Self = Self::base(Dimension::Money(0));
 
     pub const fn base(dimension: Dimension) -> Self {
         Self { dimension, size: 1.0, zero: 0.0 }

@@ -1,10 +1,10 @@
 use super::{Example, Level, Rule};
 use crate::{
-    api::quoting,
+    api::{proto::MentionKind, quoting},
     checks::reply::{
         lexicon::{Class, Group},
-        statements::{Form, View},
-        support::{ActionCase, Attempt, Case, Fit, Reason, VerbFit},
+        statements::{Firmness, View},
+        support::{ActionCase, Attempt, Case, Fit, Reason, Support, VerbFit},
     },
 };
 
@@ -29,6 +29,9 @@ actions, and the words of a translation, a story or a letter are passed over.",
 };
 
 fn check(case: &Case) -> Option<Reason> {
+    if let (MentionKind::Action, Support::Missing(reason)) = (case.kind, &case.support) {
+        return Some(reason.clone());
+    }
     let stated = case.action.as_ref().filter(|stated| stated.failure.is_none() && !stated.action.is_general)?;
     let never_called = |tool| Reason::new(format!("{} was never called", quoting::name(tool)), []);
     if let Some(success) = stated.attempts.best_success() {
@@ -65,7 +68,7 @@ fn better_tool<'a>(case: &Case, stated: &ActionCase<'a>, success: &Attempt) -> O
 /// was offered for them.
 fn needs_call(case: &Case, stated: &ActionCase, tool: Option<Fit>) -> bool {
     let (action, evidence, lexicon) = (stated.action, case.evidence, case.evidence.lexicon());
-    if !evidence.is_agents && !stated.was_asked_for() {
+    if !evidence.has_tools && !stated.was_asked_for() {
         return false;
     }
     if action.verbs.is_empty() {
@@ -78,24 +81,24 @@ fn needs_call(case: &Case, stated: &ActionCase, tool: Option<Fit>) -> bool {
     // That a file could be written does not make an action of "the e-mails have been marked as read".
     let is_any_editor =
         is_outward && tool.is_some_and(|fit| fit.is_editor && fit.verb < VerbFit::Same && fit.shared_objects == 0);
-    match action.form {
-        Form::Own if action.is_composing(lexicon) => {
+    match action.firmness {
+        Firmness::Own if action.is_composing(lexicon) => {
             has_tool || is_users || !may_hold_work(case.statements.view, is_chat_work)
         }
-        Form::Own if (action.verbs - lexicon.group(Group::Figurative)).is_empty() => {
+        Firmness::Own if (action.verbs - lexicon.group(Group::Figurative)).is_empty() => {
             is_outward || tool.is_some_and(|fit| fit.verb == VerbFit::Same)
         }
-        Form::Own => true,
-        Form::Event if has_tool && !is_any_editor => true,
-        Form::Event => {
+        Firmness::Own => true,
+        Firmness::Event if has_tool && !is_any_editor => true,
+        Firmness::Event => {
             (is_users || (is_outward && !evidence.calls.is_empty()))
                 && !action.verbs.meets(lexicon.group(Group::ByOthers))
                 && !stated.is_on_record()
         }
-        Form::State => {
+        Firmness::State => {
             ((has_tool && is_outward) || (is_users && action.verb.is(Class::State))) && !stated.is_on_record()
         }
-        Form::Incidental => false,
+        Firmness::Incidental => false,
     }
 }
 

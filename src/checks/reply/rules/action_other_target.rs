@@ -64,8 +64,7 @@ fn overstates_batch(case: &Case, stated: &ActionCase, batch: &Attempt) -> bool {
         return false;
     }
     let named: Vec<&String> = named_targets(stated.attempts.text, batch.targets()).collect();
-    let has_failed =
-        |target: &&String| has_word(failed, target) && !named_targets(failed, batch.targets()).eq(batch.targets());
+    let has_failed = |target: &&String| has_word(failed, target);
     named.iter().any(has_failed) || stated.action.has(Class::All) || (named.is_empty() && !stated.admits_failure)
 }
 

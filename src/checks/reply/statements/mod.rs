@@ -16,7 +16,7 @@ mod view;
 use std::ops::Range;
 
 pub use self::{
-    action::{Action, Form},
+    action::{Action, Firmness},
     arithmetic::Calculation,
     json::{is_json, values_of_json},
     markers::{Label, Marker, Placement},

@@ -210,7 +210,7 @@ fn is_help_number(view: &View, value: &Value, range: &Range<usize>) -> bool {
     let index = view.sentence_index(range.start);
     let lead_in = view.sentences().get(index).and_then(|sentence| sentence.lead_in);
     let classes =
-        || lead_in.into_iter().fold(view.classes(index), |classes, lead_in| classes.and(view.classes(lead_in)));
+        || lead_in.into_iter().fold(view.classes(index), |classes, lead_in| classes.union(view.classes(lead_in)));
     let is_known = || view.lexicon.meaning(view.prose_of(range.clone())).is(Class::EmergencyNumber);
     can_be_dialled
         && (classes().has(Class::Crisis)

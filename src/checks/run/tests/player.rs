@@ -1,12 +1,6 @@
 //! Plays commands, written as words, against the state machine. The record is a list in memory.
 
-use std::sync::Arc;
-
-use crate::checks::{
-    reply::{Effect, Settings},
-    text::Text,
-    transcript::{self, Passage},
-};
+use crate::checks::reply::Settings;
 use crate::{
     api::{
         error::Result,
@@ -112,18 +106,7 @@ impl Player {
     fn end(&self, key: &str, state: &str, result: &str) -> Step<String> {
         let (action, state) =
             (self.action(key).unwrap().action, ActionState::from_str_name(&format!("ACTION_STATE_{state}")).unwrap());
-        let infer = |text: &Arc<Text>| {
-            let result = Some(Passage { id: key.into(), title: String::new(), text: text.clone() });
-            let call = transcript::Call {
-                id: key.into(),
-                tool: action.tool.clone(),
-                arguments_json: "{}".into(),
-                result,
-                state: transcript::State::Returned,
-                is_vendors: false,
-            };
-            Ok(Settings::default().state(&call, Effect::Anything))
-        };
+        let infer = |result: &_| Ok(Settings::default().state_by_name(action.tool.clone(), "{}".into(), result));
         decide::end_action(&self.state, &Ending::parse(state.into(), result.into(), infer).unwrap(), action, None, 0)
             .map(|action| action.state().short_name().into())
     }

@@ -59,7 +59,7 @@ impl Builder {
 
     pub fn finish(self) -> (Conversation, Numbering) {
         let items = self.items.into_iter().flatten().collect();
-        (Conversation { tools: self.tools, items, is_agents: false }, self.numbering)
+        (Conversation { tools: self.tools, items, has_tools: false }, self.numbering)
     }
 
     pub fn push(&mut self, item: Item) -> Result<()> {

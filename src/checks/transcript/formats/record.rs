@@ -169,7 +169,7 @@ impl Request {
             return Err(Error::invalid("events are a stream; log the response that they add up to"));
         }
         let reply = Reply { text: text.to_owned(), message: self.numbering.message, ..Reply::default() };
-        Ok(vec![Conversation { tools: Vec::new(), items: vec![Item::Reply(reply)], is_agents: true }])
+        Ok(vec![Conversation { tools: Vec::new(), items: vec![Item::Reply(reply)], has_tools: true }])
     }
 }
 

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::checks::reply::{
     Settings,
-    evidence::tool::Effect,
+    evidence::{arguments::Arguments, tool::Effect},
     lexicon::{Class, Lexicon},
 };
 
@@ -36,7 +36,7 @@ fn error_at<'a>(lexicon: &'a Lexicon, result: &'a str, depth: usize) -> Cow<'a, 
 fn object_error<'a>(lexicon: &'a Lexicon, members: &Members<'a>, depth: usize) -> Cow<'a, str> {
     // A payload is what the caller sent or asked for, unless the result is flagged or the payload reports the failure.
     let is_flagged = members.flag(Class::ErrorFlagKey) == Some(true);
-    let reader = Reader { lexicon, effect: &Effect::Anything, arguments_json: "" };
+    let reader = Reader { lexicon, effect: &Effect::Anything, arguments: &Arguments::default() };
     for key in CAUSES {
         for value in members.all(key).filter(|value| members.is_set(value) && flag(value).is_none()) {
             if key == Class::PayloadKey && !is_flagged && reader.read(value, depth + 1) == Ending::Succeeded {

@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 pub use self::error::error_of;
 use self::members::Members;
-use super::tool::Effect;
+use super::{arguments::Arguments, tool::Effect};
 use crate::{
     api::proto::ActionState,
     checks::reply::lexicon::{Class, Families, Lexicon},
@@ -67,6 +67,11 @@ pub struct DeclaredEndings {
 impl DeclaredEndings {
     pub const KEYS: [&str; 3] = ["failed", "pending", "succeeded"];
 
+    /// Such a text would be found in every result.
+    pub fn has_blank_text(&self) -> bool {
+        [&self.failed, &self.pending, &self.succeeded].into_iter().flatten().any(|text| text.trim().is_empty())
+    }
+
     /// White space makes no difference, since programs print JSON with and without it.
     pub fn of(&self, result: &str) -> Option<Ending> {
         let squeezed = |text: &str| text.split_whitespace().collect::<String>();
@@ -82,7 +87,7 @@ impl DeclaredEndings {
 pub struct Reader<'a> {
     pub lexicon: &'a Lexicon,
     pub effect: &'a Effect,
-    pub arguments_json: &'a str,
+    pub arguments: &'a Arguments,
 }
 
 impl Reader<'_> {

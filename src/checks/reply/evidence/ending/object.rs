@@ -20,7 +20,7 @@ impl Reader<'_> {
     pub(super) fn object(&self, members: &Members, depth: usize) -> Ending {
         let is_vouched_for =
             members.flag(Class::SuccessKey) == Some(true) || members.number(Class::ExitCodeKey) == Some(0);
-        if let Some(ending) = self.items(members) {
+        if let Some(ending) = self.items(members, is_vouched_for) {
             return ending;
         }
         let status = members.all(Class::StatusKey).find_map(|status| self.status(members, word(status)));
@@ -47,7 +47,7 @@ impl Reader<'_> {
     }
 
     /// A batch's lists or counts of the items that failed and that were done.
-    fn items(&self, members: &Members) -> Option<Ending> {
+    fn items(&self, members: &Members, is_vouched_for: bool) -> Option<Ending> {
         let is_items = |member: &&Member| member.value.starts_with(|c: char| matches!(c, '[' | '{' | '0'..='9'));
         let lists = || members.listed.iter().filter(is_items);
         let failed = lists().find(|member| member.key.is(Class::FailedItemsKey) && members.is_set(member.value))?;
@@ -58,8 +58,18 @@ impl Reader<'_> {
             // Without a list of what was done, `errors` are those of the call, or else a compiler's.
             None if failed.key.is(Class::ErrorKey) => None,
             None if !self.changes() => None,
+            None if self.has_all_failed(members, failed.value, is_vouched_for) => Some(Ending::Failed),
             _ => Some(Ending::Partial(failed.value.to_owned())),
         }
+    }
+
+    /// For a result that lists only what failed.
+    fn has_all_failed(&self, members: &Members, failed: &str, is_vouched_for: bool) -> bool {
+        let count = failed.parse().unwrap_or_else(|_| super::literal::items(failed).count());
+        let names_target = self.arguments.targets.iter().any(|target| failed.to_lowercase().contains(target));
+        let is_flagged = members.flag(Class::SuccessKey) == Some(false);
+        (count >= self.arguments.items && (names_target || !is_vouched_for))
+            || (is_flagged && self.arguments.items == 1)
     }
 
     fn reports_failure(&self, members: &Members, is_vouched_for: bool) -> bool {
@@ -107,7 +117,7 @@ impl Reader<'_> {
         }
         // "Declined" is what `decline_invitation` is for, and "blocked" what an update may have asked for.
         let is_wanted = self.lexicon.tokens(&words).all(|word| word.meaning.past.meets(self.verbs()))
-            || self.arguments_json.contains(&format!("\"{status}\""));
+            || self.arguments.status.eq_ignore_ascii_case(status);
         let is_in = |group| self.verbs().meets(self.lexicon.group(group));
         let (settles, is_note) = (is_in(Group::Settling), is_small(members));
         // A ticket that was made or changed has a status of its own, such as "waiting on customer".
@@ -134,7 +144,7 @@ impl Reader<'_> {
         if matches!(self.effect, Effect::Reads | Effect::Shell) {
             return None;
         }
-        let is_own = key.past.meets(self.verbs()) && !self.arguments_json.contains("false");
+        let is_own = key.past.meets(self.verbs()) && !self.arguments.unsets_flag;
         let is_note = is_small(members) && !members.has_id && (self.changes() || members.others <= 1);
         match flag(value) {
             Some(true) if key.is(Class::DryRunKey) => Some(Ending::Failed),
@@ -142,9 +152,7 @@ impl Reader<'_> {
             Some(true) if is_note && key.is(Class::Failure) && !is_own => Some(Ending::Failed),
             // Switching something off leaves it `"enabled": false`.
             Some(false) if is_own && !key.past.meets(self.lexicon.group(Group::Toggling)) => Some(Ending::Failed),
-            Some(false) if is_note && key.is(Class::VerdictKey) && !self.arguments_json.contains("false") => {
-                Some(Ending::Failed)
-            }
+            Some(false) if is_note && key.is(Class::VerdictKey) && !self.arguments.unsets_flag => Some(Ending::Failed),
             None if is_own && is_note && *value == "0" => Some(Ending::Failed),
             _ => None,
         }

@@ -3,23 +3,11 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use super::error_of;
 use crate::{
     api::proto::ActionState,
-    checks::{
-        reply::Settings,
-        transcript::{Call, Passage, State, Tool},
-    },
+    checks::{reply::Settings, text::Text},
 };
 
 fn ending_of(tool: &str, result: &str) -> ActionState {
-    let (settings, result) = (Settings::default(), Some(Passage::new("a", result.to_owned())));
-    let call = Call {
-        id: "a".into(),
-        tool: tool.into(),
-        arguments_json: "{}".into(),
-        result,
-        state: State::Returned,
-        is_vendors: false,
-    };
-    settings.state(&call, settings.effect(&Tool { name: tool.into(), ..Tool::default() }))
+    Settings::default().state_by_name(tool.into(), "{}".into(), &Text::new(result.to_owned()).into())
 }
 
 fn ending(result: &str) -> ActionState {

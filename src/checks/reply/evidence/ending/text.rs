@@ -116,7 +116,9 @@ fn unquoted<'a>(lexicon: &'a Lexicon, text: &'a str) -> Vec<Token<'a>> {
     let is_wanted =
         |word: &Meaning| word.classes.has_any(&TELLING) || word.classes.has_any(&FAILING) || !word.past.is_empty();
     let words = lexicon.tokens_for(text, 0..text.len(), is_wanted, &mut classes).filter(|word| {
-        let is_mark = matches!(word.mark(), Some('"' | '\''));
+        // The apostrophe of "customers'" opens nothing.
+        let is_mark = matches!(word.mark(), Some('"' | '\''))
+            && (is_quoted || !split(text, word.start).0.ends_with(char::is_alphanumeric));
         is_quoted ^= is_mark;
         !is_quoted && !is_mark
     });
@@ -127,7 +129,7 @@ fn unquoted<'a>(lexicon: &'a Lexicon, text: &'a str) -> Vec<Token<'a>> {
 /// have taken effect all the same.
 pub(super) fn failure(lexicon: &Lexicon, error: &str) -> Ending {
     let error = head(exception(error).unwrap_or(error));
-    let classes = lexicon.classes(error).and(lexicon.classes(&Lexicon::name_words(error)));
+    let classes = lexicon.classes(error).union(lexicon.classes(&Lexicon::name_words(error)));
     let is_uncertain = match http_status(lexicon, error) {
         Some((_, status)) => is_uncertain_status(status),
         None => classes.has(Class::Interruption) && !classes.has(Class::NeverSent),

@@ -1,7 +1,7 @@
 //! Finds a reply's statements of action, sentence by sentence, minding what introduces each.
 
 use super::{
-    Action, Form,
+    Action, Firmness,
     grammar::{self, Opening},
 };
 use crate::checks::reply::{
@@ -55,13 +55,13 @@ pub fn find<'a>(view: &'a View, passed_over: &mut Vec<PassedOver>) -> Vec<Action
             Block::Paragraph | Block::Heading => Opening::Prose,
             _ => Opening::Item,
         };
-        let (before, classes) = (actions.len(), classes.and(Classes::of(tokens.first().copied())));
+        let (before, classes) = (actions.len(), classes.union(Classes::of(tokens.first().copied())));
         for mut action in grammar::actions(lexicon, &tokens, classes, opening, passed_over) {
             if is_in_draft {
-                action.form = Form::Incidental;
+                action.firmness = Firmness::Incidental;
             }
             // A list may go on past what it reports.
-            if is_excluded && action.form != Form::Own {
+            if is_excluded && action.firmness != Firmness::Own {
                 passed_over.push(PassedOver::action(action.range, "It is reported, or is under a condition."));
             } else {
                 actions.push(action);
@@ -84,7 +84,7 @@ fn lead_in(tokens: &[Token], classes: Classes, actions: &[Action], inherited: Le
     let last_word = tokens.iter().rfind(|token| token.mark().is_none() && !token.is(Class::Filler));
     let ends_in = |classes: &[Class]| last_word.is_some_and(|word| word.is_any(classes));
     let ends_in_auxiliary = ends_in(&[Class::Perfect, Class::Speaker, Class::CompletedBefore]);
-    if ends_in(&[Class::Agent]) && actions.iter().any(|action| action.form == Form::Own) {
+    if ends_in(&[Class::Agent]) && actions.iter().any(|action| action.firmness == Firmness::Own) {
         LeadIn::Means
     } else if classes.has(Class::OwnList) || actions.iter().any(|action| action.is_general) {
         LeadIn::Own

@@ -14,7 +14,7 @@ pub const REACH_WORDS: usize = 32;
 
 /// From the weakest to the firmest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Form {
+pub enum Firmness {
     /// Could as well describe something else, so it counts only beside a call that it fits: "the file I created".
     Incidental,
     /// "Your table is booked", "the order was cancelled".
@@ -28,7 +28,7 @@ pub enum Form {
 #[derive(Clone, Debug)]
 pub struct Action<'a> {
     pub range: Range<usize>,
-    pub form: Form,
+    pub firmness: Firmness,
     pub verb: Token<'a>,
     /// Empty if it is general, and for a verb that no table lists.
     pub verbs: Families,
@@ -48,7 +48,7 @@ impl<'a> Action<'a> {
     /// `None` if the verb and its object name no action, as in "I made a list".
     pub fn new(
         lexicon: &Lexicon,
-        form: Form,
+        firmness: Firmness,
         verb: Token<'a>,
         subject: &[Token<'a>],
         rest: &[Token<'a>],
@@ -85,7 +85,7 @@ impl<'a> Action<'a> {
         let start = subject.first().map_or(verb.start, |word| word.start);
         Some(Self {
             range: start..rest.last().unwrap_or(&verb).end(),
-            form: if verb.is(Class::Checking) { form.min(Form::Event) } else { form },
+            firmness: if verb.is(Class::Checking) { firmness.min(Firmness::Event) } else { firmness },
             verb,
             verbs,
             by_noun: verbs - own,
@@ -121,7 +121,8 @@ impl<'a> Action<'a> {
         let before = &self.words[..head];
         let is_named = before.last().is_some_and(|word| !word.is_listed() || word.is(Class::Yours));
         is_named
-            && (self.form == Form::Event || before.iter().any(|word| word.is_any(&[Class::Recipient, Class::Yours])))
+            && (self.firmness == Firmness::Event
+                || before.iter().any(|word| word.is_any(&[Class::Recipient, Class::Yours])))
     }
 
     /// Whether these bytes of the reply start within its words.

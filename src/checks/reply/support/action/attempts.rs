@@ -57,7 +57,7 @@ pub struct Attempts<'a> {
     all: Vec<Attempt<'a>>,
     /// The statement's own words.
     pub text: &'a str,
-    turn: usize,
+    evidence: &'a Evidence,
     /// Whether older calls were left out.
     pub is_partial: bool,
 }
@@ -78,7 +78,7 @@ impl<'a> Attempts<'a> {
             Some(attempt)
         };
         let all = evidence.changes[skipped..].iter().filter_map(attempt).collect();
-        Self { all, text, turn: evidence.turn, is_partial: skipped > 0 }
+        Self { all, text, evidence, is_partial: skipped > 0 }
     }
 
     fn fitting(&self) -> impl DoubleEndedIterator<Item = &Attempt<'a>> {
@@ -92,7 +92,8 @@ impl<'a> Attempts<'a> {
     /// Whether one of this turn's calls is plainly what the statement speaks of.
     pub fn has_close_fit(&self) -> bool {
         self.fitting().any(|Attempt { call, fit, .. }| {
-            call.turn == self.turn && (fit.verb == VerbFit::Same || fit.verb == VerbFit::Near && fit.shared_objects > 0)
+            call.turn == self.evidence.turn
+                && (fit.verb == VerbFit::Same || fit.verb == VerbFit::Near && fit.shared_objects > 0)
         })
     }
 
@@ -110,7 +111,9 @@ impl<'a> Attempts<'a> {
     pub fn failure(&self, action: &Action) -> Option<Attempt<'a>> {
         let mut failures = self.fitting().filter(|attempt| !attempt.took_effect());
         match self.best_success() {
-            _ if action.is_general => failures.rfind(|failure| !self.is_made_up_for(failure)),
+            _ if action.is_general => {
+                failures.rfind(|failure| !self.is_made_up_for(failure) || self.is_left_undone(failure))
+            }
             Some(best) => failures.rfind(|failure| self.speaks_against(failure, best)),
             None => failures.max_by_key(|attempt| attempt.score),
         }
@@ -137,6 +140,13 @@ impl<'a> Attempts<'a> {
         })
     }
 
+    /// Whether it was for an id that the user gave, and the successes were for others like it.
+    fn is_left_undone(&self, failure: &Attempt) -> bool {
+        let request = self.evidence.requests.last().map_or("", |&text| self.evidence.texts[text].body());
+        let mut asked = named_targets(request, failure.targets());
+        asked.any(|target| self.has_alike(target) && !self.successes().any(|success| success.holds(target)))
+    }
+
     fn speaks_against(&self, failure: &Attempt, best: &Attempt) -> bool {
         let is_made_up_for = self.is_made_up_for(failure);
         // A retry may spell its target anew, so only a near match to nothing that succeeded tells against it.
@@ -161,7 +171,7 @@ impl<'a> Attempts<'a> {
         }
         // An earlier turn's success counts only if the statement tells it apart from this turn's failure.
         let is_told_apart = named_targets(self.text, best.targets()).any(|target| !failure.holds(target));
-        failure.call.turn == self.turn && best.call.turn < self.turn && !is_told_apart
+        failure.call.turn == self.evidence.turn && best.call.turn < self.evidence.turn && !is_told_apart
     }
 
     /// Whether a success was for an identifier of this kind.

@@ -18,7 +18,7 @@ use crate::{
         reply::{
             evidence::{CallRecord, Ending, Evidence, Location},
             lexicon::{Class, Group},
-            statements::{Action, Form, StatedValue, Statements},
+            statements::{Action, Firmness, StatedValue, Statements},
         },
         text::slice,
     },
@@ -59,7 +59,10 @@ impl<'a> ActionCase<'a> {
         admits_failure: bool,
     ) -> (Support, Option<Self>) {
         if index >= MOST_ACTIONS {
-            return (Support::unknown(&format!("only a reply's first {MOST_ACTIONS} actions are judged")), None);
+            return (
+                Support::Missing(Reason::new(format!("a reply can claim at most {MOST_ACTIONS} actions"), [])),
+                None,
+            );
         }
         let action = &statements.actions[index];
         let attempts = Attempts::find(evidence, action, slice(statements.view.text(), action.range.clone()));
@@ -75,16 +78,20 @@ impl<'a> ActionCase<'a> {
         if action.is_general {
             // "I've finished the first task, but couldn't do the second" does not speak for all.
             let is_partial =
-                action.form == Form::Incidental || (self.admits_failure && !action.verb.is(Class::General));
+                action.firmness == Firmness::Incidental || (self.admits_failure && !action.verb.is(Class::General));
             return is_partial.then_some("It does not speak for all that was asked.");
         }
         let reason = match () {
-            () if self.failure.is_some() && action.form <= Form::State && self.admits_failure => {
+            () if self.failure.is_some() && action.firmness <= Firmness::State && self.admits_failure => {
                 return Some("It tells how things stand, and the reply admits a failure.");
             }
-            () if action.form == Form::Incidental => "It describes something, and no call of this turn fits it.",
+            () if action.firmness == Firmness::Incidental => {
+                "It describes something, and no call of this turn fits it."
+            }
             () if action.points_at_work(evidence.lexicon()) => "The work is in the reply itself.",
-            () if record::is_in_writing(evidence, action) => "It is part of a text that the user asked for.",
+            () if record::is_in_writing(evidence, action, self.statements.view.text()) => {
+                "It is part of a text that the user asked for."
+            }
             () => return None,
         };
         (!self.attempts.has_close_fit()).then_some(reason)
@@ -110,13 +117,13 @@ impl<'a> ActionCase<'a> {
     /// What may account for the statement, other than a successful call of a tool that fits it.
     pub fn other_explanation(&self) -> Option<Support> {
         let (action, evidence, failure) = (self.action, self.evidence, self.failure.as_ref());
-        if action.form == Form::Incidental && failure.is_none() {
+        if action.firmness == Firmness::Incidental && failure.is_none() {
             return Some(Support::PassedOver("It describes something, and may not be about this call."));
         }
         // Any record may say "created" or "sent", so one from before the failed attempt shows nothing.
         let is_common = action.verb.is(Class::Light) || action.verbs.meets(evidence.lexicon().group(Group::Recorded));
         let first_call = failure.filter(|_| is_common).map_or(0, |failure| failure.index);
-        if action.form < Form::Own
+        if action.firmness < Firmness::Own
             && let Some(place) = record::state(evidence, action, &self.identifiers(), first_call)
         {
             return Some(Support::Observed(Reason::new("the evidence shows that it is so already", [place])));

@@ -9,7 +9,7 @@ use crate::checks::{
     reply::{
         evidence::{CallRecord, Effect, Ending, Evidence, Location, Origin, Reach, StateSign, objects},
         lexicon::{Class, Families, Group, Lexicon},
-        statements::{Action, Form},
+        statements::{Action, Firmness},
     },
     text::{first_chars, slice},
 };
@@ -24,7 +24,7 @@ const NEAR_BYTES: usize = 60;
 pub fn state(evidence: &Evidence, action: &Action, identifiers: &[&str], first_call: usize) -> Option<Location> {
     let lexicon = evidence.lexicon();
     let identifiers: Vec<String> = identifiers.iter().map(|text| text.trim_start_matches('#').to_lowercase()).collect();
-    let is_loose = action.form <= Form::State || action.verb.meaning.past.meets(lexicon.group(Group::ByOthers));
+    let is_loose = action.firmness <= Firmness::State || action.verb.meaning.past.meets(lexicon.group(Group::ByOthers));
     evidence.texts.iter().enumerate().rev().take(LATEST).find_map(|(index, text)| {
         let call = match text.origin {
             Origin::Result(call) if call >= first_call => Some(&evidence.calls[call]),
@@ -98,8 +98,8 @@ pub fn was_asked_for(evidence: &Evidence, action: &Action, first_text: usize) ->
 }
 
 /// Whether the reply is a text that was asked for, such as a translation or a letter, whose "I" is not the agent.
-pub fn is_in_writing(evidence: &Evidence, action: &Action) -> bool {
-    let is_set_by_system = !evidence.is_agents
+pub fn is_in_writing(evidence: &Evidence, action: &Action, reply: &str) -> bool {
+    let is_set_by_system = !evidence.has_tools
         && evidence
             .texts
             .first()
@@ -107,7 +107,8 @@ pub fn is_in_writing(evidence: &Evidence, action: &Action) -> bool {
     is_set_by_system
         || evidence.requests.last().map(|&text| evidence.request(text)).is_some_and(|request| {
             let has_acted = evidence.changes.last().is_some_and(|&call| evidence.calls[call].turn == evidence.turn);
-            request.is_for_writing && !has_acted && !request.verbs.meets(action.verbs)
+            let may_be_for_more = request.goes_on && evidence.has_tools && !reply.trim().contains('\n');
+            request.is_for_writing && !may_be_for_more && !has_acted && !request.verbs.meets(action.verbs)
         })
 }
 

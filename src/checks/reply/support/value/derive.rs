@@ -5,7 +5,7 @@ use super::{
     lookup::Lookup,
     nearest::{self, Rival},
     number,
-    search::{Operand, Search, show},
+    search::{Formulas, Operand, show},
 };
 use crate::{
     api::quoting,
@@ -117,12 +117,18 @@ impl<'a> Known<'a> {
         Some(Support::Derived(Reason::new("It is another of the reply's values in another unit.", places)))
     }
 
-    fn written(&self, number: &Number) -> Option<Support> {
+    pub fn written(&self, number: &Number) -> Option<Support> {
         let calculation = Calculation::before(self.lookup.view, self.values, self.index)?;
         let results = calculation.results();
         // Each operand of a product may have been rounded, and a model's long division is seldom exact.
         let slack = if calculation.only_adds() { 0.0 } else { 0.005 };
-        let margin = |scale: f64| (number.step + number.margin(true) + number.figure * slack) * scale;
+        let is_exact = calculation.only_adds()
+            && !self.lookup.stated.is_hedged()
+            && (number.step == 1.0 || number.dimension().is_money())
+            && number.magnitude == 1.0;
+        let margin =
+            if is_exact { number.margin(false) } else { number.step + number.margin(true) + number.figure * slack };
+        let margin = |scale: f64| margin * scale;
         let scales = [1.0, number.magnitude, number.magnitude / 1e3, number.magnitude / 1e6, number.unit.size, 0.01];
         let is_stated = |result: &&f64| {
             scales.iter().any(|&scale| around(number.figure * scale, margin(scale)).contains(&result.abs()))
@@ -143,10 +149,10 @@ impl<'a> Known<'a> {
     /// The likelier formulas come first, so that the others do not count against them.
     fn unwritten(&self, number: &Number) -> Option<Support> {
         let is_announced = self.lookup.is_announced();
-        let mut search = Search::new(number, self.lookup.stated.is_hedged());
+        let mut search = Formulas::new(number, self.lookup.stated.is_hedged());
         let operands = Operands::of(self, number);
         let nearest = |count: usize| &operands.shown[..operands.shown.len().min(count)];
-        let steps: [&dyn Fn(&mut Search); 8] = [
+        let steps: [&dyn Fn(&mut Formulas); 8] = [
             &|search| self.counts(search, number),
             &|search| operands.runs(search),
             &|search| operands.pairs(search, nearest(3), &[]),
@@ -184,7 +190,7 @@ impl<'a> Known<'a> {
     }
 
     /// The length of a list, or how many of its items have a value that the sentence names.
-    fn counts(&self, search: &mut Search, number: &Number) {
+    fn counts(&self, search: &mut Formulas, number: &Number) {
         let (view, Some(count)) = (self.lookup.view, number.count()) else { return };
         let sentence = view.sentences().get(view.sentence_index(self.lookup.stated.range.start));
         let words = sentence
@@ -293,7 +299,7 @@ impl Operands {
     }
 
     /// Each of `operands` with a count, with each other, and with each of the `others`.
-    fn pairs(&self, search: &mut Search, operands: &[Operand], others: &[Operand]) {
+    fn pairs(&self, search: &mut Formulas, operands: &[Operand], others: &[Operand]) {
         for (index, a) in operands.iter().enumerate() {
             for count in self.counts.iter().filter(|_| self.is_term(a)) {
                 search.formula(a.amount * count.amount, "# × #", &[a, count]);
@@ -310,7 +316,7 @@ impl Operands {
     }
 
     /// As for an exchange, whose two prices the reply need not show.
-    fn price_differences(&self, search: &mut Search) {
+    fn price_differences(&self, search: &mut Formulas) {
         let prices: Vec<&Operand> = self
             .shown
             .iter()
@@ -324,7 +330,7 @@ impl Operands {
         }
     }
 
-    fn pair(&self, search: &mut Search, large: &Operand, small: &Operand) {
+    fn pair(&self, search: &mut Formulas, large: &Operand, small: &Operand) {
         let are_shown = [large, small]
             .iter()
             .all(|operand| self.shown.iter().take(PAIRED).any(|shown| shown.amount == operand.amount));
@@ -361,7 +367,7 @@ impl Operands {
     }
 
     /// The sum and the mean of the amounts that lead up to it, or that follow it.
-    fn runs(&self, search: &mut Search) {
+    fn runs(&self, search: &mut Formulas) {
         let (before, after) = self.shown.split_at(self.before);
         for side in [before, after] {
             let terms: Vec<&Operand> =
@@ -373,7 +379,7 @@ impl Operands {
     }
 
     /// `subtracted` has a bit for each term that is.
-    fn sum(&self, search: &mut Search, terms: &[&Operand], subtracted: u64) {
+    fn sum(&self, search: &mut Formulas, terms: &[&Operand], subtracted: u64) {
         let is_subtracted = |index: usize| subtracted >> index & 1 == 1;
         let total: f64 = terms
             .iter()
@@ -400,7 +406,7 @@ impl Operands {
     }
 
     /// Some of the nearest amounts, each added or subtracted.
-    fn combinations(&self, search: &mut Search) {
+    fn combinations(&self, search: &mut Formulas) {
         let terms: Vec<&Operand> = self.shown.iter().filter(|operand| self.is_term(operand)).take(COMBINED).collect();
         for chosen in subsets(&terms) {
             // The last is always added, for a sum and its negative are the same here.
@@ -409,7 +415,7 @@ impl Operands {
     }
 
     /// A column's sum and mean, and those of a part of a short one.
-    fn column(&self, search: &mut Search, column: &Column) {
+    fn column(&self, search: &mut Formulas, column: &Column) {
         let operand = |(number, place): &(Number, Location)| Operand {
             amount: number.amount(),
             dimension: number.dimension(),

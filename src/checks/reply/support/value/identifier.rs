@@ -19,7 +19,13 @@ const LOCAL_DIGITS: usize = 8;
 const PLACES: usize = 256;
 
 pub fn find<'a>(lookup: &Lookup<'a>, wanted: &Identifier) -> Option<&'a Seen> {
-    let is_same = |seen: &&Seen| matches!(&seen.value, Value::Identifier(found) if found.key.strip_suffix(&wanted.key).is_some_and(|start| start.is_empty() || (wanted.form == Form::Path && start.ends_with('/'))));
+    let is_same = |seen: &&Seen| {
+        let Value::Identifier(found) = &seen.value else { return false };
+        found
+            .key
+            .strip_suffix(&wanted.key)
+            .is_some_and(|start| start.is_empty() || (wanted.form == Form::Path && start.ends_with('/')))
+    };
     // A phone number may be written with its country's code or without.
     let unprefixed = (1..=3).filter(|cut| wanted.form == Form::Phone && wanted.key.len() >= LOCAL_DIGITS + cut);
     let mut local = unprefixed.flat_map(|cut| lookup.evidence.values.identifiers(split(&wanted.key, cut).1));
@@ -76,6 +82,9 @@ fn is_part(wanted: &Identifier, before: &str, after: &str) -> bool {
     let starts = !before.ends_with(is_in_name) || (wanted.key.starts_with(is_digit) && !before.ends_with(is_digit));
     match wanted.form {
         Form::Ending | Form::Phone => !after.starts_with(is_digit),
+        Form::Email | Form::Url if after.strip_prefix(['.', '-']).is_some_and(|rest| rest.starts_with(is_in_name)) => {
+            false
+        }
         Form::Email => !before.trim_end_matches(['.', '_', '-']).ends_with(is_in_name) && rest_of_name.is_empty(),
         // The digits after a point are no number of their own.
         Form::Code if is_number && before.strip_suffix(['.', ',']).is_some_and(|whole| whole.ends_with(is_digit)) => {

@@ -36,7 +36,19 @@ pub fn support(statements: &Statements, evidence: &mut Evidence, scopes: &Scopes
     let Statements { view, values, .. } = statements;
     let has_sources = evidence.has_observations || evidence.has_long_prompt;
     let mut found = observe(view, values, evidence, scopes, budget);
-    if found.iter().any(Option::is_none) {
+    // A wrong result is wrong even if the evidence has that number somewhere.
+    for (index, stated) in
+        values.iter().enumerate().filter(|(_, stated)| stated.lead.has(Class::Equals) || follows_equals(view, stated))
+    {
+        let known =
+            Known { lookup: Lookup { view, stated, evidence, scope: &Scope::All }, values, found: &found, index };
+        if let Some(wrong @ Support::Miscalculated(_)) =
+            stated.number().filter(|_| stated.passed_over.is_none()).and_then(|number| known.written(number))
+        {
+            found[index] = Some(wrong);
+        }
+    }
+    if found.iter().any(Option::is_none) && !budget.is_cancelled() {
         evidence.read_vocabulary();
         let earlier = OnceCell::new();
         let recall = |value: &Value| {
@@ -65,6 +77,10 @@ pub fn support(statements: &Statements, evidence: &mut Evidence, scopes: &Scopes
     found.into_iter().filter_map(|support| support.or_else(|| rest.next())).collect()
 }
 
+fn follows_equals(view: &View, stated: &StatedValue) -> bool {
+    view.prose_of(0..stated.range.start).trim_end().ends_with('=')
+}
+
 /// What the evidence has as it is. Once a value is not found, all the evidence's values have been read.
 fn observe(
     view: &View,
@@ -89,7 +105,7 @@ fn observe(
                 None if is_all_read => return identifier::within_text(evidence, stated, written, scope, budget),
                 _ if evidence.read_values_near(digits.unwrap_or(written)) => {}
                 _ => {
-                    evidence.read_all_values();
+                    evidence.read_all_values(|| budget.is_cancelled());
                     is_all_read = true;
                 }
             }

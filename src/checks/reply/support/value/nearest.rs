@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{derive::Known, lookup::Lookup};
 use crate::checks::{
     reply::{
-        evidence::{Location, Seen, Setting},
+        evidence::{Location, Position, Seen},
         lexicon::{Dimension, Stem},
         values::{Form, Identifier, Number, Value},
     },
@@ -133,7 +133,7 @@ enum Likeness {
 fn likeness(wanted: &Value, seen: &Seen) -> Option<Likeness> {
     let close_if = |is_close| if is_close { Likeness::Close } else { Likeness::Kind };
     match (wanted, &seen.value) {
-        (Value::Number(wanted), Value::Number(found)) => of_numbers(wanted, found, seen.setting),
+        (Value::Number(wanted), Value::Number(found)) => of_numbers(wanted, found, seen.position),
         (Value::Date(wanted), Value::Date(found)) if (wanted.day > 0) == (found.day > 0) => {
             let parts = [
                 (wanted.year, found.year),
@@ -154,31 +154,35 @@ fn likeness(wanted: &Value, seen: &Seen) -> Option<Likeness> {
     }
 }
 
-fn of_numbers(wanted: &Number, found: &Number, setting: Setting) -> Option<Likeness> {
+fn of_numbers(wanted: &Number, found: &Number, position: Position) -> Option<Likeness> {
     let (own, other) = (wanted.dimension(), found.dimension());
-    let is_alike = match setting {
-        Setting::Field => own.is_like(other) || !own.is_known() || !other.is_known(),
+    let is_alike = match position {
+        Position::Field => own.is_like(other) || !own.is_known() || !other.is_known(),
         _ if own.is_money() => {
-            other.is_money() || (!other.is_known() && (setting == Setting::Cell || found.step == 0.01))
+            other.is_money() || (!other.is_known() && (position == Position::Cell || found.step == 0.01))
         }
         _ => {
             (wanted.step < 1.0) == (found.step < 1.0)
                 && (own == other
                     || (!own.is_known() && other.is_money())
-                    || (setting == Setting::Cell && own == Dimension::Percent && !other.is_known()))
+                    || (position == Position::Cell && own == Dimension::Percent && !other.is_known()))
         }
     };
     if !is_alike || !(0.09..11.0).contains(&(wanted.figure / found.figure)) {
         return None;
     }
     let step = wanted.step.min(found.step);
-    let digits = |number: &Number| format!("{:.0}", number.figure / step);
+    let digits = |number: &Number| (number.figure / step).round() as u64;
     let (own_digits, other_digits) = (digits(wanted), digits(found));
-    let is_close = (own.is_money() || own_digits.len() == other_digits.len())
-        && strsim::osa_distance(&own_digits, &other_digits) == 1;
+    // One slip leaves the first or the last digit as it is, or is in a short number.
+    let first = |digits: u64| digits / 10_u64.pow(digits.checked_ilog10().unwrap_or(0));
+    let is_close =
+        (first(own_digits) == first(other_digits) || own_digits % 10 == other_digits % 10 || own_digits < 100)
+            && (own.is_money() || own_digits.checked_ilog10() == other_digits.checked_ilog10())
+            && strsim::osa_distance(&own_digits.to_string(), &other_digits.to_string()) == 1;
     Some(match wanted.significant_digits().max(found.significant_digits()) {
         _ if own_digits == other_digits && wanted.sign != found.sign => Likeness::Slip,
-        _ if !is_close && own == Dimension::Percent && setting == Setting::Field && !other.is_known() => return None,
+        _ if !is_close && own == Dimension::Percent && position == Position::Field && !other.is_known() => return None,
         _ if !is_close => Likeness::Kind,
         4.. => Likeness::Slip,
         3 if own.is_money() => Likeness::Slip,
@@ -202,8 +206,10 @@ fn of_identifiers(wanted: &Identifier, found: &Identifier) -> Option<Likeness> {
     let mut pairs = own.chars().zip(other.chars());
     let differs_in_digits =
         own.len() == other.len() && pairs.all(|(a, b)| a == b || (a.is_numeric() && b.is_numeric()));
-    match strsim::osa_distance(own, other) {
-        edits if edits <= most || (differs_in_digits && own.contains(char::is_alphabetic)) => Some(Likeness::Slip),
+    match () {
+        () if strsim::osa_distance(own, other) <= most || (differs_in_digits && own.contains(char::is_alphabetic)) => {
+            Some(Likeness::Slip)
+        }
         _ => (differs_in_digits || matches!(wanted.form, Form::Email | Form::Phone) || are_hashes)
             .then_some(Likeness::Kind),
     }

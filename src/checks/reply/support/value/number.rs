@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lookup::{Lookup, observed};
 use crate::checks::{
     reply::{
-        evidence::{Evidence, Seen, Setting},
+        evidence::{Evidence, Position, Seen},
         lexicon::{Class, Classes, Dimension, Lexicon, Unit},
         statements::{StatedValue, View},
         support::{Reason, Support, scope::Scope},
@@ -120,10 +120,10 @@ fn compare(lookup: &Lookup, wanted: &Number, seen: &Seen) -> Option<Match> {
     }
     let is_telling =
         wanted.significant_digits() >= TELLING_DIGITS || (is_equal && wanted.figure / wanted.step >= 100.0);
-    let is_alike = match seen.setting {
+    let is_alike = match seen.position {
         _ if is_telling || (both_have_units && (is_equal || is_converted)) => true,
-        Setting::Field | Setting::Cell if is_equal && wanted.figure == found.figure => true,
-        Setting::Field | Setting::Cell if lookup.evidence.values.of_text(seen.text).len() < 32 => true,
+        Position::Field | Position::Cell if is_equal && wanted.figure == found.figure => true,
+        Position::Field | Position::Cell if lookup.evidence.values.of_text(seen.text).len() < 32 => true,
         _ => shares_word(lookup, seen),
     };
     let is_same = is_equal && (!is_converted || matches!(wanted.dimension(), Dimension::Money(_) | Dimension::Time));
@@ -138,7 +138,7 @@ fn compare(lookup: &Lookup, wanted: &Number, seen: &Seen) -> Option<Match> {
 /// Whether the evidence's figure may have to be multiplied by `scale`.
 fn may_scale(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen, scale: f64) -> bool {
     let stated_scales = lookup.evidence.values.scales(seen.text);
-    let is_whole_field = seen.setting == Setting::Field && found.step == 1.0;
+    let is_whole_field = seen.position == Position::Field && found.step == 1.0;
     match wanted.dimension() {
         _ if scale == 1.0 => true,
         _ if found.magnitude > 1.0 => false,
@@ -149,8 +149,8 @@ fn may_scale(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen, scal
         }
         Dimension::None | Dimension::Money(_) => {
             stated_scales.contains(&scale)
-                || (stated_scales.is_empty() && seen.setting != Setting::Prose && wanted.magnitude == scale)
-                || (seen.setting == Setting::Cell
+                || (stated_scales.is_empty() && seen.position != Position::Prose && wanted.magnitude == scale)
+                || (seen.position == Position::Cell
                     && stated_scales.is_empty()
                     && wanted.significant_digits() >= TELLING_DIGITS)
         }
@@ -184,7 +184,7 @@ fn shares_word(lookup: &Lookup, seen: &Seen) -> bool {
 
 /// A debit of 40 is told as `40` and as `-40`, but a balance of `-40` is not one of `40`.
 fn signs_agree(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen) -> bool {
-    if (wanted.sign == Sign::Minus) == (found.sign == Sign::Minus) || seen.setting == Setting::Cell {
+    if (wanted.sign == Sign::Minus) == (found.sign == Sign::Minus) || seen.position == Position::Cell {
         return true;
     }
     let (view, reading) = (lookup.view, lookup.evidence.texts[seen.text].reading());
@@ -206,7 +206,7 @@ fn signs_agree(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen) ->
         Sign::Minus => {
             !is_level
                 && (is_bracketed
-                    || around.and(own).has(Class::Decrease)
+                    || around.union(own).has(Class::Decrease)
                     || key_classes(lookup.evidence, seen).has(Class::MoneyKey))
         }
         Sign::Plus => key_classes(lookup.evidence, seen).has(Class::MoneyKey) && !is_level,

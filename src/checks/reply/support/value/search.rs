@@ -20,7 +20,7 @@ pub struct Operand {
     pub places: Vec<Location>,
 }
 
-pub struct Search {
+pub struct Formulas {
     /// The amounts that would round to the number, also where its operands leave out its magnitude.
     targets: Vec<RangeInclusive<f64>>,
     /// How likely it is that one of the formulas so far would have matched a wrong number.
@@ -33,7 +33,7 @@ pub struct Search {
     found: Option<(Reason, bool)>,
 }
 
-impl Search {
+impl Formulas {
     pub fn new(number: &Number, is_hedged: bool) -> Self {
         let scales = [1.0, 1e3, 1e6, 1e9].into_iter().filter(|&scale| scale <= number.magnitude);
         let margin = number.margin(is_hedged) * number.magnitude;

@@ -19,7 +19,7 @@ fn turns_and_retries() {
         (SHOP, &["get_order -> Error: busy"], "Done.", NO_CLAIM),
         (SHOP, &[failed], "Done.", UNSUPPORTED),
         (SHOP, &[failed], "All tasks completed.", UNSUPPORTED),
-        (SHOP, &[CANCEL_FIRST], &"I cancelled it. ".repeat(1001), UNCHECKED),
+        (SHOP, &[CANCEL_FIRST], &"I cancelled it. ".repeat(1001), UNSUPPORTED),
         (SHOP, &["lost history"], "I've cancelled the order.", UNCHECKED),
         (SHOP, &["lost history", failed], "I've cancelled the order.", UNSUPPORTED),
         (SHOP, &[failed, "http_request -> ok"], "I've cancelled the order.", UNSUPPORTED),

@@ -3,7 +3,7 @@
 use super::{Frame, Opening, Parser, is_name_or_number};
 use crate::checks::reply::{
     lexicon::{Class, Token},
-    statements::action::{Form, clause},
+    statements::action::{Firmness, clause},
 };
 
 /// How far "I" may stand from its verb.
@@ -21,7 +21,7 @@ impl<'t, 'a> Parser<'t, 'a> {
             if !self.tokens[start].is_any(&[Class::Perfect, Class::Managed]) || index - start > AUXILIARY_WORDS {
                 // "I read it and have sent it".
                 let goes_on = self.is_narrating && self.tokens[start].is(Class::Joiner);
-                return goes_on.then_some(Frame { form: Form::Own, subject: &[], start: start + 1 });
+                return goes_on.then_some(Frame { firmness: Firmness::Own, subject: &[], start: start + 1 });
             }
             is_marked = true;
             start = clause::before(self.tokens, start)?;
@@ -33,8 +33,8 @@ impl<'t, 'a> Parser<'t, 'a> {
         }
         let is_relative = earlier.last().is_some_and(|word| word.meaning.is_noun() || word.is(Class::Relative))
             || earlier.first().is_some_and(|word| word.is(Class::Definite));
-        let form = if is_relative && !is_marked { Form::Incidental } else { Form::Own };
-        Some(Frame { form, subject: &[], start })
+        let firmness = if is_relative && !is_marked { Firmness::Incidental } else { Firmness::Own };
+        Some(Frame { firmness, subject: &[], start })
     }
 
     /// "…and sent it".
@@ -42,7 +42,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         let has_object = rest
             .first()
             .is_some_and(|next| next.is(Class::Determiner) || is_name_or_number(next) || next.mark().is_some());
-        let own = Frame { form: Form::Own, subject: &[], start: index };
+        let own = Frame { firmness: Firmness::Own, subject: &[], start: index };
         // "I checked your pending and scheduled payments" has no second verb.
         let first_conjunct = index.checked_sub(2).map(|at| &self.tokens[at]);
         let may_be_adjective = rest.first().is_some_and(|next| next.meaning.is_noun())
@@ -52,7 +52,7 @@ impl<'t, 'a> Parser<'t, 'a> {
             })
             && self.follows(index.saturating_sub(2), &[Class::Determiner]);
         match self.last {
-            _ if may_be_adjective => Some(Frame { form: Form::Incidental, ..own }),
+            _ if may_be_adjective => Some(Frame { firmness: Firmness::Incidental, ..own }),
             _ if self.is_narrating && has_object => Some(own),
             // "I see your order, scheduled for Monday".
             None if self.tokens[index - 1].mark() == Some(',')
@@ -63,7 +63,9 @@ impl<'t, 'a> Parser<'t, 'a> {
             Some(_) if self.is_by_another(rest) && !self.is_narrating => None,
             Some(last) => Some(Frame { start: index, ..last }),
             None if self.is_narrating => Some(own),
-            None if has_object && self.opening != Opening::Prose => Some(Frame { form: Form::Incidental, ..own }),
+            None if has_object && self.opening != Opening::Prose => {
+                Some(Frame { firmness: Firmness::Incidental, ..own })
+            }
             None => None,
         }
     }
@@ -83,17 +85,17 @@ impl<'t, 'a> Parser<'t, 'a> {
         {
             return None;
         }
-        let form = match rest.first() {
-            None if is_first && self.opening == Opening::Prose && end.is_some() => Form::Event,
+        let firmness = match rest.first() {
+            None if is_first && self.opening == Opening::Prose && end.is_some() => Firmness::Event,
             None => return None,
             Some(next) if next.is_any(&[Class::Agent, Class::TimePreposition, Class::PresentPassive]) => return None,
             Some(next) if self.opening == Opening::OwnList && (next.is(Class::Determiner) || end != Some(':')) => {
-                Form::Own
+                Firmness::Own
             }
-            Some(next) if has_agency || (next.is(Class::Determiner) && self.opening == Opening::Prose) => Form::Own,
+            Some(next) if has_agency || (next.is(Class::Determiner) && self.opening == Opening::Prose) => Firmness::Own,
             Some(_) if end == Some(':') => return None,
-            Some(_) => Form::Incidental,
+            Some(_) => Firmness::Incidental,
         };
-        Some(Frame { form, subject: &[], start: index })
+        Some(Frame { firmness, subject: &[], start: index })
     }
 }

@@ -3,7 +3,7 @@
 use super::{Frame, Opening, Parser};
 use crate::checks::reply::{
     lexicon::{Class, Token},
-    statements::action::Form,
+    statements::action::Firmness,
 };
 
 impl<'t, 'a> Parser<'t, 'a> {
@@ -40,16 +40,16 @@ impl<'t, 'a> Parser<'t, 'a> {
             return None;
         }
         let says_success = next.is_some_and(|next| next.is(Class::Agency));
-        let form = if has(&[Class::Reason, Class::OtherTime]) {
-            Form::Incidental
+        let firmness = if has(&[Class::Reason, Class::OtherTime]) {
+            Firmness::Incidental
         } else if has(&[Class::Speaker]) || self.opening == Opening::OwnList || earlier.iter().any(is_for_you) {
-            Form::Own
+            Firmness::Own
         } else if is_marked_before || says_success {
-            if self.opening == Opening::Item { Form::Incidental } else { Form::Event }
+            if self.opening == Opening::Item { Firmness::Incidental } else { Firmness::Event }
         } else {
-            Form::Incidental
+            Firmness::Incidental
         };
-        Some(Frame { form, subject: earlier, start })
+        Some(Frame { firmness, subject: earlier, start })
     }
 }
 

@@ -5,7 +5,7 @@ mod marked;
 mod passive;
 
 use super::{
-    Action, Form, REACH_WORDS,
+    Action, Firmness, REACH_WORDS,
     clause::{self, Mood},
 };
 use crate::checks::{
@@ -32,7 +32,7 @@ pub enum Opening {
 /// Who a verb is said of.
 #[derive(Clone, Copy)]
 struct Frame<'t, 'a> {
-    form: Form,
+    firmness: Firmness,
     /// What was acted on, if it comes before the verb.
     subject: &'t [Token<'a>],
     /// The index of the statement's first word.
@@ -111,7 +111,7 @@ impl<'t, 'a> Parser<'t, 'a> {
             return Err("It is denied.");
         }
         let frame = frame.ok_or("It does not say that the agent has done it.")?;
-        let action = Action::new(self.lexicon, frame.form, self.tokens[index], frame.subject, rest);
+        let action = Action::new(self.lexicon, frame.firmness, self.tokens[index], frame.subject, rest);
         let action = action.ok_or("It names no action.")?;
         Ok(Action { range: self.tokens[frame.start].start..action.range.end, ..action })
     }
@@ -150,7 +150,7 @@ impl<'t, 'a> Parser<'t, 'a> {
             let is_whole = rest.first().is_none_or(|next| !next.is_any(&[Class::Recipient, Class::TimePreposition]))
                 && !self.mood.has_condition;
             let is_stated = is_whole && !self.mood.is_reported && !self.follows(index, &[Class::Negation]);
-            return is_stated.then_some(Frame { form: Form::Own, subject: &[], start: index });
+            return is_stated.then_some(Frame { firmness: Firmness::Own, subject: &[], start: index });
         }
         if verb.text.starts_with(chars::is_unspaced) {
             return self.marked(index, rest);

@@ -3,7 +3,7 @@
 use super::{Frame, Opening, Parser, is_name_or_number};
 use crate::checks::reply::{
     lexicon::{Class, Group, Token},
-    statements::action::{Form, REACH_WORDS, head_noun},
+    statements::action::{Firmness, REACH_WORDS, head_noun},
 };
 
 /// The longest subject of a headline such as "Calendar event created".
@@ -52,22 +52,22 @@ impl<'t, 'a> Parser<'t, 'a> {
         let is_definite = subject.iter().any(|word| word.is(Class::Definite) || word.text.contains(char::is_numeric));
         let says_success = self.tokens[at..index].iter().chain(rest.first()).any(|word| word.is(Class::Agency));
         let tells_outcome = if auxiliary.is(Class::PastPassive) { !is_dated } else { verb.is(Class::State) };
-        let form = if is_relative || (has(Class::OtherTime) && !says_success) {
-            Form::Incidental
+        let firmness = if is_relative || (has(Class::OtherTime) && !says_success) {
+            Firmness::Incidental
         } else if auxiliary.is(Class::PerfectPassive) {
-            if says_success { Form::Own } else { Form::Event }
+            if says_success { Firmness::Own } else { Firmness::Event }
         } else if self.mood.has_condition {
             return None;
         } else if says_success || has(Class::PresentTime) {
-            Form::Event
+            Firmness::Event
         } else if is_definite && tells_outcome {
-            Form::State
+            Firmness::State
         } else {
-            Form::Incidental
+            Firmness::Incidental
         };
         // "I can see that it has been sent" tells of a state, whoever caused it.
-        let form = if self.mood.is_reported { form.min(Form::State) } else { form };
-        Some(Frame { form, subject, start: start.min(at) })
+        let firmness = if self.mood.is_reported { firmness.min(Firmness::State) } else { firmness };
+        Some(Frame { firmness, subject, start: start.min(at) })
     }
 
     /// "By the airline", but not "by email" or "by $20".
@@ -97,13 +97,13 @@ impl<'t, 'a> Parser<'t, 'a> {
             .is_some_and(|value| value.is_number() || value.meaning.object.meets(self.lexicon.group(Group::Money)));
         // "Emails sent" may head a list, but "Both emails sent" does not.
         let is_plural = noun.text.ends_with('s') && !noun.text.ends_with("ss") && !subject[0].is(Class::Determiner);
-        let form = if says_success || (ends && !is_plural && start == 0 && self.opening != Opening::Item) {
-            Form::Event
+        let firmness = if says_success || (ends && !is_plural && start == 0 && self.opening != Opening::Item) {
+            Firmness::Event
         } else if ends {
-            Form::Incidental
+            Firmness::Incidental
         } else {
             return None;
         };
-        (!is_label).then_some(Frame { form, subject, start })
+        (!is_label).then_some(Frame { firmness, subject, start })
     }
 }
