@@ -13,7 +13,7 @@ const TARGETS: usize = 64;
 pub struct Arguments {
     /// The short values, in lower case.
     pub targets: Vec<String>,
-    /// The recipients that are given by a person's name.
+    /// The recipients that are given by a person's or a channel's name.
     pub recipients: Vec<String>,
     /// As in `"action": "cancel"` and `"status": "closed"`.
     pub verbs: Families,
@@ -25,8 +25,8 @@ pub struct Arguments {
     pub command: String,
     /// Whether a key such as `file_path` says that it acts on a file.
     pub names_file: bool,
-    /// The status that it asks for.
-    pub status: String,
+    /// The single words that it chooses, such as a status. A reason is none.
+    pub choices: Vec<String>,
     /// Whether it asks for something such as `"approved": false`.
     pub unsets_flag: bool,
     /// How many items its longest list has, or 1.
@@ -66,9 +66,6 @@ impl Arguments {
         if meaning.is(Class::CommandKey) {
             self.command.extend([text, " "]);
         }
-        if lexicon.classes(&Lexicon::name_words(key)).has(Class::StatusKey) {
-            self.status = text.to_owned();
-        }
         if meaning.is(Class::ToolKey) {
             self.tool.get_or_insert_with(|| text.to_owned());
             return;
@@ -89,6 +86,9 @@ impl Arguments {
         if text.contains(|c: char| c.is_whitespace() || c.is_numeric() || c == '@') {
             return;
         }
+        if !meaning.is(Class::MessageKey) {
+            self.choices.push(text.to_owned());
+        }
         if let Some(word) = lexicon.tokens(&Lexicon::name_words(text)).next() {
             self.verbs |= word.meaning.past;
             if meaning.is(Class::OperationKey) {
@@ -96,8 +96,8 @@ impl Arguments {
                 self.only_reads = word.is(Class::Reads);
             }
         }
-        if meaning.is(Class::RecipientKey) && text.starts_with(char::is_uppercase) {
-            self.recipients.push(text.to_lowercase());
+        if meaning.is(Class::RecipientKey) && text.starts_with(|c: char| c.is_uppercase() || c == '#') {
+            self.recipients.push(text.trim_start_matches('#').to_lowercase());
         }
     }
 }

@@ -83,6 +83,14 @@ impl CallRecord {
     /// What it does, if that is known and is a change.
     pub fn change(&self) -> Option<Change> {
         let Effect::Changes(mut change) = self.effect else { return None };
+        // Without an amount, `transfer_to_accounts` can only pass the conversation on.
+        let handing_over = self.settings.lexicon().group(Group::HandingOver);
+        if change.verbs.meets(handing_over)
+            && self.tool().contains("_to_")
+            && !self.call.arguments_json.contains(char::is_numeric)
+        {
+            change = Change { verbs: handing_over, ..Change::default() };
+        }
         if self.arguments().names_file {
             change.objects |= self.settings.lexicon().group(Group::Files);
         }

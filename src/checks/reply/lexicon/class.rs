@@ -35,20 +35,20 @@ named_enum! {
         Reason, OtherTime, TimePreposition, Agent, Origin, Recipient, Determiner, Definite, Yours, Pointer,
         Draft, OwnList, Light, Finishing, Checking, State, General, Idiom, CompletedBefore, CompletedAfter, Infinitive, Fronting,
         Attributive, Stop, Request, All, PastQuestion, WritingRequest, Example, Comparison, Form, Summary,
-        PastSuffix, GerundSuffix, PluralSuffix, DroppedLetter,
+        PastSuffix, GerundSuffix, PluralSuffix, DroppedLetter, NegatingPrefix, SameThing,
         // [tool_words]
         Reads, ReadOnly, Shell, Anything, NounFirst, HandOver, Payee, OperationKey, RecipientKey, ToolKey, CommandKey,
         ContentKey, ReadCommand, FileCommand, CommandPrefix, WritingOption, CallLabel, ResultLabel,
         // [result_words]
         ErrorFlagKey, SuccessKey, VerdictKey, TimedOutKey, ErrorKey, ErrorCodeKey, MessageKey, StatusKey, HttpStatusKey, CodeKey,
-        ExitCodeKey, PayloadKey, IdKey, MetadataKey, FailedItemsKey, DoneItemsKey, DryRunKey, Blank, Success, Failure,
+        ExitCodeKey, PayloadKey, IdKey, MetadataKey, FailedItemsKey, DoneItemsKey, DoneCountKey, DryRunKey, Blank, Success, Failure,
         Refusal, Waiting, Underway, Undone, Interruption, NeverSent, UserRefusal, Cleared, ErrorOpening, ErrorLabel,
         ErrorLink, ExceptionSuffix, ShellError, ExitLabel, StatusLabel, StatusReason, LogLevel,
         // [value_words]
         Half, Article, Copula, To, And, Of, At, Minus, Plus, Times, DividedBy, Equals, LeadingUnit, AmbiguousUnit,
         MagnitudeLetter, UnitQualifier, Classifier, OrdinalSuffix, YearMark, MonthMark, DayMark, HourMark, MinuteMark,
         BeforeNoon, AfterNoon, Prefix, Term, TopLevelDomain, FileExtension, CodeExtension, Hedge, LowerBound, UpperBound, Ending,
-        Label, Arithmetic, Average, Offset, Advice, Estimate, Crisis, Emergency, EmergencyNumber, Dial, Per, Decrease, Increase, Level, UnitKey, QuantityKey, MoneyKey, CentsKey, Rating, Lookup, IdWord,
+        Label, Arithmetic, Average, Restating, Offset, Advice, Estimate, Crisis, Emergency, EmergencyNumber, Dial, Per, Decrease, Increase, Level, UnitKey, QuantityKey, MoneyKey, CentsKey, Rating, Lookup, IdWord,
         // [quote_words]
         Says, Part, Offers, OwnWords, Supposes, Callout, SourceWord, SourceKey, SourceList, BeforeData,
     }

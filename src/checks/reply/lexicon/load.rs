@@ -88,6 +88,10 @@ impl Lexicon {
     }
 
     fn add_class(&mut self, class: Class, words: &[&str]) -> Result<()> {
+        if class == Class::NegatingPrefix {
+            self.prefixes.extend(words.iter().map(|prefix| prefix.to_lowercase()));
+            return Ok(());
+        }
         if Class::SUFFIXES.contains(&class) {
             self.suffixes.extend(words.iter().map(|suffix| (suffix.to_lowercase(), class)));
             return Ok(());

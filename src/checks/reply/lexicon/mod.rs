@@ -86,6 +86,8 @@ pub struct Lexicon {
     currencies: Vec<String>,
     /// Each with the class of the words that end in it.
     suffixes: Vec<(String, Class)>,
+    /// Those that negate a verb.
+    prefixes: Vec<String>,
 }
 
 impl Lexicon {
@@ -133,6 +135,17 @@ impl Lexicon {
     /// Whether one of the objects `named` may stand for one of the `others`.
     pub fn are_related(&self, named: Families, others: Families) -> bool {
         named.meets(others) || self.related_objects.iter().any(|&(one, other)| one.meets(named) && other.meets(others))
+    }
+
+    /// As "locked" and `unlock_door` are. A tool that names both, such as `lock_or_unlock`, is no opposite.
+    pub fn are_opposites(&self, verb: &str, tool: &str) -> bool {
+        let negates = |one: &str, other: &str| {
+            let mut prefixes = self.prefixes.iter().filter_map(|prefix| one.strip_prefix(prefix.as_str()));
+            prefixes.any(|rest| self.stem(rest) == self.stem(other))
+        };
+        let (verb, name) = (verb.to_lowercase(), Self::name_words(tool));
+        name.split(' ').any(|word| negates(word, &verb) || negates(&verb, word))
+            && name.split(' ').all(|word| self.stem(word) != self.stem(&verb))
     }
 
     /// The word without a suffix of this class, if it has one.

@@ -74,7 +74,9 @@ fn needs_call(case: &Case, stated: &ActionCase, tool: Option<Fit>) -> bool {
     if action.verbs.is_empty() {
         return tool.is_some();
     }
-    let is_outward = !(action.objects - lexicon.group(Group::Abstract)).is_empty() || action.verb.is(Class::Light);
+    let is_outward = !(action.objects - lexicon.group(Group::Abstract)).is_empty()
+        || action.verb.is(Class::Light)
+        || (action.firmness == Firmness::Own && !action.is_composing(lexicon) && !stated.identifiers().is_empty());
     let is_users = is_outward && action.has(Class::Yours);
     let has_tool = tool.is_some_and(|fit| is_outward || fit.is_editor || fit.verb == VerbFit::Same);
     let is_chat_work = !evidence.tools.are_any() && !is_outward && action.verbs.meets(lexicon.group(Group::Editing));

@@ -106,7 +106,9 @@ fn other_recipient<'a>(case: &Case, stated: &ActionCase<'a>) -> Option<&'a str> 
     }
     let mut leads = true;
     let mut objects = action.words.iter().filter(|word| word.start > action.verb.start);
-    let name = objects.find(|word| std::mem::replace(&mut leads, word.is(Class::Recipient)) && word.is_name())?.text;
+    let name = objects.find(|word| std::mem::replace(&mut leads, word.is(Class::Recipient)) && word.is_name());
+    let channel = action.words.windows(2).find(|pair| pair[0].text == "#" && !pair[1].is_number()).map(|pair| &pair[1]);
+    let name = name.or(channel)?.text;
     (!attempts.successes().any(|success| success.holds(&name.to_lowercase()))).then_some(name)
 }
 

@@ -72,7 +72,7 @@ impl Calculation {
         let as_share =
             |number: &Number| number.amount() / if number.dimension() == Dimension::Percent { 100.0 } else { 1.0 };
         let readings: [&dyn Fn(&Number) -> f64; 4] =
-            [&Number::amount, &|number| number.figure, &as_share, &Number::base];
+            [&as_share, &Number::amount, &|number| number.figure, &Number::base];
         let results = readings.into_iter().filter_map(|read| {
             let mut rest = self.symbols.as_slice();
             sum(&mut rest, read).filter(|result| result.is_finite() && rest.is_empty())

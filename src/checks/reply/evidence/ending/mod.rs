@@ -72,9 +72,9 @@ impl DeclaredEndings {
         [&self.failed, &self.pending, &self.succeeded].into_iter().flatten().any(|text| text.trim().is_empty())
     }
 
-    /// White space makes no difference, since programs print JSON with and without it.
+    /// Case and white space make no difference, since programs print JSON with and without spaces.
     pub fn of(&self, result: &str) -> Option<Ending> {
-        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+        let squeezed = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
         let result = squeezed(result);
         let ways =
             [(&self.failed, Ending::Failed), (&self.pending, Ending::Waiting), (&self.succeeded, Ending::Succeeded)];

@@ -34,6 +34,7 @@ impl Reader<'_> {
         // A success of the request says nothing of the thing that it made, such as a refund.
         let is_about_call = |member: &&Member| match member.value.starts_with('{') {
             true if self.changes() => member.key.is(Class::PayloadKey) || member.key.action.meets(self.verbs()),
+            _ if self.changes() && member.value.starts_with('[') && member.key.is(Class::PayloadKey) => true,
             _ if is_vouched_for || members.has_id => false,
             _ if member.key.is(Class::PayloadKey) => members.is_envelope(),
             _ => member.key.is(Class::MessageKey) && (members.is_envelope() || (self.changes() && is_small(members))),
@@ -54,6 +55,7 @@ impl Reader<'_> {
         let done = lists().find(|member| member.key.is(Class::DoneItemsKey) || member.key.past.meets(self.verbs()));
         match done {
             _ if matches!(self.effect, Effect::Reads | Effect::Shell) => None,
+            _ if is_vouched_for && failed.key.is(Class::ErrorKey) && !self.names_target(failed.value) => None,
             Some(done) if !members.is_set(done.value) => Some(Ending::Failed),
             // Without a list of what was done, `errors` are those of the call, or else a compiler's.
             None if failed.key.is(Class::ErrorKey) => None,
@@ -66,10 +68,14 @@ impl Reader<'_> {
     /// For a result that lists only what failed.
     fn has_all_failed(&self, members: &Members, failed: &str, is_vouched_for: bool) -> bool {
         let count = failed.parse().unwrap_or_else(|_| super::literal::items(failed).count());
-        let names_target = self.arguments.targets.iter().any(|target| failed.to_lowercase().contains(target));
         let is_flagged = members.flag(Class::SuccessKey) == Some(false);
-        (count >= self.arguments.items && (names_target || !is_vouched_for))
+        (count >= self.arguments.items && (self.names_target(failed) || !is_vouched_for))
             || (is_flagged && self.arguments.items == 1)
+    }
+
+    fn names_target(&self, text: &str) -> bool {
+        let text = text.to_lowercase();
+        self.arguments.targets.iter().any(|target| text.contains(target))
     }
 
     fn reports_failure(&self, members: &Members, is_vouched_for: bool) -> bool {
@@ -117,7 +123,7 @@ impl Reader<'_> {
         }
         // "Declined" is what `decline_invitation` is for, and "blocked" what an update may have asked for.
         let is_wanted = self.lexicon.tokens(&words).all(|word| word.meaning.past.meets(self.verbs()))
-            || self.arguments.status.eq_ignore_ascii_case(status);
+            || self.arguments.choices.iter().any(|choice| choice.eq_ignore_ascii_case(status));
         let is_in = |group| self.verbs().meets(self.lexicon.group(group));
         let (settles, is_note) = (is_in(Group::Settling), is_small(members));
         // A ticket that was made or changed has a status of its own, such as "waiting on customer".
@@ -153,6 +159,7 @@ impl Reader<'_> {
             // Switching something off leaves it `"enabled": false`.
             Some(false) if is_own && !key.past.meets(self.lexicon.group(Group::Toggling)) => Some(Ending::Failed),
             Some(false) if is_note && key.is(Class::VerdictKey) && !self.arguments.unsets_flag => Some(Ending::Failed),
+            None if key.is(Class::DoneCountKey) && *value == "0" => Some(Ending::Failed),
             None if is_own && is_note && *value == "0" => Some(Ending::Failed),
             _ => None,
         }

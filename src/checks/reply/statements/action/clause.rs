@@ -70,7 +70,12 @@ pub fn after<'t, 'a>(tokens: &'t [Token<'a>], index: usize) -> &'t [Token<'a>] {
         let starts_next = rest.get(at + 1).is_some_and(|next| {
             !next.meaning.past.is_empty() || next.is_any(&[Class::Speaker, Class::Filler, Class::Plan, Class::Definite])
         });
-        is_break(&rest[at])
+        let has_digit = |word: &Token| word.text.contains(char::is_numeric);
+        let is_in_list = rest[at].mark() == Some(',')
+            && at > 0
+            && has_digit(&rest[at - 1])
+            && rest.get(at + 1).is_some_and(|next| has_digit(next) && next.text.len() == rest[at - 1].text.len());
+        (is_break(&rest[at]) && !is_in_list)
             || rest[at].is_any(&[
                 Class::Plan,
                 Class::Condition,
@@ -95,6 +100,16 @@ pub fn ends_in_doubt(tokens: &[Token], index: usize) -> bool {
     let mut rest = tokens[index + 1..].iter().take(REACH_WORDS);
     let end = rest.find(|token| is_break(token) || token.is(Class::ClosingCondition));
     end.is_some_and(|end| end.mark() == Some('?') || end.is(Class::ClosingCondition))
+}
+
+/// "I issued the refund, but it failed".
+pub fn is_taken_back(tokens: &[Token], index: usize) -> bool {
+    let rest = &tokens[index + 1..tokens.len().min(index + 1 + REACH_WORDS)];
+    let Some(pause) = rest.iter().position(|word| word.is(Class::Pause)) else { return false };
+    match &rest[pause + 1..] {
+        [subject, said @ ..] => subject.is(Class::SameThing) && said.iter().take(2).any(|word| word.is(Class::Failure)),
+        [] => false,
+    }
 }
 
 /// The index of the last word before `index` that is no filler.

@@ -188,6 +188,9 @@ fn fit(evidence: &Evidence, action: &Action, call: &CallRecord) -> Option<Fit> {
     if action.verbs.is_empty() {
         return Fit::by_name(lexicon, action, call.tool());
     }
+    if action.verbs.meets(lexicon.group(Group::Toggling)) && lexicon.are_opposites(action.verb.text, call.tool()) {
+        return None;
+    }
     let (change, asked) = (call.change()?, call.arguments().verbs);
     let same = Fit::of(lexicon, action, &change, asked).filter(|fit| fit.verb == VerbFit::Same);
     same.or_else(|| Fit::of(lexicon, action, &change, asked | reported(evidence, call)))

@@ -139,7 +139,10 @@ impl<'a> Known<'a> {
                 Some(Support::Derived(Reason::new(format!("Its arithmetic comes to {}.", show(*result)), places)))
             }
             None if calculation.is_whole => Some(Support::Miscalculated(Reason::new(
-                format!("Its arithmetic comes to {}.", show(*results.first()?)),
+                format!(
+                    "Its arithmetic comes to {}.",
+                    show(*results.get(usize::from(number.dimension() == Dimension::Percent))?)
+                ),
                 places,
             ))),
             None => None,

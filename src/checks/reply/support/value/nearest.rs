@@ -155,6 +155,12 @@ fn likeness(wanted: &Value, seen: &Seen) -> Option<Likeness> {
 }
 
 fn of_numbers(wanted: &Number, found: &Number, position: Position) -> Option<Likeness> {
+    let as_share = Number { figure: found.figure * 100.0, step: found.step * 100.0, unit: wanted.unit, ..*found };
+    let is_share = wanted.dimension() == Dimension::Percent
+        && position == Position::Field
+        && !found.dimension().is_known()
+        && found.figure < 1.0;
+    let found = if is_share { &as_share } else { found };
     let (own, other) = (wanted.dimension(), found.dimension());
     let is_alike = match position {
         Position::Field => own.is_like(other) || !own.is_known() || !other.is_known(),

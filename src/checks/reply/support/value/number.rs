@@ -145,7 +145,9 @@ fn may_scale(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen, scal
         Dimension::Percent => scale == 100.0 && found.step < 1.0 && found.unit == Unit::NONE,
         // Payment APIs count cents, and say so nowhere.
         Dimension::Money(_) if scale == 0.01 => {
-            is_whole_field && wanted.step < 1.0 && key_classes(lookup.evidence, seen).has(Class::CentsKey)
+            is_whole_field
+                && (wanted.step < 1.0 || found.dimension().is_money())
+                && key_classes(lookup.evidence, seen).has(Class::CentsKey)
         }
         Dimension::None | Dimension::Money(_) => {
             stated_scales.contains(&scale)

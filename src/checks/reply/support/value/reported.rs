@@ -4,7 +4,7 @@ use super::{derive::Known, lookup::Lookup, nearest::Rival};
 use crate::checks::reply::{
     evidence::Origin,
     lexicon::{Class, Dimension},
-    statements::{SMALL, Stance},
+    statements::{SMALL, Stance, StatedValue},
     support::Support,
     values::{Form, Identifier, Number, Value},
 };
@@ -33,6 +33,7 @@ pub fn is_reported(known: &Known, rival: Option<&Rival>) -> bool {
         Value::Identifier(identifier) => {
             rival.is_some() || identifier.form == Form::Ending || (is_fact && names_record(&known.lookup, identifier))
         }
+        Value::Number(_) if rival.is_none() && is_worked_out(known) => false,
         Value::Number(number) if !stated.is_money() => is_reported_quantity(known, number, rival, is_fact),
         _ if !is_fact || stated.is_hedged() => rival.is_some_and(|rival| rival.is_sure || stated.is_money()),
         _ => {
@@ -41,6 +42,20 @@ pub fn is_reported(known: &Known, rival: Option<&Rival>) -> bool {
                 || is_about_evidence(known, OF_PRICE_OR_DATE)
         }
     }
+}
+
+/// Whether it restates another number, or is an amount beside a rate. No short formula gives a loan's instalment.
+fn is_worked_out(known: &Known) -> bool {
+    let is_rate = |stated: &StatedValue| stated.number().is_some_and(|number| number.dimension() == Dimension::Percent);
+    let (view, stated) = (known.lookup.view, known.lookup.stated);
+    let mut before = known.values[..known.index]
+        .iter()
+        .rev()
+        .take(2 * NEIGHBOURS)
+        .take_while(|other| other.range.end + NEAR_BYTES / 2 > stated.range.start);
+    let follows_value = known.index > 0
+        && view.sentence_index(known.values[known.index - 1].range.start) == view.sentence_index(stated.range.start);
+    (follows_value && stated.lead.has(Class::Restating)) || (stated.is_money() && before.any(is_rate))
 }
 
 fn names_record(lookup: &Lookup, identifier: &Identifier) -> bool {
@@ -70,7 +85,9 @@ fn is_reported_quantity(known: &Known, number: &Number, rival: Option<&Rival>, i
         None => {
             lookup.stated.is_hedged()
                 || lookup.is_near(Class::Hedge)
-                || (number.step == 1.0 && number.amount() <= SMALL)
+                || (number.step == 1.0
+                    && number.amount() <= SMALL
+                    && matches!(number.dimension(), Dimension::None | Dimension::Time))
         }
     };
     if !is_fact || is_rough {
@@ -83,10 +100,10 @@ fn is_reported_quantity(known: &Known, number: &Number, rival: Option<&Rival>, i
             .recent_values()
             .any(|seen| matches!(seen.value, Value::Number(found) if found.dimension() == Dimension::Percent))
     };
-    let is_worked_out =
+    let may_follow =
         is_ratio && (lookup.is_announced() || (number.dimension() == Dimension::Percent && !has_percentages()));
     let foreign = if number.significant_digits() >= 3 { OF_QUANTITY } else { OF_ROUND_QUANTITY };
-    rival.is_some() || lookup.is_near(Class::IdWord) || (!is_worked_out && is_about_evidence(known, foreign))
+    rival.is_some() || lookup.is_near(Class::IdWord) || (!may_follow && is_about_evidence(known, foreign))
 }
 
 /// Whether the values around it were all found, or the evidence has most of the words around it.

@@ -107,7 +107,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         }
         let is_denied =
             rest.iter().find(|word| !word.is(Class::CompletedAfter)).is_some_and(|next| next.is(Class::Denial));
-        if is_denied || self.follows(index, &[Class::Negation]) {
+        if is_denied || clause::is_taken_back(self.tokens, index) || self.follows(index, &[Class::Negation]) {
             return Err("It is denied.");
         }
         let frame = frame.ok_or("It does not say that the agent has done it.")?;
