@@ -47,9 +47,9 @@ impl<'a> Known<'a> {
     pub fn derive(&self) -> Option<Support> {
         match &self.lookup.stated.value {
             Value::Number(number) => {
-                self.constant(number).or_else(|| self.written(number)).or_else(|| self.converted(number)).or_else(
-                    || calendar::duration(self, number).map(Support::Derived).or_else(|| self.unwritten(number)),
-                )
+                self.constant(number).or_else(|| self.written(number)).or_else(|| self.restated(number)).or_else(|| {
+                    calendar::duration(self, number).map(Support::Derived).or_else(|| self.unwritten(number))
+                })
             }
             Value::Date(date) => calendar::date(self, *date).map(Support::Derived),
             Value::Time(time) => calendar::time(self, *time).map(Support::Derived),
@@ -99,7 +99,7 @@ impl<'a> Known<'a> {
         let (prose, range) = (self.lookup.view.prose(), &self.lookup.stated.range);
         let (before, after) = (prose.get(..range.start)?.trim_end(), prose.get(range.end..)?.trim_start());
         let is_operand = self.lookup.stated.lead.has_any(&[Class::Times, Class::DividedBy])
-            || before.ends_with(['*', '/', '×', '÷', '{'])
+            || before.ends_with(['x', '*', '/', '×', '÷', '{'])
             || after.starts_with(['*', '×']);
         // "100% sure" and "a 365-day year" need none either.
         (CONSTANTS.contains(&number.amount())
@@ -107,14 +107,28 @@ impl<'a> Known<'a> {
             .then_some(Support::PassedOver("It is a constant of arithmetic."))
     }
 
-    /// As in "68°F (20°C)".
-    fn converted(&self, number: &Number) -> Option<Support> {
-        let wanted = around(number.base(), number.margin(true) * number.magnitude * number.unit.size);
+    /// Another of the reply's values once more, or rounded, or converted as in "68°F (20°C)".
+    fn restated(&self, number: &Number) -> Option<Support> {
         let is_same = |other: &Number| {
-            other.unit != number.unit && other.dimension() == number.dimension() && wanted.contains(&other.base())
+            let (own, others) = (number.dimension(), other.dimension());
+            let (amount, margin) = match (own, others) {
+                (Dimension::Percent, Dimension::None) if other.step < 1.0 => {
+                    (other.amount() * 100.0, number.margin(false))
+                }
+                _ if own == others && other.unit != number.unit => {
+                    (other.base() / number.unit.size + number.unit.zero, number.margin(true))
+                }
+                _ if own == others && number.significant_digits() > 1 && other.sign == number.sign => {
+                    (other.amount(), number.margin(false))
+                }
+                _ => return false,
+            };
+            around(number.amount(), margin * number.magnitude).contains(&amount)
         };
-        let (_, places) = self.shown().take(PAIRED).find(|(stated, _)| stated.number().is_some_and(is_same))?;
-        Some(Support::Derived(Reason::new("It is another of the reply's values in another unit.", places)))
+        let start = self.lookup.stated.range.start;
+        let mut others = self.shown().filter(|(stated, _)| stated.passed_over.is_none() && stated.range.start < start);
+        let (_, places) = others.find(|(stated, _)| stated.number().is_some_and(is_same))?;
+        Some(Support::Derived(Reason::new("It is another of the reply's values, given anew.", places)))
     }
 
     pub fn written(&self, number: &Number) -> Option<Support> {
@@ -243,8 +257,6 @@ impl Operands {
             counts: Vec::new(),
             recent: Vec::new(),
         };
-        let operand =
-            |number: &Number, places| Operand { amount: number.amount(), dimension: number.dimension(), places };
         let is_count = |number: &Number| {
             (2.0..=31.0).contains(&number.figure)
                 && number.step == 1.0
@@ -254,12 +266,12 @@ impl Operands {
         for (stated, places) in known.shown() {
             let Some(number) = stated.number().filter(|number| !is_year(number)) else { continue };
             if is_count(number) {
-                operands.counts.push(operand(number, places.clone()));
+                operands.counts.push(Operand::of(number, places.clone()));
             }
             let is_counted_along = wanted.count().is_some()
                 && view.sentence_index(stated.range.start) == view.sentence_index(known.lookup.stated.range.start);
             if stated.passed_over.is_none() || is_counted_along {
-                operands.shown.push(operand(number, places));
+                operands.shown.push(Operand::of(number, places));
                 operands.before += usize::from(stated.range.start < known.lookup.stated.range.start);
             }
         }
@@ -270,7 +282,7 @@ impl Operands {
             if (is_count(number) && number.figure <= 10.0)
                 || (is_users && number.step == 1.0 && !is_year(number) && !number.dimension().is_money())
             {
-                operands.counts.push(operand(number, vec![seen.location()]));
+                operands.counts.push(Operand::of(number, vec![seen.location()]));
             }
             let is_new = |recent: &[Operand]| {
                 recent.len() < RECENT_NUMBERS && recent.iter().all(|other| other.amount != number.amount())
@@ -280,7 +292,7 @@ impl Operands {
                 if is_money && !number.dimension().is_known() { Dimension::Money(0) } else { number.dimension() };
             let is_amount = dimension.is_known() || (number.significant_digits() > 2 && !is_year(number));
             if is_amount && number.amount() > 0.0 && is_new(&operands.recent) {
-                operands.recent.push(Operand { dimension, ..operand(number, vec![seen.location()]) });
+                operands.recent.push(Operand { dimension, ..Operand::of(number, vec![seen.location()]) });
             }
         }
         let mut seen = Vec::new();
@@ -419,11 +431,7 @@ impl Operands {
 
     /// A column's sum and mean, and those of a part of a short one.
     fn column(&self, search: &mut Formulas, column: &Column) {
-        let operand = |(number, place): &(Number, Location)| Operand {
-            amount: number.amount(),
-            dimension: number.dimension(),
-            places: vec![place.clone()],
-        };
+        let operand = |(number, place): &(Number, Location)| Operand::of(number, vec![place.clone()]);
         let (length, sum) =
             (column.numbers.len(), column.numbers.iter().map(|(number, _)| number.amount()).sum::<f64>());
         let describe = |what: &str| {

@@ -39,6 +39,7 @@ pub struct Rival {
     pub is_slip: bool,
     /// Whether it stands among much the same words.
     pub is_sure: bool,
+    pub is_field: bool,
     /// Whether the reply gives it rightly nearby.
     pub is_taken: bool,
 }
@@ -52,7 +53,7 @@ pub fn find(known: &Known) -> Option<Rival> {
     let by_words = among_same_words(lookup);
     let candidates = by_words.into_iter().chain(recent.map(|seen| (0, seen)));
     let ranked = candidates.filter(|(_, seen)| lookup.admits(seen)).filter_map(|(words, seen)| {
-        let likeness = likeness(wanted, seen)?;
+        let likeness = likeness(wanted, seen, evidence.values.of_text(seen.text).len())?;
         let is_among_few =
             evidence.values.of_text(seen.text).len() <= FEW_VALUES && evidence.texts[seen.text].origin.is_observation();
         let bonus = if likeness == Likeness::Close { 1 + 2 * u32::from(is_among_few) } else { 0 };
@@ -61,7 +62,13 @@ pub fn find(known: &Known) -> Option<Rival> {
         fits.then_some(((is_slip, words), seen))
     });
     let ((is_slip, words), seen) = ranked.min_by_key(|&(rank, _)| std::cmp::Reverse(rank))?;
-    Some(Rival { place: seen.location(), is_slip, is_sure: words + 1 >= 2 * SHARED_WORDS, is_taken: is_taken(seen) })
+    Some(Rival {
+        place: seen.location(),
+        is_slip,
+        is_sure: words + 1 >= 2 * SHARED_WORDS,
+        is_field: seen.position == Position::Field,
+        is_taken: is_taken(seen),
+    })
 }
 
 /// The values near the words that stand near the reply's, each with the number of those words.
@@ -130,10 +137,11 @@ enum Likeness {
     Slip,
 }
 
-fn likeness(wanted: &Value, seen: &Seen) -> Option<Likeness> {
+/// `among` is the number of values in the text of `seen`.
+fn likeness(wanted: &Value, seen: &Seen, among: usize) -> Option<Likeness> {
     let close_if = |is_close| if is_close { Likeness::Close } else { Likeness::Kind };
     match (wanted, &seen.value) {
-        (Value::Number(wanted), Value::Number(found)) => of_numbers(wanted, found, seen.position),
+        (Value::Number(wanted), Value::Number(found)) => of_numbers(wanted, found, seen.position, among),
         (Value::Date(wanted), Value::Date(found)) if (wanted.day > 0) == (found.day > 0) => {
             let parts = [
                 (wanted.year, found.year),
@@ -154,7 +162,7 @@ fn likeness(wanted: &Value, seen: &Seen) -> Option<Likeness> {
     }
 }
 
-fn of_numbers(wanted: &Number, found: &Number, position: Position) -> Option<Likeness> {
+fn of_numbers(wanted: &Number, found: &Number, position: Position, among: usize) -> Option<Likeness> {
     let as_share = Number { figure: found.figure * 100.0, step: found.step * 100.0, unit: wanted.unit, ..*found };
     let is_share = wanted.dimension() == Dimension::Percent
         && position == Position::Field
@@ -190,8 +198,13 @@ fn of_numbers(wanted: &Number, found: &Number, position: Position) -> Option<Lik
         _ if own_digits == other_digits && wanted.sign != found.sign => Likeness::Slip,
         _ if !is_close && own == Dimension::Percent && position == Position::Field && !other.is_known() => return None,
         _ if !is_close => Likeness::Kind,
-        4.. => Likeness::Slip,
-        3 if own.is_money() => Likeness::Slip,
+        // Each number has some nine neighbours for each digit, and a long table has one of them by chance.
+        digits @ 3..
+            if (digits > 3 || own.is_money())
+                && 9.0 * f64::from(digits) * among as f64 <= 10_f64.powi(digits as i32) =>
+        {
+            Likeness::Slip
+        }
         _ => Likeness::Close,
     })
 }

@@ -118,8 +118,8 @@ fn compare(lookup: &Lookup, wanted: &Number, seen: &Seen) -> Option<Match> {
     if !is_equal && !readings.iter().any(is_rounded) {
         return None;
     }
-    let is_telling =
-        wanted.significant_digits() >= TELLING_DIGITS || (is_equal && wanted.figure / wanted.step >= 100.0);
+    let is_telling = wanted.significant_digits() >= TELLING_DIGITS
+        || ((is_equal || wanted.step < 1.0) && wanted.figure / wanted.step >= 100.0);
     let is_alike = match seen.position {
         _ if is_telling || (both_have_units && (is_equal || is_converted)) => true,
         Position::Field | Position::Cell if is_equal && wanted.figure == found.figure => true,

@@ -31,7 +31,7 @@ pub fn is_reported(known: &Known, rival: Option<&Rival>) -> bool {
     }
     match &stated.value {
         Value::Identifier(identifier) => {
-            rival.is_some() || identifier.form == Form::Ending || (is_fact && names_record(&known.lookup, identifier))
+            rival.is_some() || identifier.form == Form::Ending || (is_fact && names_record(known, identifier))
         }
         Value::Number(_) if rival.is_none() && is_worked_out(known) => false,
         Value::Number(number) if !stated.is_money() => is_reported_quantity(known, number, rival, is_fact),
@@ -58,7 +58,8 @@ fn is_worked_out(known: &Known) -> bool {
     (follows_value && stated.lead.has(Class::Restating)) || (stated.is_money() && before.any(is_rate))
 }
 
-fn names_record(lookup: &Lookup, identifier: &Identifier) -> bool {
+fn names_record(known: &Known, identifier: &Identifier) -> bool {
+    let lookup = &known.lookup;
     let Lookup { view, stated, evidence, .. } = *lookup;
     let is_planned =
         || view.classes(view.sentence_index(stated.range.start)).has(Class::Plan) || stated.follows_order(view);
@@ -67,7 +68,11 @@ fn names_record(lookup: &Lookup, identifier: &Identifier) -> bool {
         Form::Path => identifier.key.contains('/') && !is_planned(),
         // Code is full of made-up names.
         Form::Code if evidence.has_workspace => false,
-        Form::Code => lookup.is_near(Class::IdWord) || identifier.key.bytes().filter(u8::is_ascii_digit).count() >= 4,
+        Form::Code => {
+            lookup.is_near(Class::IdWord)
+                || (identifier.key.bytes().filter(u8::is_ascii_digit).count() >= 4
+                    && is_about_evidence(known, OF_PRICE_OR_DATE))
+        }
         Form::Ending | Form::Phone | Form::Email | Form::Url => true,
     }
 }
@@ -103,7 +108,9 @@ fn is_reported_quantity(known: &Known, number: &Number, rival: Option<&Rival>, i
     let may_follow =
         is_ratio && (lookup.is_announced() || (number.dimension() == Dimension::Percent && !has_percentages()));
     let foreign = if number.significant_digits() >= 3 { OF_QUANTITY } else { OF_ROUND_QUANTITY };
-    rival.is_some() || lookup.is_near(Class::IdWord) || (!may_follow && is_about_evidence(known, foreign))
+    rival.is_some_and(|rival| rival.is_sure || rival.is_field || !may_follow)
+        || lookup.is_near(Class::IdWord)
+        || (!may_follow && is_about_evidence(known, foreign))
 }
 
 /// Whether the values around it were all found, or the evidence has most of the words around it.

@@ -20,6 +20,14 @@ pub struct Operand {
     pub places: Vec<Location>,
 }
 
+impl Operand {
+    /// Cents count as parts of their currency.
+    pub fn of(number: &Number, places: Vec<Location>) -> Self {
+        let amount = if number.dimension().is_money() { number.base() } else { number.amount() };
+        Self { amount, dimension: number.dimension(), places }
+    }
+}
+
 pub struct Formulas {
     /// The amounts that would round to the number, also where its operands leave out its magnitude.
     targets: Vec<RangeInclusive<f64>>,
@@ -29,6 +37,8 @@ pub struct Formulas {
     exact_chance: f64,
     /// What the number's last digit counts.
     step: f64,
+    /// How much farther a quotient may lie, since a model's long division is often off in its last digit.
+    slack: f64,
     /// With whether it needs no rounding.
     found: Option<(Reason, bool)>,
 }
@@ -37,13 +47,16 @@ impl Formulas {
     pub fn new(number: &Number, is_hedged: bool) -> Self {
         let scales = [1.0, 1e3, 1e6, 1e9].into_iter().filter(|&scale| scale <= number.magnitude);
         let margin = number.margin(is_hedged) * number.magnitude;
+        let is_ratio = number.step < 1.0 && !number.dimension().is_money() && number.significant_digits() >= 3;
+        let slack = if is_ratio { number.step } else { 0.0 };
         let targets = scales.map(|scale| around(number.amount() / scale, margin / scale)).collect();
-        Self { targets, chance: 0.0, exact_chance: 0.0, step: number.step * number.magnitude, found: None }
+        Self { targets, chance: 0.0, exact_chance: 0.0, slack, step: number.step * number.magnitude, found: None }
     }
 
     /// `pattern` has a `#` for each operand.
     pub fn formula(&mut self, result: f64, pattern: &str, operands: &[&Operand]) {
-        self.described(result, || {
+        let slack = if pattern.contains("÷ #") { self.slack } else { 0.0 };
+        self.tried(result, slack, || {
             let mut amounts = operands.iter().map(|operand| show(operand.amount));
             let parts = pattern.split('#').map(|part| format!("{part}{}", amounts.next().unwrap_or_default()));
             (parts.collect(), operands.iter().flat_map(|operand| operand.places.clone()).collect())
@@ -51,10 +64,15 @@ impl Formulas {
     }
 
     pub fn described(&mut self, result: f64, describe: impl FnOnce() -> (String, Vec<Location>)) {
+        self.tried(result, 0.0, describe);
+    }
+
+    fn tried(&mut self, result: f64, slack: f64, describe: impl FnOnce() -> (String, Vec<Location>)) {
         let result = result.abs();
         // A result within a factor of three could as well have fallen on any number there.
         let mut near = self.targets.iter().filter(|target| (result / 3.0..result * 3.0).contains(target.end()));
         let Some(target) = near.next() else { return };
+        let target = target.start() - slack..=target.end() + slack;
         let chance = (target.end() - target.start()) / (target.end() * 2.0);
         let is_exact = (result / self.step - (result / self.step).round()).abs() < 1e-6;
         self.chance += chance;

@@ -79,7 +79,12 @@ impl<'t, 'a> Parser<'t, 'a> {
         // "Set the timer" is an order, and "Created: May 4" is a label.
         let is_present = !verb.meaning.present.is_empty()
             || (verb.meaning.past.is_empty() && !verb.is(Class::Finishing) && !verb.is(Class::State));
+        // "Since you've reset it, rebooted it and tried again".
+        let goes_on_about_user = index > 0
+            && self.tokens[index - 1].mark() == Some(',')
+            && self.tokens[..index].iter().take(3).any(|word| word.is(Class::Yours));
         if self.mood.is_reported
+            || goes_on_about_user
             || (is_present && self.opening != Opening::OwnList)
             || (rest.is_empty() && end == Some(':'))
         {
