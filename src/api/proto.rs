@@ -82,6 +82,7 @@ macro_rules! short_names {
 short_names!(
     ActionState => "ACTION_STATE_",
     AnswerStatus => "ANSWER_STATUS_",
+    Delivery => "DELIVERY_",
     AttentionReason => "ATTENTION_REASON_",
     DocumentState => "DOCUMENT_STATE_",
     MentionKind => "MENTION_KIND_",

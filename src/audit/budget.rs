@@ -52,7 +52,7 @@ impl BudgetAudit {
                 (self.closed, self.may_be_closed) = (true, false);
                 return;
             }
-            Kind::Prompt(_) => return self.require_open(violations.event, violations),
+            Kind::Prompt(_) | Kind::Delivery(_) => return self.require_open(violations.event, violations),
             Kind::Action(action) if action.appended => {
                 self.appended_actions += 1;
                 let cause = "too many actions were appended for one budget";

@@ -52,7 +52,7 @@ pub fn check(context: &AuditContext<'_>, kind: &Kind, violations: &mut Violation
         Kind::Prompt(prompt) => {
             violations.require(prompt.kind() != PromptKind::Unspecified, Check::Sequence, "the prompt has no kind");
         }
-        Kind::Concluded(_) | Kind::Restored(_) | Kind::Expired(_) => {}
+        Kind::Concluded(_) | Kind::Delivery(_) | Kind::Restored(_) | Kind::Expired(_) => {}
     }
 }
 

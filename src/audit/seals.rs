@@ -174,7 +174,7 @@ fn run_sha256(run: &Run) -> String {
     let fixed = Run { id: run.id.clone(), rules: run.rules.clone(), create_time: run.create_time, ..Run::default() };
     let mut chain = HashChain::default();
     chain.add(fixed.encode_to_vec());
-    for (name, value) in &run.labels {
+    for (name, value) in run.labels.iter().filter(|(name, _)| !run.unsealed_labels.contains(name)) {
         chain.add(name);
         chain.add(value);
     }

@@ -7,7 +7,7 @@ use crate::{
     api::{
         client::Client,
         error::Result,
-        proto::{GetHistoryRequest, GetOwnKeyRequest, RecordExchangeRequest, Role},
+        proto::{GetHistoryRequest, GetHistoryResponse, GetOwnKeyRequest, RecordExchangeRequest, Role},
     },
     checks::transcript::Request,
     engine::executor::Key,
@@ -31,10 +31,10 @@ impl Recorder for Client {
         Box::pin(async { Ok(holding(self.clone(), key)?.runs().record_exchange(exchange).await?.into_inner().run_id) })
     }
 
-    fn history(&self, key: Option<Key>, response_id: String) -> BoxFuture<'_, Result<String>> {
+    fn history(&self, key: Option<Key>, request: GetHistoryRequest) -> BoxFuture<'_, Result<GetHistoryResponse>> {
         Box::pin(async {
-            let response = holding(self.clone(), key)?.runs().get_history(GetHistoryRequest { response_id }).await?;
-            Ok(response.into_inner().transcript_json)
+            let response = holding(self.clone(), key)?.runs().get_history(request).await?;
+            Ok(response.into_inner())
         })
     }
 }

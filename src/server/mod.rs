@@ -84,6 +84,8 @@ impl Settings {
 
 /// A running server.
 pub struct Server {
+    /// Whether a gateway runs it for its own record.
+    pub is_gateways: bool,
     executor: Arc<Executor>,
     address: SocketAddr,
     /// With TLS, a port on loopback without it, since a certificate rarely names loopback.
@@ -109,7 +111,7 @@ impl Server {
             local_address = Some(listener.local_addr()?);
             connections.listen(listener, None);
         }
-        Ok(Self { executor, address, local_address, connections })
+        Ok(Self { is_gateways: false, executor, address, local_address, connections })
     }
 
     /// Runs `task` in the background, until the server stops.
@@ -136,6 +138,7 @@ impl Server {
             url: url(self.local_address.unwrap_or(self.address), false),
             key: self.executor.local_key().expose().to_owned(),
             in_passing: false,
+            is_gateway: self.is_gateways,
         }
     }
 

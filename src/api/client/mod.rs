@@ -77,16 +77,14 @@ impl Client {
 
     /// For an `https` URL, trusts the certificates in a PEM file instead of the system's.
     pub async fn connect_trusting(url: &str, certificates: Option<&Path>) -> anyhow::Result<Self> {
-        let connect = async {
-            let mut endpoint = endpoint(url)?;
-            if endpoint.uri().scheme_str() == Some("https") {
-                endpoint = endpoint.tls_config(tls::trusting(certificates)?.timeout(CONNECT_TIMEOUT))?;
-            } else {
-                anyhow::ensure!(certificates.is_none(), "certificates to trust need a URL that starts with https://");
-            }
-            anyhow::Ok(endpoint.connect().await?)
-        };
+        let connect = async { anyhow::Ok(trusting(url, certificates)?.connect().await?) };
         Ok(Self { channel: connect.await.with_context(|| format!("cannot reach {url}"))?, headers: CallHeaders(None) })
+    }
+
+    /// The same, for a server that may not be there yet.
+    pub fn connect_later(url: &str, certificates: Option<&Path>) -> anyhow::Result<Self> {
+        let endpoint = trusting(url, certificates).with_context(|| format!("cannot reach {url}"))?;
+        Ok(Self { channel: endpoint.connect_lazy(), headers: CallHeaders(None) })
     }
 
     /// The same connection, with the key or a run token.
@@ -130,4 +128,13 @@ impl Client {
     pub fn catalog(&self) -> CatalogServiceClient<Transport> {
         CatalogServiceClient::new(self.transport())
     }
+}
+
+fn trusting(url: &str, certificates: Option<&Path>) -> anyhow::Result<tonic::transport::Endpoint> {
+    let endpoint = endpoint(url)?;
+    if endpoint.uri().scheme_str() == Some("https") {
+        return Ok(endpoint.tls_config(tls::trusting(certificates)?.timeout(CONNECT_TIMEOUT))?);
+    }
+    anyhow::ensure!(certificates.is_none(), "certificates to trust need a URL that starts with https://");
+    Ok(endpoint)
 }

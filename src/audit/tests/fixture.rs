@@ -110,6 +110,7 @@ impl TestRun {
         }
         let mut run = Run {
             labels: Default::default(),
+            unsealed_labels: Vec::new(),
             id: "run".into(),
             rules: Some(self.rules),
             steps,

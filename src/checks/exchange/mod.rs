@@ -15,6 +15,8 @@ pub mod stream;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
 
 pub use self::{
@@ -29,9 +31,12 @@ use self::{
 use crate::{
     api::{
         error::{Error, ErrorReason},
-        proto::{MentionStatus, RecordExchangeRequest, ReplyTry},
+        proto::{Delivery, GetHistoryRequest, MentionStatus, Outline, RecordExchangeRequest, ReplyTry},
     },
-    checks::transcript::{Conversation, Item, Request},
+    checks::{
+        run::{start_of_last, with_own_labels},
+        transcript::{Conversation, Item, Request},
+    },
 };
 
 const MAX_RETRIES: usize = 2;
@@ -91,17 +96,39 @@ impl Exchange {
         self.request.is_stream
     }
 
-    /// Empty if there is none.
-    pub fn previous_response_id(&self) -> &str {
-        &self.record.previous_response_id
+    /// The start of its record, from before there is a response.
+    pub fn opening_record(&self) -> RecordExchangeRequest {
+        let RecordExchangeRequest { request_json, previous_response_id, .. } = self.record.clone();
+        RecordExchangeRequest { request_json, previous_response_id, ..RecordExchangeRequest::default() }
     }
 
-    pub fn request_json(&self) -> &str {
-        &self.record.request_json
+    /// What to ask the record for, unless the request can only be the first of its conversation.
+    pub fn history_request(&self, run_id: &str, labels: &BTreeMap<String, String>) -> Option<GetHistoryRequest> {
+        let (outline, response_id) =
+            (Outline::of(&self.request.conversation.items), self.request.previous_response_id.clone());
+        (!run_id.is_empty() || !response_id.is_empty() || outline.ends().next().is_some()).then(|| GetHistoryRequest {
+            response_id,
+            run_id: run_id.to_owned(),
+            labels: with_own_labels(labels, &self.request),
+            outline: Some(outline),
+            ..GetHistoryRequest::default()
+        })
     }
 
-    /// For adding a history that the vendor keeps.
-    pub fn conversation_mut(&mut self) -> &mut Conversation {
+    /// Puts the record's history in place of all but the request's `new_steps`, its instructions and its sources.
+    pub fn add_history(&mut self, history: Conversation, new_steps: usize) {
+        let is_kept_by_vendor = !self.request.previous_response_id.is_empty();
+        let own = self.conversation_mut();
+        if is_kept_by_vendor {
+            return own.continue_from(history);
+        }
+        let new = own.items.split_off(start_of_last(&own.items, new_steps));
+        own.items.retain(|item| matches!(item, Item::System(_) | Item::Source(_)));
+        own.items.extend(history.items.into_iter().chain(new));
+        own.has_tools |= history.has_tools;
+    }
+
+    fn conversation_mut(&mut self) -> &mut Conversation {
         self.is_request_changed = true;
         &mut self.request.conversation
     }
@@ -112,6 +139,9 @@ impl Exchange {
         let Some(correction) = &mut self.correction else {
             return match response {
                 Ok(response) => self.judge_first(response),
+                Err(Flaw::BrokeOff | Flaw::Reported(_)) if self.policy.mode == Mode::Observe => {
+                    self.judge_broken(&body)
+                }
                 Err(flaw) => self.without_check(flaw),
             };
         };
@@ -140,7 +170,14 @@ impl Exchange {
 
     /// The request, every reply that was checked, and what was delivered.
     /// It comes with the request as it was read, unless a history or a correction has changed that.
-    pub fn into_record(self) -> (RecordExchangeRequest, Option<Request>) {
+    pub fn into_record(mut self, verdict: Verdict) -> (RecordExchangeRequest, Option<Request>) {
+        self.record.set_delivery(match verdict {
+            Verdict::Passed => Delivery::Passed,
+            Verdict::Corrected => Delivery::Corrected,
+            Verdict::Failed if self.record.response_json.is_empty() => Delivery::Blocked,
+            Verdict::Failed => Delivery::Faulty,
+            Verdict::Unchecked => Delivery::Unchecked,
+        });
         (self.record, Some(self.request).filter(|_| !self.is_request_changed))
     }
 
@@ -163,6 +200,18 @@ impl Exchange {
         self.ask_again()
     }
 
+    /// The user has read the words of a stream up to where it broke off.
+    fn judge_broken(&mut self, body: &[u8]) -> Step {
+        let words = stream::words_so_far(&String::from_utf8_lossy(body));
+        let message = serde_json::json!({"role": "assistant", "content": words}).to_string();
+        let response =
+            ModelResponse::read(self.api, &self.request, message.as_bytes()).ok().filter(|_| !words.is_empty());
+        match response.map(|response| self.judge_first(response)) {
+            Some(Step::Untouched(Verdict::Failed)) => Step::Untouched(Verdict::Failed),
+            _ => Step::Untouched(Verdict::Unchecked),
+        }
+    }
+
     fn verdict(&self, response: &ModelResponse, checks: &[Checked]) -> Verdict {
         if !checks.iter().all(Checked::passed) {
             return Verdict::Failed;
@@ -179,6 +228,10 @@ impl Exchange {
             && let Ok(request) = correction.next_request()
         {
             self.retries += 1;
+            self.record
+                .tries
+                .iter_mut()
+                .for_each(|tried| tried.sent_back = tried.check.as_ref().is_some_and(|check| !check.passed));
             return Step::AskAgain(request.into());
         }
         self.give_up()
@@ -208,7 +261,11 @@ impl Exchange {
 
     fn note(&mut self, checks: &[Checked]) {
         for (reply, check) in checks.iter().flat_map(|checked| &checked.replies) {
-            self.record.tries.push(ReplyTry { reply: reply.text.clone(), check: Some(check.clone()) });
+            self.record.tries.push(ReplyTry {
+                reply: reply.text.clone(),
+                check: Some(check.clone()),
+                sent_back: false,
+            });
         }
     }
 }

@@ -15,6 +15,8 @@ pub struct Finding {
     pub range: Range<usize>,
     /// Where it was observed, what it was derived from, or what it was probably meant to be.
     pub evidence: Vec<Location>,
+    /// The tool that a fault is about, where its evidence does not tell.
+    pub tool: Option<String>,
     /// Why it has this status, in one sentence.
     pub message: String,
 }

@@ -3,7 +3,7 @@
 use prost::Message;
 
 use super::{
-    evidence::{Evidence, Location},
+    evidence::{Evidence, Location, Origin},
     feedback,
     finding::{Finding, Findings},
 };
@@ -12,7 +12,10 @@ use crate::{
         limits,
         proto::{CheckReplyResponse, Citation, Mention, Span},
     },
-    checks::{claim, text::Text},
+    checks::{
+        claim,
+        text::{Text, first_chars},
+    },
 };
 
 /// Leaves room for the feedback, and for the rest of a response that carries the mentions.
@@ -29,8 +32,10 @@ pub fn build(reply: &str, findings: &Findings, evidence: &Evidence) -> CheckRepl
     ranked.sort_by_key(|(_, finding)| !finding.is_fault());
 
     let mut room = Room(MENTIONS_BYTES);
-    let mut mentions: Vec<(usize, Mention)> =
-        ranked.iter().map_while(|&(index, finding)| Some((index, room.take(mention(&reply, finding))?))).collect();
+    let mut mentions: Vec<(usize, Mention)> = ranked
+        .iter()
+        .map_while(|&(index, finding)| Some((index, room.take(mention(&reply, finding, evidence))?)))
+        .collect();
     for ((_, mention), (_, finding)) in mentions.iter_mut().zip(&ranked) {
         if room.is_full() {
             break;
@@ -62,7 +67,13 @@ impl Room {
     }
 }
 
-fn mention(reply: &Text, finding: &Finding) -> Mention {
+fn mention(reply: &Text, finding: &Finding, evidence: &Evidence) -> Mention {
+    let giver = finding.evidence.first().filter(|_| finding.rule.is_some()).and_then(|place| {
+        match evidence.texts[place.text].origin {
+            Origin::Result(call) => Some(evidence.calls[call].tool()),
+            _ => None,
+        }
+    });
     let first = finding.range.start;
     let last = reply.body().floor_char_boundary(finding.range.end.min(first + limits::QUOTE_BYTES));
     let (start, end) = (reply.position(first), reply.position(last));
@@ -75,6 +86,7 @@ fn mention(reply: &Text, finding: &Finding) -> Mention {
         code_points: Some(Span { start: start.code_points, end: end.code_points }),
         evidence: Vec::new(),
         message: finding.message.clone(),
+        tool: first_chars(finding.tool.as_deref().or(giver).unwrap_or_default(), limits::NAME_CHARS).to_owned(),
         rule: finding.rule.map_or("", |rule| rule.id).to_owned(),
     }
 }

@@ -3,8 +3,8 @@
 use super::reply::of_reply;
 use crate::api::{
     proto::{
-        Action, ActionClaim, ActionState, Answer, Citation, Claim, ClaimCheck, Conclusion, Decision, Event, Prompt,
-        PromptKind, RefusalReason, ReportLine,
+        Action, ActionClaim, ActionState, Answer, Citation, Claim, ClaimCheck, Conclusion, Decision, Delivery, Event,
+        Prompt, PromptKind, RefusalReason, ReportLine,
         ReportSection::{self, Checked, Cited, Effects, Judged, Unknown},
         ShortName, Stance,
         event::{Kind, Refused},
@@ -41,6 +41,15 @@ pub fn of_event(event: &Event, turn: u32, questions: &[String]) -> Vec<ReportLin
         }
         Some(Kind::Released(receipt)) => {
             about(&receipt.item_id, line(Effects, format!("Released receipt {}.", receipt.id)))
+        }
+        Some(Kind::Delivery(reply)) => {
+            let what = match reply.delivery() {
+                Delivery::Corrected => "a reply had a fault, and the user got a corrected one",
+                Delivery::Faulty => "a reply with a fault reached the user",
+                Delivery::Blocked => "a reply with a fault was blocked",
+                Delivery::Passed | Delivery::Unchecked | Delivery::Unspecified => return Vec::new(),
+            };
+            vec![line(Checked, format!("Turn {turn}: {what}."))]
         }
         Some(Kind::Restored(_)) => {
             vec![line(Unknown, "What happened after the backup that this run was restored from.")]

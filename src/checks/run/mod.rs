@@ -10,11 +10,12 @@ pub mod decide;
 mod entry;
 mod expiry;
 mod findings;
-mod fingerprint;
 mod ids;
 mod judge;
 mod matching;
 mod outcome;
+mod outline;
+mod own_labels;
 mod proposal;
 mod reads;
 mod remedy;
@@ -30,10 +31,11 @@ pub use self::{
     conversation::{StoredTexts, conversation},
     coverage::{RequiredFact, Requirements},
     entry::{Entry, NewAttachment, Step},
-    fingerprint::Fingerprints,
     ids::{EventId, attachment_document, attachment_number},
     matching::{ActionMatcher, ActionPattern, NamedAction},
     outcome::RequiredFacts,
+    outline::{Digests, hash, start_of_last},
+    own_labels::{MODEL_LABEL, USER_LABEL, with_own_labels},
     proposal::Proposal,
     reads::Reads,
     rules::{READ, RESERVE, SEARCH},

@@ -158,7 +158,7 @@ impl State {
                 self.outcome = conclusion.outcome;
             }
             Kind::Expired(_) => self.closed = true,
-            Kind::Restored(_) | Kind::Prompt(_) => {}
+            Kind::Restored(_) | Kind::Prompt(_) | Kind::Delivery(_) => {}
         }
         if let Some(decision) = &entry.decision {
             self.apply_decision(decision);

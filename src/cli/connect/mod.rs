@@ -67,6 +67,10 @@ pub fn servers_key() -> anyhow::Result<Option<Key>> {
     Ok(key)
 }
 
+fn with_scheme(url: &str) -> String {
+    if url.contains("://") { url.to_owned() } else { format!("http://{url}") }
+}
+
 pub async fn start_server(lock: Lock, settings: Settings, reply_settings: reply::Settings) -> anyhow::Result<Server> {
     let options = Options { key: servers_key()?, reply_settings, ..Options::default() };
     Server::start(Executor::open(lock, options)?, settings).await
@@ -146,8 +150,7 @@ impl Target {
     pub async fn open(&self) -> anyhow::Result<Session> {
         let key = key_from_environment();
         if let Some(url) = &self.server {
-            let url = if url.contains("://") { url.clone() } else { format!("http://{url}") };
-            let client = Client::connect_trusting(&url, self.tls_ca.as_deref()).await?;
+            let client = Client::connect_trusting(&with_scheme(url), self.tls_ca.as_deref()).await?;
             return Ok(Session { client: holding(client, key?)?, relay: None });
         }
         // A command that is given a named key keeps to its role, though it could open the file.
@@ -160,6 +163,12 @@ impl Target {
             Err(holder) => (holder, None),
         };
         Ok(Session { client: holding(Client::of(&holder).await?, named)?, relay })
+    }
+
+    /// A client of `--server` that connects when it is first used.
+    pub fn client_for_later(&self) -> anyhow::Result<Client> {
+        let url = with_scheme(self.server.as_deref().unwrap_or_default());
+        Ok(holding(Client::connect_later(&url, self.tls_ca.as_deref())?, key_from_environment()?)?)
     }
 
     /// Runs a command against a database that exists.

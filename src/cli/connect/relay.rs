@@ -85,6 +85,7 @@ impl Relay {
             url: format!("http://{}", listener.local_addr()?),
             key: upstream.key.clone(),
             in_passing: true,
+            is_gateway: false,
         };
         let relay = Arc::new(Self {
             database,

@@ -1,6 +1,10 @@
 //! Where the gateway records: in a database that it serves itself, or on another process's server.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use anyhow::Context;
 use futures_util::future::BoxFuture;
@@ -10,9 +14,9 @@ use crate::{
     api::{
         client::Client,
         error::{ErrorReason, Result},
-        proto::{RecordExchangeRequest, Role},
+        proto::{GetHistoryRequest, GetHistoryResponse, RecordExchangeRequest, Role},
     },
-    checks::transcript::Request,
+    checks::{reply, transcript::Request},
     cli::{
         config::Config,
         connect::{self, Target},
@@ -25,20 +29,31 @@ use crate::{
     server::{Server, Settings, gateway::Recorder},
 };
 
+const FIRST_ANSWER: Duration = Duration::from_secs(5);
+
 #[derive(Default)]
 pub struct Record {
     pub recorder: Option<Arc<dyn Recorder>>,
     database: Option<PathBuf>,
     own_server: Option<Server>,
+    holders: Option<Arc<HolderRecorder>>,
 }
 
 impl Record {
     pub async fn open(target: &Target, config: &Config) -> anyhow::Result<Self> {
         if target.server.is_some() {
-            let client = target.open().await?.client;
+            let client = target.client_for_later()?;
             // A wrong key or an older server shows now, and not in every record.
-            let role = client.role(None).await.context("cannot record on --server")?;
-            anyhow::ensure!(role != Role::ReadOnly, "cannot record on --server: EVIDENCED_KEY is a read-only key");
+            match tokio::time::timeout(FIRST_ANSWER, client.role(None)).await {
+                Ok(Ok(role)) => anyhow::ensure!(
+                    role != Role::ReadOnly,
+                    "cannot record on --server: EVIDENCED_KEY is a read-only key"
+                ),
+                Ok(Err(error)) if error.reason != ErrorReason::Overloaded => {
+                    return Err(error).context("cannot record on --server");
+                }
+                _ => tracing::warn!("--server does not answer, so records wait for it"),
+            }
             return Ok(Self { recorder: Some(Arc::new(client)), ..Self::default() });
         }
         connect::servers_key()?;
@@ -46,16 +61,30 @@ impl Record {
         match target.database.lock().await? {
             Ok(lock) => {
                 let database = Some(lock.database().to_owned());
-                let server = connect::start_server(lock, Settings::default(), config.load()?).await?;
-                serve::announce(&server, path, false)?;
-                Ok(Self { recorder: Some(server.executor().clone()), database, own_server: Some(server) })
+                let server = serve_database(lock, config.load()?, path).await?;
+                Ok(Self {
+                    recorder: Some(server.executor().clone()),
+                    database,
+                    own_server: Some(server),
+                    holders: None,
+                })
             }
             Err(holder) => {
                 tracing::info!("recording in {} through its server at {}", path.display(), holder.url);
                 let database = std::fs::canonicalize(path)?;
                 let current = Mutex::new((Client::of(&holder).await?, holder));
-                let recorder = Arc::new(HolderRecorder { database: database.clone(), current });
-                Ok(Self { recorder: Some(recorder), database: Some(database), own_server: None })
+                let recorder = Arc::new(HolderRecorder {
+                    database: database.clone(),
+                    current,
+                    settings: config.load()?,
+                    inherited: Mutex::default(),
+                });
+                Ok(Self {
+                    recorder: Some(recorder.clone()),
+                    database: Some(database),
+                    own_server: None,
+                    holders: Some(recorder),
+                })
             }
         }
     }
@@ -74,16 +103,27 @@ impl Record {
     }
 
     pub async fn close(self) {
-        if let Some(server) = self.own_server {
+        let inherited = self.holders.and_then(|recorder| recorder.inherited.lock().take());
+        if let Some(server) = self.own_server.or(inherited) {
             server.stop().await;
         }
     }
+}
+
+async fn serve_database(lock: Lock, settings: reply::Settings, path: &Path) -> anyhow::Result<Server> {
+    let mut server = connect::start_server(lock, Settings::default(), settings).await?;
+    server.is_gateways = true;
+    serve::announce(&server, path, false)?;
+    Ok(server)
 }
 
 /// Records through the server that holds a database. When that restarts, its address and its key change.
 struct HolderRecorder {
     database: PathBuf,
     current: Mutex<(Client, Holder)>,
+    settings: reply::Settings,
+    /// The server in this process, once it has taken over from another gateway.
+    inherited: Mutex<Option<Server>>,
 }
 
 impl HolderRecorder {
@@ -91,9 +131,8 @@ impl HolderRecorder {
         let (client, known) = self.current.lock().clone();
         let result = call(&client).await;
         let is_gone = |reason| matches!(reason, ErrorReason::Overloaded | ErrorReason::BadCredential);
-        // A free database is left free: its server may be about to start again.
         if result.as_ref().is_err_and(|error| is_gone(error.reason))
-            && let Ok(Some(holder)) = Lock::try_acquire(&self.database).map(holder_of)
+            && let Some(holder) = self.next_holder(&known).await
             && holder.key != known.key
             && let Ok(client) = Client::of(&holder).await
         {
@@ -102,12 +141,19 @@ impl HolderRecorder {
         }
         result
     }
-}
 
-fn holder_of(attempt: LockAttempt) -> Option<Holder> {
-    match attempt {
-        LockAttempt::Acquired(_) => None,
-        LockAttempt::Busy(holder) => holder,
+    /// What another gateway has left, this one takes over. What `serve` has left stays free for its next start.
+    async fn next_holder(&self, known: &Holder) -> Option<Holder> {
+        match Lock::try_acquire(&self.database).ok()? {
+            LockAttempt::Busy(holder) => holder,
+            LockAttempt::Acquired(lock) if known.is_gateway => {
+                let started = serve_database(lock, self.settings.clone(), &self.database).await;
+                let server =
+                    started.inspect_err(|error| tracing::error!("cannot take the database over: {error:#}")).ok()?;
+                Some(self.inherited.lock().insert(server).holder())
+            }
+            LockAttempt::Acquired(_) => None,
+        }
     }
 }
 
@@ -125,7 +171,7 @@ impl Recorder for HolderRecorder {
         Box::pin(self.call(move |client| client.record(key.clone(), exchange.clone(), None)))
     }
 
-    fn history(&self, key: Option<Key>, response_id: String) -> BoxFuture<'_, Result<String>> {
-        Box::pin(self.call(move |client| client.history(key.clone(), response_id.clone())))
+    fn history(&self, key: Option<Key>, request: GetHistoryRequest) -> BoxFuture<'_, Result<GetHistoryResponse>> {
+        Box::pin(self.call(move |client| client.history(key.clone(), request.clone())))
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     api::{
         clock,
         error::Error,
-        proto::{AttentionReason, Outcome, RunFilter, ShortName},
+        proto::{AttentionReason, Delivery, Outcome, RunFilter, ShortName},
     },
     cli::labels,
 };
@@ -32,12 +32,19 @@ pub struct Filter {
     /// Only runs whose latest outcome is one of these
     #[arg(long = "outcome", value_name = "OUTCOME", value_delimiter = ',', ignore_case = true, value_parser = one_of::<Outcome>())]
     outcomes: Vec<i32>,
-    /// Only runs with a refusal, an unsupported mention, a pending action or a standing failure
+    /// Only runs with a refusal, an unsupported mention, a pending action or a standing failure; of the gateway's, those
+    /// with a faulty or blocked reply
     #[arg(long)]
     needs_attention: bool,
     /// Only runs that need attention for one of these reasons
     #[arg(long = "reason", value_name = "REASON", value_delimiter = ',', ignore_case = true, value_parser = one_of::<AttentionReason>())]
     reasons: Vec<i32>,
+    /// Only runs in which the gateway did one of these with a reply; FAULTY is one that reached the user with a fault
+    #[arg(long = "delivery", value_name = "DELIVERY", value_delimiter = ',', ignore_case = true, value_parser = one_of::<Delivery>())]
+    deliveries: Vec<i32>,
+    /// Only runs with a reply that broke one of these rules
+    #[arg(long = "rule", value_name = "RULE", value_delimiter = ',')]
+    rules: Vec<String>,
 }
 
 impl Filter {
@@ -50,6 +57,8 @@ impl Filter {
             outcomes: self.outcomes,
             needs_attention: self.needs_attention,
             attention_reasons: self.reasons,
+            deliveries: self.deliveries,
+            rules: self.rules,
         })
     }
 }

@@ -35,10 +35,13 @@ impl Args {
 fn row(run: &RunSummary) -> [String; 9] {
     let outcome = if run.outcome() == Outcome::Unspecified { "" } else { run.outcome().short_name() };
     let reasons: Vec<&str> = run.attention_reasons().map(|reason| reason.short_name()).collect();
+    let replies: Vec<_> =
+        run.deliveries.iter().map(|count| format!("{}:{}", count.delivery().short_name(), count.replies)).collect();
     let cells = [
         run.id.clone(),
         state(run.closed, run.expired, run.erase_time.is_some()).into(),
-        outcome.into(),
+        // A turn whose reply went out with a fault concludes as ABSTAIN, which would mislead here.
+        if replies.is_empty() { outcome.into() } else { replies.join(",") },
         run.steps.to_string(),
         run.refusals.to_string(),
         output::time(run.create_time),

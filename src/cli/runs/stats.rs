@@ -5,7 +5,7 @@ use crate::{
     api::{
         client::Client,
         json,
-        proto::{GetRunStatsRequest, GetRunStatsResponse, LabelCounts, RunCounts, ShortName},
+        proto::{Delivery, GetRunStatsRequest, GetRunStatsResponse, LabelCounts, RunCounts, ShortName},
         quoting::visible,
     },
     cli::output::{self, DIM, Format, note, say},
@@ -43,12 +43,12 @@ impl Args {
     }
 }
 
-fn header(group: &str) -> [&str; 6] {
-    [group, "RUNS", "NEED ATTENTION", "REFUSALS", "REPLIES CHECKED", "FLAGGED"]
+fn header(group: &str) -> [&str; 7] {
+    [group, "RUNS", "NEED ATTENTION", "REFUSALS", "REPLIES CHECKED", "FLAGGED", "FAULTY"]
 }
 
-fn row(group: String, counts: &Option<RunCounts>) -> [String; 6] {
-    let RunCounts { runs, runs_needing_attention, refusals, replies_checked, replies_flagged, .. } =
+fn row(group: String, counts: &Option<RunCounts>) -> [String; 7] {
+    let RunCounts { runs, runs_needing_attention, refusals, replies_checked, replies_flagged, deliveries, .. } =
         counts.clone().unwrap_or_default();
     [
         group,
@@ -57,11 +57,17 @@ fn row(group: String, counts: &Option<RunCounts>) -> [String; 6] {
         refusals.to_string(),
         replies_checked.to_string(),
         replies_flagged.to_string(),
+        deliveries
+            .iter()
+            .find(|count| count.delivery() == Delivery::Faulty)
+            .map_or(0, |count| count.replies)
+            .to_string(),
     ]
 }
 
 fn print_findings(stats: &GetRunStatsResponse, format: &Format) -> anyhow::Result<()> {
-    let RunCounts { attention, flagged, .. } = stats.total.clone().unwrap_or_default();
+    let RunCounts { attention, flagged, deliveries, rules, tools, models, .. } =
+        stats.total.clone().unwrap_or_default();
     if !attention.is_empty() {
         say!("");
         let rows = attention.iter().map(|count| [count.reason().short_name().into(), count.runs.to_string()]);
@@ -71,6 +77,20 @@ fn print_findings(stats: &GetRunStatsResponse, format: &Format) -> anyhow::Resul
         say!("");
         let rows = flagged.iter().map(|count| [count.kind().short_name().into(), count.replies.to_string()]);
         format.list(stats, ["UNSUPPORTED", "REPLIES"], rows)?;
+    }
+    if !deliveries.is_empty() {
+        say!("");
+        let rows = deliveries.iter().map(|count| [count.delivery().short_name().into(), count.replies.to_string()]);
+        format.list(stats, ["DELIVERY", "REPLIES"], rows)?;
+    }
+    for (title, counts) in
+        [("RULE", rules), ("TOOL", tools), ("MODEL", models)].into_iter().filter(|(_, counts)| !counts.is_empty())
+    {
+        say!("");
+        let rows = counts
+            .into_iter()
+            .map(|count| [count.name, count.replies.to_string(), count.flagged.to_string(), count.faulty.to_string()]);
+        format.list(stats, [title, "REPLIES", "FLAGGED", "FAULTY"], rows)?;
     }
     Ok(())
 }

@@ -86,6 +86,7 @@ impl RunCheck<'_> {
             id: state.id.clone(),
             rules: Some(state.rules.clone()),
             labels: labels::of_run(self.connection, state.number)?,
+            unsealed_labels: labels::unsealed(self.connection, state.number)?,
             steps: state.steps,
             closed: state.closed,
             outcome: state.outcome,

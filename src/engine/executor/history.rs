@@ -64,6 +64,7 @@ impl Executor {
             steps: run.steps,
             closed: run.closed,
             labels: self.readers.read(|connection| labels::of_run(connection, run.number))?,
+            unsealed_labels: self.readers.read(|connection| labels::unsealed(connection, run.number))?,
             conclusion: if run.turns > 0 && run.erase_time.is_none() { self.readers.read(latest)? } else { None },
             create_time: Some(clock::timestamp(run.create_time)),
             key_name: self.readers.read(|connection| keys::name(connection, run.key))?,

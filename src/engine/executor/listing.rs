@@ -14,11 +14,12 @@ use crate::{
         error::{Error, Result},
         limits,
         proto::{
-            AttentionReason, GetRunStatsRequest, GetRunStatsResponse, ListRunsRequest, ListRunsResponse, Outcome,
-            RunFilter, RunSummary,
+            AttentionReason, Delivery, GetRunStatsRequest, GetRunStatsResponse, ListRunsRequest, ListRunsResponse,
+            Outcome, RunFilter, RunSummary,
         },
         validate,
     },
+    checks::reply,
     engine::store::listing::{self, Attention, LabelNames, Matches, Selection, Stats},
 };
 
@@ -80,7 +81,17 @@ fn summaries(connection: &Connection, matches: &mut Matches, limit: usize) -> Re
 }
 
 fn selection(caller: &Caller, filter: RunFilter) -> Result<Selection> {
-    let RunFilter { labels, id_prefix, since, until, mut outcomes, needs_attention, attention_reasons } = filter;
+    let RunFilter {
+        labels,
+        id_prefix,
+        since,
+        until,
+        mut outcomes,
+        needs_attention,
+        attention_reasons,
+        deliveries,
+        rules,
+    } = filter;
     validate::labels(&labels)?;
     validate::chars("filter.id_prefix", &id_prefix, limits::NAME_CHARS)?;
     let (since, until) = (time("filter.since", since)?, time("filter.until", until)?);
@@ -88,13 +99,26 @@ fn selection(caller: &Caller, filter: RunFilter) -> Result<Selection> {
         return Err(Error::invalid("filter.since is later than filter.until"));
     }
     specified::<Outcome>("filter.outcomes", &outcomes)?;
+    specified::<Delivery>("filter.deliveries", &deliveries)?;
+    validate::each("filter.deliveries", &deliveries, limits::LABELS, |_| Ok(()))?;
+    validate::each("filter.rules", &rules, limits::LIST_ITEMS, |rule| reply::rules::named(rule).map(drop))?;
     outcomes.sort_unstable();
     outcomes.dedup();
     let mut reasons = specified::<AttentionReason>("filter.attention_reasons", &attention_reasons)?;
     if needs_attention && reasons.is_empty() {
         reasons = Attention::REASONS.into();
     }
-    Ok(Selection { labels, id_prefix, since, until, outcomes, attention: Attention::of(reasons), key: caller.owner() })
+    Ok(Selection {
+        labels,
+        id_prefix,
+        since,
+        until,
+        outcomes,
+        attention: Attention::of(reasons),
+        key: caller.owner(),
+        deliveries,
+        rules,
+    })
 }
 
 fn time(field: &str, time: Option<Timestamp>) -> Result<Option<Micros>> {

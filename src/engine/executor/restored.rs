@@ -4,7 +4,11 @@ use super::Executor;
 use crate::{
     api::error::{ErrorReason, Result},
     checks::run::{Entry, State, Turn, decide},
-    engine::store::{Transaction, runs, turns},
+    engine::store::{
+        Transaction,
+        exchanges::{self, By},
+        runs, turns,
+    },
 };
 
 const RUNS_PER_COMMIT: u32 = 10_000;
@@ -25,6 +29,7 @@ fn close_some(transaction: &mut Transaction<'_>, after: i64) -> Result<(Option<i
     let (numbers, mut closed) = (runs::open_after(transaction, after, RUNS_PER_COMMIT)?, 0);
     for &number in &numbers {
         match closing(transaction, number) {
+            Ok((_, entries)) if entries.is_empty() => {}
             Ok((mut run, entries)) => {
                 runs::append(transaction, &mut run, runs::Save::Update, &entries)?;
                 closed += 1;
@@ -38,6 +43,13 @@ fn close_some(transaction: &mut Transaction<'_>, after: i64) -> Result<(Option<i
 
 fn closing(transaction: &Transaction<'_>, number: i64) -> Result<(State, Vec<Entry>)> {
     let mut run = runs::known(transaction, number)?;
+    // The gateway's next request brings what the backup lacks, or starts a new run.
+    if run.last_conclusion == run.events
+        && exchanges::find(transaction, run.key, By::Run(number))?.is_some()
+        && run.expire_time.is_none()
+    {
+        return Ok((run, Vec::new()));
+    }
     // It may have gone on after the backup, so its deadline says nothing, and its reservations stay.
     run.expire_time = None;
     let turn = match turns::current(transaction, &run) {

@@ -12,7 +12,7 @@ use crate::{
     },
     engine::store::{
         Transaction,
-        erasure::{self, selection},
+        erasure::{self, selection, tombstones},
         runs,
     },
 };
@@ -41,6 +41,12 @@ impl Executor {
                 && let Err(error) = self.finish_erasing().await
             {
                 tracing::warn!(%error, "could not finish an erasure");
+            }
+            let cutoff = self.timeline.clock_time() - tombstones::KEPT;
+            if self.readers.read(|connection| tombstones::are_any_before(connection, cutoff)) == Ok(true)
+                && let Err(error) = self.writer.write(|transaction| tombstones::delete_old(transaction)).await
+            {
+                tracing::warn!(%error, "could not forget old erasures");
             }
             tokio::time::sleep(pause.min(RETRY_INTERVAL)).await;
         }

@@ -71,6 +71,7 @@ pub(super) fn insert(
         }
         Kind::Prompt(_) => (PROMPT, key, None),
         Kind::Restored(_) => ("restored", None, None),
+        Kind::Delivery(_) => ("delivery", None, None),
         Kind::Expired(_) => ("expired", None, None),
     };
     let mut event = match &entry.kind {

@@ -1,64 +1,165 @@
-//! Finding the run that a request to the gateway goes on from.
+//! Rows of the gateway's exchanges.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, Params, Row, params};
 
-use super::runs;
-use crate::{api::error::Result, checks::run::State};
+use crate::{api::error::Result, checks::run::Digests};
 
-/// A response whose history the vendor keeps.
-pub struct StoredResponse {
-    pub run: State,
-    /// How many events the run had by then.
+/// So many of the newest exchanges with one hash are looked at. Many conversations open alike.
+pub const ALIKE: usize = 1024;
+
+#[derive(Clone, Debug, Default)]
+pub struct StoredExchange {
+    pub number: i64,
+    pub run: i64,
+    /// Its history is that of its parent, and then the run's events after `after`, up to `events`.
+    pub parent: Option<i64>,
+    pub after: u32,
     pub events: u32,
-    /// A transcript of the calls that it made.
+    /// No other request has been recorded in its run since.
+    pub is_last: bool,
+    pub is_named: bool,
+    /// Its history has more than its request had.
+    pub has_more: bool,
+    /// Its request had a label that tells whose it is.
+    pub has_labels: bool,
+    pub id: Option<i64>,
+    pub is_answered: bool,
+    pub caller: i64,
+    pub digests: Digests,
+    pub response_id: Option<String>,
     pub calls: String,
 }
 
-/// The key's newest open run that has one of these fingerprints, which are tried in order.
-pub fn run_with(connection: &Connection, fingerprints: &[String], key: i64) -> Result<Option<State>> {
-    let mut select = connection.prepare_cached(
-        "SELECT run FROM conversations JOIN runs ON number = run
-         WHERE fingerprint = ? AND key = ? AND NOT closed ORDER BY run DESC LIMIT 1",
-    )?;
-    for fingerprint in fingerprints {
-        if let Some(number) = select.query_row(params![fingerprint, key], |row| row.get(0)).optional()? {
-            return runs::numbered(connection, number);
+pub(super) fn pack(hashes: &[i64]) -> Vec<u8> {
+    hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect()
+}
+
+pub(super) fn unpack(bytes: &[u8]) -> Vec<i64> {
+    bytes.as_chunks().0.iter().copied().map(i64::from_le_bytes).collect()
+}
+
+fn from_row(row: &Row<'_>) -> rusqlite::Result<StoredExchange> {
+    Ok(StoredExchange {
+        number: row.get(0)?,
+        run: row.get(1)?,
+        parent: row.get(2)?,
+        after: row.get(3)?,
+        events: row.get(4)?,
+        is_last: row.get(5)?,
+        is_named: row.get(6)?,
+        has_more: row.get(7)?,
+        has_labels: row.get(8)?,
+        id: row.get(9)?,
+        is_answered: row.get(10)?,
+        caller: row.get(11)?,
+        digests: Digests {
+            asked: row.get(12)?,
+            instructions: row.get(13)?,
+            results: row.get(14)?,
+            said: row.get(15)?,
+            tail: row.get(16)?,
+            recent: unpack(&row.get::<_, Vec<u8>>(17)?),
+            response_steps: row.get(18)?,
+        },
+        response_id: row.get(19)?,
+        calls: row.get(20)?,
+    })
+}
+
+/// What exchanges are found by.
+#[derive(Clone, Copy)]
+pub enum By<'a> {
+    Number(i64),
+    Run(i64),
+    Id(i64),
+    Tail(i64),
+    ResponseId(&'a str),
+    /// These two find only the last exchanges of their runs.
+    Asked(i64),
+    Said(i64),
+}
+
+/// Goes through the exchanges in the runs of a key, the newest first, until `pick` makes something of one.
+pub fn find_map<T>(
+    connection: &Connection,
+    key: i64,
+    by: By<'_>,
+    pick: impl FnMut(StoredExchange) -> Result<Option<T>>,
+) -> Result<Option<T>> {
+    let (condition, value): (&str, &dyn rusqlite::ToSql) = match &by {
+        By::Number(number) => ("exchanges.number = ?", number),
+        By::Run(run) => ("run = ?", run),
+        By::Id(id) => ("exchanges.id = ?", id),
+        By::Tail(tail) => ("tail = ?", tail),
+        By::ResponseId(id) => ("response_id = ?", id),
+        By::Asked(asked) => ("is_last AND asked = ?", asked),
+        By::Said(said) => ("is_last AND said = ?", said),
+    };
+    let select = format!(
+        "SELECT exchanges.* FROM exchanges CROSS JOIN runs ON runs.number = run WHERE {condition} AND key = ?
+         ORDER BY exchanges.number DESC LIMIT {ALIKE}"
+    );
+    first(connection, &select, params![value, key], pick)
+}
+
+pub fn find(connection: &Connection, key: i64, by: By<'_>) -> Result<Option<StoredExchange>> {
+    find_map(connection, key, by, |exchange| Ok(Some(exchange)))
+}
+
+/// All those of a run.
+pub fn of_run(connection: &Connection, run: i64) -> Result<Vec<StoredExchange>> {
+    let mut select = connection.prepare_cached("SELECT * FROM exchanges WHERE run = ?")?;
+    Ok(select.query_map([run], from_row)?.collect::<Result<_, _>>()?)
+}
+
+fn first<T>(
+    connection: &Connection,
+    select: &str,
+    values: impl Params,
+    mut pick: impl FnMut(StoredExchange) -> Result<Option<T>>,
+) -> Result<Option<T>> {
+    let mut select = connection.prepare_cached(select)?;
+    for exchange in select.query_map(values, from_row)? {
+        if let Some(picked) = pick(exchange?)? {
+            return Ok(Some(picked));
         }
     }
     Ok(None)
 }
 
-pub fn fingerprint(connection: &Connection, run: i64) -> Result<Option<String>> {
-    let mut select = connection.prepare_cached("SELECT fingerprint FROM conversations WHERE run = ?")?;
-    Ok(select.query_row([run], |row| row.get(0)).optional()?)
-}
-
-/// With none, no other request can go on from the run.
-pub fn set_fingerprint(connection: &Connection, run: i64, fingerprint: Option<&str>) -> Result<()> {
-    match fingerprint {
-        Some(fingerprint) => {
-            connection.prepare_cached("REPLACE INTO conversations VALUES (?, ?)")?.execute(params![run, fingerprint])?
-        }
-        None => connection.prepare_cached("DELETE FROM conversations WHERE run = ?")?.execute([run])?,
-    };
+/// A new request is being recorded in the run.
+pub fn supersede(connection: &Connection, run: i64) -> Result<()> {
+    let update = "UPDATE exchanges SET is_last = 0 WHERE number IN (
+        SELECT number FROM exchanges WHERE run = ? ORDER BY number DESC LIMIT 64) AND is_last";
+    connection.prepare_cached(update)?.execute([run])?;
     Ok(())
 }
 
-/// Of several runs that have it, the key's own comes first, and then the newest.
-pub fn response(connection: &Connection, id: &str, key: i64) -> Result<Option<StoredResponse>> {
-    let mut select = connection.prepare_cached(
-        "SELECT run, responses.events, calls FROM responses JOIN runs ON number = run
-         WHERE responses.id = ? ORDER BY key = ? DESC, run DESC LIMIT 1",
-    )?;
-    let Some((run, events, calls)) = select.query_row(params![id, key], |row| row.try_into()).optional()? else {
-        return Ok(None);
-    };
-    Ok(runs::numbered(connection, run)?.map(|run| StoredResponse { run, events, calls }))
-}
-
-pub fn insert_response(connection: &Connection, id: &str, run: &State, calls: &str) -> Result<()> {
-    connection
-        .prepare_cached("REPLACE INTO responses VALUES (?, ?, ?, ?)")?
-        .execute(params![id, run.number, run.events, calls])?;
+/// With the number 0, it is a new row.
+pub fn save(connection: &Connection, exchange: &StoredExchange) -> Result<()> {
+    let StoredExchange {
+        number,
+        run,
+        parent,
+        after,
+        events,
+        is_last,
+        is_named,
+        has_more,
+        has_labels,
+        id,
+        is_answered,
+        caller,
+        ..
+    } = exchange;
+    let Digests { asked, instructions, results, said, tail, recent, response_steps } = &exchange.digests;
+    let replace =
+        "REPLACE INTO exchanges VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    #[rustfmt::skip]
+    let values = params![
+        number, run, parent, after, events, is_last, is_named, has_more, has_labels, id, is_answered, caller, asked, instructions,
+        results, said, tail, pack(recent), response_steps, exchange.response_id, exchange.calls,
+    ];
+    connection.prepare_cached(replace)?.execute(values)?;
     Ok(())
 }

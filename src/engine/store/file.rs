@@ -19,12 +19,13 @@ pub(super) const RECORD_SCHEMA: &str = concat!(
     include_str!("schema/listing.sql"),
     include_str!("schema/seals.sql"),
     include_str!("schema/keys.sql"),
-    include_str!("schema/erasure.sql")
+    include_str!("schema/erasure.sql"),
+    include_str!("schema/exchanges.sql")
 );
 /// "EVID".
 const APPLICATION_ID: i32 = 0x4556_4944;
 /// The format that this release writes. It opens all before it too.
-pub const FORMAT: usize = 2;
+pub const FORMAT: usize = 3;
 /// A file up to this size is checked page by page at each start. A larger one would delay it.
 const CHECKED_AT_START_BYTES: u64 = 64 << 20;
 
@@ -170,6 +171,7 @@ fn bring_up_to_date(connection: &mut Connection, format: usize) -> anyhow::Resul
             transaction.execute("INSERT INTO meta VALUES (1, randomblob(16), 0)", [])?;
         }
         1 => migration::from_format_1(&transaction).context("it is still in format 1, since migrating it failed")?,
+        2 => migration::from_format_2(&transaction).context("it is still in format 2, since migrating it failed")?,
         _ => {}
     }
     transaction.pragma_update(None, "user_version", FORMAT as u32)?;

@@ -10,7 +10,7 @@ pub type Labels = BTreeMap<String, String>;
 
 pub fn insert(connection: &Connection, run: i64, labels: &Labels) -> Result<()> {
     for (name, value) in labels {
-        connection.prepare_cached("INSERT INTO labels VALUES (?, ?, ?)")?.execute(params![run, name, value])?;
+        connection.prepare_cached("INSERT INTO labels VALUES (?, ?, ?, 1)")?.execute(params![run, name, value])?;
     }
     Ok(())
 }
@@ -18,6 +18,21 @@ pub fn insert(connection: &Connection, run: i64, labels: &Labels) -> Result<()> 
 pub fn of_run(connection: &Connection, run: i64) -> Result<Labels> {
     let mut select = connection.prepare_cached("SELECT name, value FROM labels WHERE run = ?")?;
     Ok(select.query_map([run], |row| row.try_into())?.collect::<Result<_, _>>()?)
+}
+
+/// Adds labels that its seals do not cover.
+pub(super) fn insert_unsealed(connection: &Connection, run: i64, labels: &Labels) -> Result<()> {
+    for (name, value) in labels {
+        connection.prepare_cached("INSERT INTO labels VALUES (?, ?, ?, 0)")?.execute(params![run, name, value])?;
+    }
+    Ok(())
+}
+
+/// The names of those, in order.
+pub fn unsealed(connection: &Connection, run: i64) -> Result<Vec<String>> {
+    let mut select =
+        connection.prepare_cached("SELECT name FROM labels WHERE run = ? AND NOT is_sealed ORDER BY name")?;
+    Ok(select.query_map([run], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }
 
 pub(super) fn delete(connection: &Connection, run: i64) -> Result<()> {

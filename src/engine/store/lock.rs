@@ -27,6 +27,9 @@ pub struct Holder {
     /// Whether the holder gives way to a [`Claim`].
     #[serde(default)]
     pub in_passing: bool,
+    /// Whether it is a gateway, from which another takes over when it stops.
+    #[serde(default)]
+    pub is_gateway: bool,
 }
 
 /// The right to write to a database. It ends with the process, however that ends.

@@ -1,4 +1,6 @@
-//! From format 1 to format 2. Documents, stock and attachments stay; runs and their records are written anew.
+//! From the earlier formats to the current one.
+//!
+//! From format 1, documents, stock and attachments stay; runs and their records are written anew.
 //!
 //! Format 1 stored a conclusion without its receipts and actions, and gave it those of the whole run so far when it
 //! was read. They are put in here, so that it goes on reading as it did.
@@ -10,7 +12,11 @@ use std::{
 
 use rusqlite::{Connection, Row, params};
 
-use super::{actions, decode, events, file::RECORD_SCHEMA, listing, runs};
+use super::{
+    actions, decode, events,
+    file::{FORMAT, RECORD_SCHEMA},
+    listing, runs,
+};
 use crate::{
     api::{
         error::Result,
@@ -56,10 +62,27 @@ pub(super) fn from_format_1(connection: &Connection) -> Result<()> {
     Ok(())
 }
 
+/// Format 2 knew a conversation by a hash that several people could share, so no request continues one of its runs.
+/// The history behind a response's id is still found.
+pub(super) fn from_format_2(connection: &Connection) -> Result<()> {
+    connection.execute_batch(include_str!("schema/exchanges.sql"))?;
+    connection.execute_batch(
+        "INSERT INTO exchanges
+         SELECT NULL, run, NULL, 0, events, 0, 0, 1, 1, NULL, 1, 0, 0, 0, 0, 0, 0, x'', 0, id, calls FROM (
+           SELECT run, events, id, calls FROM responses
+           UNION ALL SELECT run, events, NULL, '' FROM conversations JOIN runs ON number = run
+         ) ORDER BY run, events;
+         DROP TABLE conversations;
+         DROP TABLE responses;",
+    )?;
+    Ok(())
+}
+
 fn migrate_runs(connection: &Connection) -> Result<()> {
     let total: i64 = connection.query_row("SELECT count(*) FROM old_runs", [], |row| row.get(0))?;
     // Whether anyone reads it is no reason to fail.
-    let report = |done: i64| writeln!(io::stderr(), "Migrating the database to format 2: {done} of {total} runs").ok();
+    let report =
+        |done: i64| writeln!(io::stderr(), "Migrating the database to format {FORMAT}: {done} of {total} runs").ok();
     report(0);
     let (mut done, mut reported) = (0, Instant::now());
     let mut select = connection.prepare(

@@ -137,7 +137,10 @@ fn run_hash(connection: &Connection, run: &State) -> Result<Chain> {
     let (rules, create_time) = (Some(run.rules.clone()), Some(clock::timestamp(run.create_time)));
     let mut chain = Chain::default();
     chain.push(Run { id: run.id.clone(), rules, create_time, ..Run::default() }.encode_to_vec());
-    for (name, value) in labels::of_run(connection, run.number)? {
+    let unsealed = labels::unsealed(connection, run.number)?;
+    for (name, value) in
+        labels::of_run(connection, run.number)?.into_iter().filter(|(name, _)| !unsealed.contains(name))
+    {
         chain.push(name);
         chain.push(value);
     }

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Instant};
 
 use bytes::Bytes;
+use futures_util::future::OptionFuture;
 use http::{Request, Response, request::Parts};
 use http_body::Body as _;
 use http_body_util::Full;
@@ -15,12 +16,13 @@ use super::{
     headers::{self, RunHeaders},
     held, live,
     proxy::Proxy,
+    records::Pending,
 };
 use crate::{
     api::{
         error::{ErrorReason, Result},
         limits::{self, MIB},
-        proto::RecordExchangeRequest,
+        proto::{GetHistoryRequest, GetHistoryResponse},
     },
     checks::{
         exchange::{Api, Exchange, Mode, Step, Verdict},
@@ -37,10 +39,12 @@ pub struct Call {
     pub api: Api,
     pub exchange: Exchange,
     run: RunHeaders,
+    id: String,
+    begun: Instant,
     /// Of the request and its history, which each check works through.
     evidence_bytes: usize,
     /// Keeps the request's room charged for as long as the exchange holds what was read from it.
-    _request: Bytes,
+    request: Bytes,
 }
 
 /// Takes a request whose URL and headers are the upstream's already.
@@ -50,7 +54,8 @@ pub async fn answer(
     run: RunHeaders,
     request: Request<Incoming>,
 ) -> Result<Response<Body>, Fault> {
-    let (mut head, body) = request.into_parts();
+    let ((mut head, body), begun) = (request.into_parts(), Instant::now());
+    let _turn = proxy.memory.wait_for_turn(body.size_hint().lower()).await;
     encoding::accept_only_readable(&mut head.headers);
     let sent = read_request(proxy, body).await.map_err(Fault::of_request)?;
     let json = match unpack(proxy, Encoding::of(&head.headers), &sent, limits::REQUEST_BYTES).await {
@@ -59,31 +64,42 @@ pub async fn answer(
         unpacked => unpacked.map_err(Fault::of_request)?,
     };
     let evidence_bytes = json.len();
-    let begun =
+    let exchange =
         match proxy.workers.compute_whole(evidence_bytes, || Exchange::begin(api, json.clone(), &proxy.policy)).await {
-            Ok(begun) => begun,
+            Ok(exchange) => exchange,
             Err(failure) => {
                 let mut response = proxy.fail(failure);
                 headers::set_outcome(response.headers_mut(), Verdict::Unchecked, None);
                 return Ok(response);
             }
         };
-    let is_live = proxy.policy.mode == Mode::Observe && begun.as_ref().is_some_and(Exchange::is_stream);
+    let is_live = proxy.policy.mode == Mode::Observe && exchange.as_ref().is_some_and(Exchange::is_stream);
     if is_live {
         // The stream's last event must be seen as it passes, so that the record is there before the next request.
         encoding::accept_only_identity(&mut head.headers);
     }
-    let response = proxy.upstream.send(upstream_request(head.clone(), sent)).await?;
+    let id = uuid::Uuid::now_v7().to_string();
+    let mut call = exchange.map(|exchange| Call {
+        proxy: proxy.clone(),
+        api,
+        exchange,
+        run,
+        id,
+        begun,
+        evidence_bytes,
+        request: json,
+    });
+    let history = OptionFuture::from(call.as_mut().map(Call::load_history));
+    let (response, _) = tokio::join!(proxy.upstream.send(upstream_request(head.clone(), sent)), history);
+    let response = response?;
     let is_success = response.status().is_success();
-    let Some(exchange) = begun.filter(|_| is_success) else {
+    let Some(call) = call.filter(|_| is_success) else {
         if is_success {
             tracing::warn!(api = api.name(), "could not read a request, so its reply is unchecked");
             proxy.metrics.count_reply(Verdict::Unchecked);
         }
         return Ok(live::pass(proxy, response, proxy.memory.room_for_stream()?));
     };
-    let mut call = Call { proxy: proxy.clone(), api, exchange, run, evidence_bytes, _request: json };
-    call.load_history().await;
     if is_live { live::observe(call, response).await } else { held::deliver(call, head, response).await }
 }
 
@@ -113,17 +129,18 @@ pub fn upstream_request(head: Parts, body: Bytes) -> Request<Body> {
 
 impl Call {
     async fn load_history(&mut self) {
-        let (Some(records), id) = (&self.proxy.records, self.exchange.previous_response_id()) else { return };
-        if id.is_empty() {
-            return;
-        }
-        let history = records.history(self.run.key.clone(), id).await;
-        if !history.is_empty()
-            && let Ok(conversation) =
-                self.proxy.workers.compute_whole(history.len(), || transcript::read(&history)).await
+        let Self { proxy, exchange, run, .. } = self;
+        let Some(records) = &proxy.records else { return };
+        let ask = || exchange.history_request(&run.run_id, &run.labels);
+        let Some(request) = proxy.workers.compute(self.evidence_bytes / 16, ask).await else { return };
+        let found = records.history(run.key.clone(), GetHistoryRequest { caller: run.caller.clone(), ..request }).await;
+        let GetHistoryResponse { transcript_json, new_steps } = found.unwrap_or_default();
+        if !transcript_json.is_empty()
+            && let Ok(history) =
+                proxy.workers.compute_whole(transcript_json.len(), || transcript::read(&transcript_json)).await
         {
-            self.evidence_bytes += history.len();
-            self.exchange.conversation_mut().continue_from(conversation);
+            self.evidence_bytes += transcript_json.len();
+            exchange.add_history(history, new_steps as usize);
         }
     }
 
@@ -141,28 +158,22 @@ impl Call {
     }
 
     /// Records the request alone, for a run's id to be known before there is a reply.
-    pub async fn open_run(&mut self) -> Option<String> {
-        let records = self.proxy.records.as_ref()?;
-        let record = RecordExchangeRequest {
-            run_id: self.run.run_id.clone(),
-            labels: self.run.labels.clone(),
-            request_json: self.exchange.request_json().to_owned(),
-            previous_response_id: self.exchange.previous_response_id().to_owned(),
-            ..RecordExchangeRequest::default()
-        };
-        self.run.run_id = records.write(self.run.key.clone(), record, None).await?;
-        Some(self.run.run_id.clone())
+    pub async fn open_run(&self) -> Option<String> {
+        let (records, key) = (self.proxy.records.as_ref()?, self.run.key.clone());
+        let exchange = self.run.address(self.id.clone(), self.exchange.opening_record());
+        records.write(Pending { key, exchange, read: None, begun: self.begun, request: self.request.clone() }).await
     }
 
     /// Counts and records the exchange. Returns its run's id, if that is known.
     pub async fn finish(self, verdict: Verdict) -> Option<String> {
-        let Self { proxy, api, exchange, run: RunHeaders { run_id, labels, key }, evidence_bytes, .. } = self;
-        let (record, read) = proxy.workers.compute(evidence_bytes, || exchange.into_record()).await;
+        let Self { proxy, api, exchange, run, id, begun, evidence_bytes, request } = self;
+        let (record, read) = proxy.workers.compute(evidence_bytes, || exchange.into_record(verdict)).await;
         proxy.metrics.count_reply(verdict);
         for check in record.tries.iter().flat_map(|tried| &tried.check) {
             count_mentions(&proxy.metrics.mentions, &check.mentions);
         }
         tracing::debug!(api = api.name(), verdict = verdict.as_str(), tries = record.tries.len(), "answered");
-        proxy.records.as_ref()?.write(key, RecordExchangeRequest { run_id, labels, ..record }, read).await
+        let exchange = run.address(id, record);
+        proxy.records.as_ref()?.write(Pending { key: run.key, exchange, read, begun, request }).await
     }
 }

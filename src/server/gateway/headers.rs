@@ -10,15 +10,17 @@ use http::{
 use crate::{
     api::{
         error::{Error, Result},
+        proto::RecordExchangeRequest,
         quoting, validate,
     },
-    checks::exchange::Verdict,
+    checks::{exchange::Verdict, text::sha256_hex},
     engine::executor::Key,
 };
 
 pub const KEY: HeaderName = HeaderName::from_static("evidenced-key");
 /// Both vendors' SDKs obey it.
 pub const SHOULD_RETRY: HeaderName = HeaderName::from_static("x-should-retry");
+const VENDORS_KEYS: [&str; 4] = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 const LABELS: HeaderName = HeaderName::from_static("evidenced-labels");
 const RUN: HeaderName = HeaderName::from_static("evidenced-run");
 const VERDICT: HeaderName = HeaderName::from_static("evidenced-verdict");
@@ -72,6 +74,8 @@ pub struct RunHeaders {
     pub labels: BTreeMap<String, String>,
     /// The named key whose run it is. `None`: the gateway's own.
     pub key: Option<Key>,
+    /// A hash of the caller's key for the vendor.
+    pub caller: String,
 }
 
 impl RunHeaders {
@@ -90,6 +94,19 @@ impl RunHeaders {
             labels.insert(name.trim().to_owned(), value.trim().to_owned());
         }
         validate::labels(&labels)?;
-        Ok(Self { run_id: run_id.to_owned(), labels, key })
+        let vendors_keys = VENDORS_KEYS.into_iter().flat_map(|name| headers.get_all(name));
+        let caller = sha256_hex(&vendors_keys.map(HeaderValue::as_bytes).collect::<Vec<_>>().join(&b'\n'));
+        Ok(Self { run_id: run_id.to_owned(), labels, key, caller })
+    }
+
+    /// The record of an exchange, to be filed so.
+    pub fn address(&self, exchange_id: String, record: RecordExchangeRequest) -> RecordExchangeRequest {
+        RecordExchangeRequest {
+            run_id: self.run_id.clone(),
+            labels: self.labels.clone(),
+            caller: self.caller.clone(),
+            exchange_id,
+            ..record
+        }
     }
 }

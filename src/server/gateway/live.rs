@@ -31,7 +31,7 @@ pub fn pass(proxy: &Arc<Proxy>, mut response: Response<Incoming>, room: OwnedSem
 }
 
 /// Passes an event stream on, and checks a copy of it when it ends.
-pub async fn observe(mut call: Call, mut response: Response<Incoming>) -> Result<Response<Body>, Fault> {
+pub async fn observe(call: Call, mut response: Response<Incoming>) -> Result<Response<Body>, Fault> {
     let proxy = call.proxy.clone();
     let (room, copy) = (proxy.memory.room_for_stream()?, proxy.memory.buffer(RESPONSE_BYTES)?);
     let run_id = call.open_run().await;

@@ -5,16 +5,19 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use crate::api::{
     error::{Error, Result},
-    limits::{KIB, MIB},
+    limits::{self, KIB, MIB},
 };
 
 const POOL_BYTES: usize = 384 * MIB;
 /// Only small bodies may take the last of the pool, so that large ones cannot crowd them out.
 const RESERVE_BYTES: usize = 64 * MIB;
+/// A buffer may grow to half as much again, which still leaves the reserve.
+const LARGE_BODIES_BYTES: usize = 192 * MIB;
+const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(30);
 const SMALL_BODY_BYTES: usize = 256 * KIB;
 /// What a call takes beside each body.
 const OVERHEAD_BYTES: usize = 16 * KIB;
@@ -23,6 +26,8 @@ const STREAM_BYTES: usize = 64 * KIB;
 
 pub struct Memory {
     pool: Arc<Semaphore>,
+    /// Large requests queue here, so that a burst of them does not empty the pool.
+    turns: Semaphore,
     /// Asks connections to close once their calls are over, and so to give back what they hold.
     pub crowded: Notify,
 }
@@ -37,12 +42,25 @@ pub struct Buffer {
 
 impl Memory {
     pub fn new() -> Arc<Self> {
-        Arc::new(Self { pool: Semaphore::new(POOL_BYTES).into(), crowded: Notify::new() })
+        Arc::new(Self {
+            pool: Semaphore::new(POOL_BYTES).into(),
+            turns: Semaphore::new(LARGE_BODIES_BYTES),
+            crowded: Notify::new(),
+        })
     }
 
     /// An empty buffer that takes up to `limit` bytes.
     pub fn buffer(self: &Arc<Self>, limit: usize) -> Result<Buffer> {
         Ok(Buffer { bytes: Vec::new(), limit, permit: self.take(OVERHEAD_BYTES, 0)?, memory: self.clone() })
+    }
+
+    /// Waits until the large requests before this one leave room for a body of this length. It waits for no longer
+    /// than a stalled caller could hold up the others, and the pool has the last word.
+    pub async fn wait_for_turn(&self, length: u64) -> Option<SemaphorePermit<'_>> {
+        let bytes = u32::try_from(length)
+            .ok()
+            .filter(|&bytes| (SMALL_BODY_BYTES..=limits::REQUEST_BYTES).contains(&(bytes as usize)))?;
+        tokio::time::timeout(LONGEST_WAIT, self.turns.acquire_many(bytes)).await.ok()?.ok()
     }
 
     pub fn room_for_stream(&self) -> Result<OwnedSemaphorePermit> {

@@ -42,6 +42,7 @@ pub struct Options {
 pub struct Gateway {
     url: String,
     connections: Arc<Connections<Arc<Proxy>>>,
+    records: Option<Arc<Records>>,
 }
 
 impl Gateway {
@@ -63,11 +64,12 @@ impl Gateway {
             metrics,
             tasks: tasks.clone(),
         };
+        let records = proxy.records.clone();
         let listener = settings.bind().await?;
         let url = super::url(listener.local_addr()?, settings.tls.is_some());
         let connections = Connections::new(Arc::new(proxy), CancellationToken::new(), tasks)?;
         connections.listen(listener, settings.tls.as_ref().map(Identity::acceptor).transpose()?);
-        Ok(Self { url, connections })
+        Ok(Self { url, connections, records })
     }
 
     pub fn url(&self) -> &str {
@@ -76,6 +78,7 @@ impl Gateway {
 
     /// Takes no more calls, and finishes those under way with their records.
     pub async fn stop(self) {
+        self.records.iter().for_each(|records| records.stopping.cancel());
         self.connections.close().await;
     }
 }

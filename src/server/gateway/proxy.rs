@@ -33,7 +33,7 @@ pub struct Proxy {
     pub policy: Policy,
     pub memory: Arc<Memory>,
     pub workers: Workers,
-    pub records: Option<Records>,
+    pub records: Option<Arc<Records>>,
     pub metrics: Arc<Metrics>,
     pub tasks: TaskTracker,
 }
@@ -69,7 +69,7 @@ impl Proxy {
         api: Option<Api>,
         mut request: Request<Incoming>,
     ) -> Result<Response<Body>, Fault> {
-        let credential = self.access.identify(request.headers(), self.records.as_ref()).await?;
+        let credential = self.access.identify(request.headers(), self.records.as_deref()).await?;
         Access::admit(&request, &credential)?;
         if request.uri().path() == "/metrics" && matches!(*request.method(), Method::GET | Method::HEAD) {
             Audience::Observers.admit(Some(credential.role()), "/metrics")?;

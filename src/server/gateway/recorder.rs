@@ -5,7 +5,7 @@ use futures_util::future::BoxFuture;
 use crate::{
     api::{
         error::Result,
-        proto::{GetHistoryRequest, RecordExchangeRequest, Role},
+        proto::{GetHistoryRequest, GetHistoryResponse, RecordExchangeRequest, Role},
     },
     checks::transcript::Request,
     engine::executor::{Caller, Executor, Key},
@@ -24,8 +24,8 @@ pub trait Recorder: Send + Sync {
         read: Option<Request>,
     ) -> BoxFuture<'_, Result<String>>;
 
-    /// A transcript of what the vendor keeps behind a response, or an empty text if the record lacks it.
-    fn history(&self, key: Option<Key>, response_id: String) -> BoxFuture<'_, Result<String>>;
+    /// What the record has of a conversation, and its request lacks.
+    fn history(&self, key: Option<Key>, request: GetHistoryRequest) -> BoxFuture<'_, Result<GetHistoryResponse>>;
 }
 
 fn holder(executor: &Executor, key: Option<Key>) -> Result<Caller> {
@@ -46,9 +46,7 @@ impl Recorder for Executor {
         Box::pin(async { Ok(self.record_read_exchange(&holder(self, key)?, exchange, read).await?.run_id) })
     }
 
-    fn history(&self, key: Option<Key>, response_id: String) -> BoxFuture<'_, Result<String>> {
-        Box::pin(async {
-            Ok(self.get_history(&holder(self, key)?, GetHistoryRequest { response_id }).await?.transcript_json)
-        })
+    fn history(&self, key: Option<Key>, request: GetHistoryRequest) -> BoxFuture<'_, Result<GetHistoryResponse>> {
+        Box::pin(async { self.get_history(&holder(self, key)?, request).await })
     }
 }

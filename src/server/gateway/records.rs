@@ -1,26 +1,39 @@
-//! Using the recorder so that its failures and delays never cost a reply.
+//! Using the recorder so that a burst or a short outage costs no record, and a longer one costs no reply.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
+use bytes::Bytes;
 use prost::Message;
-use tokio::{sync::Semaphore, time::timeout};
-use tokio_util::task::TaskTracker;
+use tokio::{
+    sync::{Mutex, OwnedSemaphorePermit, Semaphore, oneshot, watch},
+    time::{sleep, timeout},
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{metrics::Metrics, recorder::Recorder};
 use crate::{
     api::{
         error::{Error, ErrorReason, Result},
         limits::{KIB, MIB},
-        proto::{RecordExchangeRequest, Role},
+        proto::{GetHistoryRequest, GetHistoryResponse, RecordExchangeRequest, Role},
     },
     checks::transcript::Request,
     engine::executor::Key,
 };
 
-/// How long a reply waits for its record.
+/// How long a reply waits for its record, once there is room for that.
 const REPLY_PATIENCE: Duration = Duration::from_secs(1);
 const RECORD_TIMEOUT: Duration = Duration::from_secs(30);
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long a record is tried again while the recorder is away, and how long once the gateway is stopping.
+const OUTAGE: Duration = Duration::from_secs(120);
+const OUTAGE_AT_STOP: Duration = Duration::from_secs(5);
+const RETRY_PAUSE: Duration = Duration::from_millis(200);
+/// A recorder that refuses for less than this is only busy.
+const BUSY: Duration = Duration::from_secs(2);
 /// Waiting records have room of their own, so that a recorder that hangs takes none from replies.
 const BACKLOG_BYTES: usize = 128 * MIB;
 const OVERHEAD_BYTES: usize = 16 * KIB;
@@ -28,13 +41,37 @@ const OVERHEAD_BYTES: usize = 16 * KIB;
 pub struct Records {
     recorder: Arc<dyn Recorder>,
     backlog: Arc<Semaphore>,
+    /// Held by the record whose turn it is to be tried again. It is fair, so a conversation's records keep their order.
+    retrying: Mutex<()>,
+    /// Since when every try has failed.
+    failing_since: watch::Sender<Option<Instant>>,
+    pub stopping: CancellationToken,
     metrics: Arc<Metrics>,
     tasks: TaskTracker,
 }
 
+/// An exchange on its way to the record.
+pub struct Pending {
+    pub key: Option<Key>,
+    pub exchange: RecordExchangeRequest,
+    pub read: Option<Request>,
+    pub begun: Instant,
+    /// Keeps the request's room charged until the record has room of its own.
+    pub request: Bytes,
+}
+
 impl Records {
-    pub fn new(recorder: Arc<dyn Recorder>, metrics: Arc<Metrics>, tasks: TaskTracker) -> Self {
-        Self { recorder, backlog: Semaphore::new(BACKLOG_BYTES).into(), metrics, tasks }
+    pub fn new(recorder: Arc<dyn Recorder>, metrics: Arc<Metrics>, tasks: TaskTracker) -> Arc<Self> {
+        let (backlog, failing_since) = (Semaphore::new(BACKLOG_BYTES).into(), watch::Sender::new(None));
+        Arc::new(Self {
+            recorder,
+            backlog,
+            retrying: Mutex::new(()),
+            failing_since,
+            stopping: CancellationToken::new(),
+            metrics,
+            tasks,
+        })
     }
 
     /// A key that cannot be checked is refused, since it may have been revoked.
@@ -49,32 +86,23 @@ impl Records {
     }
 
     /// Returns the run's id, if it is known in time. The record is written even if the caller leaves.
-    pub async fn write(
-        &self,
-        key: Option<Key>,
-        exchange: RecordExchangeRequest,
-        read: Option<Request>,
-    ) -> Option<String> {
-        // What was read from a request is about as large as the request.
-        let bytes = 2 * exchange.encoded_len() + OVERHEAD_BYTES;
-        let room = self.backlog.clone().try_acquire_many_owned(bytes.try_into().unwrap_or(u32::MAX));
-        let (recorder, metrics, named) = (self.recorder.clone(), self.metrics.clone(), exchange.run_id.clone());
+    pub async fn write(self: &Arc<Self>, pending: Pending) -> Option<String> {
+        let (records, named, (admit, admitted)) =
+            (self.clone(), pending.exchange.run_id.clone(), oneshot::channel::<()>());
         let writing = self.tasks.spawn(async move {
-            let written = match room {
-                Ok(_room) => within(RECORD_TIMEOUT, recorder.record(key, exchange, read)).await,
-                Err(_) => Err(Error::new(ErrorReason::Overloaded, "too many records are waiting")),
-            };
-            if let Err(error) = &written {
-                metrics.record_failures.inc();
-                if error.reason == ErrorReason::RunErased {
-                    tracing::info!("an exchange is not recorded, since its run was erased");
-                } else {
-                    tracing::error!(cause = cause(error), "could not record an exchange");
+            let written = records.write_in_turn(pending, admit).await;
+            match &written {
+                Ok(_) => {}
+                Err(error) if error.reason == ErrorReason::RunErased => {
+                    tracing::info!("an exchange is not recorded, since it began before an erasure")
                 }
+                Err(error) => tracing::error!(cause = cause(error), "could not record an exchange"),
             }
+            records.metrics.record_failures.inc_by(written.is_err().into());
             written.ok()
         });
-        match timeout(REPLY_PATIENCE, writing).await {
+        admitted.await.ok();
+        match timeout(if self.has_failed_for(BUSY) { Duration::ZERO } else { REPLY_PATIENCE }, writing).await {
             Ok(Ok(run_id)) => run_id,
             Ok(Err(_panic)) => {
                 self.metrics.record_failures.inc();
@@ -88,13 +116,65 @@ impl Records {
         }
     }
 
-    /// The transcript behind a response. It is empty if the record lacks it or cannot be read.
-    pub async fn history(&self, key: Option<Key>, response_id: &str) -> String {
-        within(LOOKUP_TIMEOUT, self.recorder.history(key, response_id.to_owned())).await.unwrap_or_else(|error| {
+    /// `admit` is dropped once the record has room.
+    async fn write_in_turn(
+        &self,
+        Pending { key, exchange, read, begun, request }: Pending,
+        admit: oneshot::Sender<()>,
+    ) -> Result<String> {
+        // What was read from a request is about as large as the request, and a try takes a copy.
+        let _room = self.room(3 * exchange.encoded_len() + OVERHEAD_BYTES).await?;
+        drop((request, admit));
+        let attempt = async |read| {
+            let (exchange, start) =
+                (RecordExchangeRequest { age: begun.elapsed().try_into().ok(), ..exchange.clone() }, Instant::now());
+            let written = within(RECORD_TIMEOUT, self.recorder.record(key.clone(), exchange, read)).await;
+            let is_away = written
+                .as_ref()
+                .is_err_and(|error| matches!(error.reason, ErrorReason::Overloaded | ErrorReason::DeadlinePassed));
+            self.failing_since.send_modify(|since| *since = is_away.then(|| since.unwrap_or(start)));
+            (written, is_away)
+        };
+        if !self.has_failed_for(Duration::ZERO)
+            && let (written, false) = attempt(read).await
+        {
+            return written;
+        }
+        let (queued, _turn) = (Instant::now(), self.retrying.lock().await);
+        loop {
+            let patience = if self.stopping.is_cancelled() { OUTAGE_AT_STOP } else { OUTAGE };
+            if queued.elapsed() > patience && self.has_failed_for(patience) {
+                return Err(Error::overloaded("the record's server stayed away for too long"));
+            }
+            if let (written, false) = attempt(None).await {
+                return written;
+            }
+            sleep(RETRY_PAUSE).await;
+        }
+    }
+
+    /// Waits for room while records are being written. With the recorder away, none would come free.
+    async fn room(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
+        let mut failing = self.failing_since.subscribe();
+        tokio::select! {
+            biased;
+            Ok(room) = self.backlog.clone().acquire_many_owned(bytes.min(BACKLOG_BYTES) as u32) => Ok(room),
+            _ = failing.wait_for(|since| since.is_some_and(|since| since.elapsed() >= BUSY)) => Err(Error::overloaded("too many records are waiting")),
+        }
+    }
+
+    fn has_failed_for(&self, time: Duration) -> bool {
+        self.failing_since.borrow().is_some_and(|since| since.elapsed() >= time)
+    }
+
+    /// What the record has of a conversation that its request lacks. `None` if the record cannot be read.
+    pub async fn history(&self, key: Option<Key>, request: GetHistoryRequest) -> Option<GetHistoryResponse> {
+        let found = within(LOOKUP_TIMEOUT, self.recorder.history(key, request)).await;
+        let report = |error: &Error| {
             self.metrics.history_failures.inc();
-            tracing::error!(cause = cause(&error), "could not read a history, so what rests on it is unchecked");
-            String::new()
-        })
+            tracing::error!(cause = cause(error), "could not read a history, so what rests on it is unchecked");
+        };
+        found.inspect_err(report).ok()
     }
 }
 

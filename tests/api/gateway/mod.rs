@@ -2,6 +2,7 @@
 
 mod access;
 mod failures;
+mod identity;
 mod keys;
 mod passing;
 mod recording;

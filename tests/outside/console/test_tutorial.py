@@ -73,5 +73,5 @@ def test_the_tutorial(terminal, page):
     reason = page.locator(".evidence-slot").first
     expect(reason).to_contain_text('call of "refund_order" failed')
     page.get_by_role("button", name="$80: unsupported").click()
-    expect(reason).to_contain_text("No tool result, source or message has this value")
+    expect(reason).to_contain_text("The evidence does not have it")
     screenshot(page, "tutorial")

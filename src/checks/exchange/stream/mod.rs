@@ -61,6 +61,18 @@ pub fn read(api: Api, stream: &str) -> Result<Value, Flaw> {
     }
 }
 
+/// The text that a stream has shown, however it ends.
+pub fn words_so_far(stream: &str) -> String {
+    let (mut lines, mut words) = (lines(stream), String::new());
+    while let Some((name, data)) = next_event(&mut lines) {
+        let event: Value = serde_json::from_str(&data).unwrap_or_default();
+        let is_output_text = [name, json::text(&event, "type")].contains(&"response.output_text.delta");
+        let paths = if is_output_text { &["/delta"][..] } else { &["/choices/0/delta/content", "/delta/text"] };
+        words.extend(paths.iter().filter_map(|path| event.pointer(path)?.as_str()));
+    }
+    words
+}
+
 pub fn write(api: Api, response: &Value) -> Bytes {
     let mut events = Events::default();
     match api {

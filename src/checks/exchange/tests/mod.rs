@@ -141,7 +141,7 @@ fn play(api: Api, policy: &Policy, request: &Value, responses: &[Value]) -> Outc
             Step::Rewritten(verdict, body) => (verdict, 200, serde_json::from_slice(&body).unwrap()),
             Step::Fail(failure) => (failure.verdict, failure.status, serde_json::from_slice(&failure.body).unwrap()),
         };
-        return Outcome { verdict, status, is_untouched, body, corrections, record: exchange.into_record().0 };
+        return Outcome { verdict, status, is_untouched, body, corrections, record: exchange.into_record(verdict).0 };
     }
 }
 

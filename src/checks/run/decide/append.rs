@@ -3,7 +3,7 @@
 //! An item is known by its content and by how many equal ones precede it in its request. So a request may hold the
 //! whole conversation, only its end, or only what is new.
 
-use std::collections::HashMap;
+use std::{borrow::Cow, collections::HashMap};
 
 use prost::Message;
 
@@ -49,6 +49,24 @@ pub struct NewCall {
     /// With their digest. `None` if they pass a limit.
     arguments: Option<(String, String)>,
     pub ending: Ending,
+}
+
+impl NewItem {
+    /// A run that has as many pending actions as it can hold keeps only a further call's result.
+    pub fn within_limits(&self, run: &State) -> Cow<'_, Self> {
+        match self {
+            Self::Call(call)
+                if call.ending.state == ActionState::Pending && run.pending_actions + 1 >= limits::PENDING_ACTIONS =>
+            {
+                Cow::Owned(Self::Text(NewAttachment {
+                    title: call.tool.clone(),
+                    text: call.ending.result.clone(),
+                    is_result: true,
+                }))
+            }
+            _ => Cow::Borrowed(self),
+        }
+    }
 }
 
 impl NewCall {

@@ -15,7 +15,7 @@ pub use self::{
     action::{BeginAction, Ending, arguments_digest, begin_action, end_action},
     append::{NewCall, NewItem, append_call, append_prompt, append_result, new_items},
     attach::{attach, hashed},
-    exchange::{Utterance, record_delivered, record_proposed, utterances},
+    exchange::{Utterance, record_delivered, record_delivery, record_proposed, utterances},
     expire::expire,
     finalize::{FinalizeInputs, StoredDecision, close_restored, finalize, replay},
     lookup::{no_current_document, read, search},

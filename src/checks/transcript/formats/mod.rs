@@ -36,8 +36,14 @@ pub struct Request {
     pub is_stream: bool,
     /// The response only says that work has begun, and the reply is fetched later.
     pub is_answered_later: bool,
-    /// Empty if there is none.
+    /// The id under which the vendor keeps the history. Like the next two, it is empty if there is none.
     pub previous_response_id: String,
+    pub user: String,
+    pub model: String,
+    /// That id is of a conversation, and stays the same.
+    pub names_conversation: bool,
+    /// Anthropic keeps the history.
+    pub has_thread: bool,
     numbering: Numbering,
 }
 
@@ -79,11 +85,27 @@ impl Request {
         }
         let (conversation, numbering) = builder.finish();
         let is_set = |key: &str| body.is_some_and(|body| body.parsed(key) == Some(true));
+        let text = |key: &str| body.map(|body| body.text(key).into_owned()).unwrap_or_default();
+        let inner = |key: &str, member: &str| {
+            let object = body.and_then(|body| body.get(key).ok());
+            object.and_then(|object| Some(object.as_object()?.text(member).into_owned())).unwrap_or_default()
+        };
+        let first = |texts: [String; 3]| texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default();
+        let conversation_id =
+            if name == "input" { text("conversation") + &inner("conversation", "id") } else { String::new() };
         Ok(Self {
             conversation,
             is_stream: is_set("stream"),
             is_answered_later: is_set("background") && !is_set("stream"),
-            previous_response_id: body.map(|body| body.text("previous_response_id").into_owned()).unwrap_or_default(),
+            names_conversation: !conversation_id.is_empty(),
+            previous_response_id: first([
+                text("previous_response_id"),
+                inner("thread", "previous_message_id"),
+                conversation_id,
+            ]),
+            user: first([text("user"), text("safety_identifier"), inner("metadata", "user_id")]),
+            model: text("model"),
+            has_thread: body.is_some_and(|body| body.has("thread")),
             numbering,
         })
     }

@@ -68,7 +68,7 @@ impl Executor {
         if request.keep_runs && !quoting.is_empty() {
             return Err(only_revoked(&id, "a run that was to be kept holds text of it"));
         }
-        let (erased, catalog) = (self.erase_numbered(&quoting).await?, self.catalog.clone());
+        let (erased, catalog) = (self.erase_numbered(&quoting, false).await?, self.catalog.clone());
         let written = self.writer.write(move |transaction| {
             match catalog.version_table().versions_of(&id).next_back() {
                 // Another call has erased it.

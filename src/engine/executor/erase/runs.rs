@@ -15,7 +15,7 @@ use crate::{
     engine::{
         executor::{Caller, Executor, paging::Listing, step},
         store::{
-            erasure::selection,
+            erasure::{selection, tombstones},
             labels::{self, Labels},
             runs,
         },
@@ -40,6 +40,11 @@ impl Executor {
             let find = || self.readers.read(|connection| named(connection, &request));
             self.compute(step::work_bytes(run_ids.len() as u32), find).await?
         } else {
+            // First, so that no exchange that is under way opens a run after the search for runs.
+            if !request.dry_run {
+                let labels = labels.clone();
+                self.writer.write(move |transaction| tombstones::add_labels(transaction, &labels)).await?;
+            }
             let (numbers, selector) = (self.labelled(labels, after).await?, Selector::Labels(labels.clone()));
             if numbers.is_empty() && after == 0 {
                 let lack = "no run has these labels (an erased run has none)".to_owned();
@@ -64,10 +69,10 @@ impl Executor {
 
     /// Erases these runs and, if they are only the first with their labels, the rest.
     async fn erase_onwards(&self, mut numbers: Vec<i64>, labels: &Labels) -> Result<u32> {
-        let mut erased = self.erase_numbered(&numbers).await?;
+        let mut erased = self.erase_numbered(&numbers, !labels.is_empty()).await?;
         while let Some(&last) = numbers.get(LISTED_RUNS) {
             numbers = self.labelled(labels, last).await?;
-            erased += self.erase_numbered(&numbers).await?;
+            erased += self.erase_numbered(&numbers, !labels.is_empty()).await?;
         }
         Ok(erased)
     }

@@ -8,6 +8,7 @@ pub mod quotes;
 mod receipts;
 pub mod selection;
 mod stubs;
+pub mod tombstones;
 
 use rusqlite::{Connection, config::DbConfig};
 
@@ -74,4 +75,9 @@ pub fn is_body_erased(connection: &Connection, number: i64) -> Result<bool> {
     let select = "SELECT NOT EXISTS (SELECT 1 FROM versions WHERE body = ?1)
                     AND NOT EXISTS (SELECT 1 FROM attachments WHERE body = ?1)";
     Ok(connection.query_row(select, [number], |row| row.get(0))?)
+}
+
+/// The time of the latest erasure.
+pub fn latest(connection: &Connection) -> Result<Micros> {
+    Ok(connection.prepare_cached("SELECT begun FROM erasure_progress")?.query_row([], |row| row.get(0))?)
 }

@@ -7,6 +7,7 @@ use crate::{
         clock::Micros,
         error::{Error, Result},
     },
+    checks::run::MODEL_LABEL,
     engine::store::labels::Labels,
 };
 
@@ -43,4 +44,17 @@ pub fn idle_since(connection: &Connection, cutoff: Micros, after: &mut i64) -> R
         }
     }
     Ok(if *after == start { None } else { Some(idle) })
+}
+
+/// The runs without labels that hold only a request which this run made before it had any, as when a reply was
+/// regenerated.
+pub fn unlabelled_copies(connection: &Connection, run: i64) -> Result<Vec<i64>> {
+    let mut select = connection.prepare_cached(
+        "SELECT DISTINCT copy.run FROM exchanges own JOIN exchanges copy ON copy.is_last AND copy.asked = own.asked
+         WHERE own.run = ?1 AND NOT own.has_labels AND copy.run <> ?1 AND copy.caller = own.caller
+           AND NOT (copy.is_named OR copy.has_more AND copy.parent IS NULL)
+           AND (SELECT key FROM runs WHERE number = copy.run) = (SELECT key FROM runs WHERE number = ?1)
+           AND NOT EXISTS (SELECT 1 FROM labels WHERE run = copy.run AND name <> ?2)",
+    )?;
+    Ok(select.query_map(params![run, MODEL_LABEL], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }

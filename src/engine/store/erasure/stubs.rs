@@ -32,8 +32,7 @@ pub fn erase_runs(transaction: &mut Transaction<'_>, mut selected: Vec<State>) -
         listing::erase(transaction, &run)?;
         seals::erase(transaction, &run)?;
         for statement in [
-            "DELETE FROM conversations WHERE run = ?",
-            "DELETE FROM responses WHERE run = ?",
+            "DELETE FROM exchanges WHERE run = ?",
             // A row that only shrank would keep its whole page.
             "DELETE FROM runs WHERE number = ?",
             "INSERT INTO unpurged_runs VALUES (?)",

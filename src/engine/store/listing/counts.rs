@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api::proto::{
-    AttentionReason, Decision, MentionStatus, RefusalReason, RunCounts,
+    AttentionReason, Decision, Delivery, MentionStatus, RefusalReason, ReplyDelivery, RunCounts,
     event::Refused,
-    run_counts::{KindCount, ReasonCount},
+    run_counts::{DeliveryCount, KindCount, NameCount, ReasonCount},
 };
 
 /// A set of reasons, with a bit for each.
@@ -13,11 +13,13 @@ use crate::api::proto::{
 pub struct Attention(pub(super) u8);
 
 impl Attention {
-    pub const REASONS: [AttentionReason; 4] = [
+    pub const REASONS: [AttentionReason; 6] = [
         AttentionReason::Refusal,
         AttentionReason::UnsupportedMention,
         AttentionReason::PendingAction,
         AttentionReason::StandingFailure,
+        AttentionReason::FaultDelivered,
+        AttentionReason::ReplyBlocked,
     ];
 
     pub fn of(reasons: impl IntoIterator<Item = AttentionReason>) -> Self {
@@ -65,14 +67,39 @@ pub(super) fn of_proposal(refused: Option<&Refused>, decision: Option<&Decision>
     let is_flagged = refusals.any(|refusal| refusal.reason() == RefusalReason::UnsupportedReply);
     let mentions = decision.iter().flat_map(|decision| &decision.mentions);
     let unsupported = mentions.filter(|mention| mention.status() == MentionStatus::Unsupported);
+    let rules = names(unsupported.clone().map(|mention| &mention.rule), true, false);
+    let tools = names(unsupported.clone().map(|mention| &mention.tool), true, false);
     let kinds: BTreeSet<i32> = unsupported.map(|mention| mention.kind().into()).collect();
     RunCounts {
         refusals: refused.is_some().into(),
         replies_checked: has_reply.into(),
         replies_flagged: is_flagged.into(),
+        rules,
+        tools,
         flagged: kinds.into_iter().map(|kind| KindCount { kind, replies: 1 }).collect(),
         ..RunCounts::default()
     }
+}
+
+pub(super) fn of_delivery(reply: &ReplyDelivery) -> RunCounts {
+    let is_faulty = reply.delivery() == Delivery::Faulty;
+    let is_flagged = is_faulty || matches!(reply.delivery(), Delivery::Corrected | Delivery::Blocked);
+    RunCounts {
+        deliveries: vec![DeliveryCount { delivery: reply.delivery, replies: 1 }],
+        rules: names(&reply.rules, is_flagged, is_faulty),
+        tools: names(&reply.tools, is_flagged, is_faulty),
+        models: names([&reply.model], is_flagged, is_faulty),
+        ..RunCounts::default()
+    }
+}
+
+/// One reply under each of the names.
+fn names<'a>(names: impl IntoIterator<Item = &'a String>, is_flagged: bool, is_faulty: bool) -> Vec<NameCount> {
+    let names: BTreeSet<&String> = names.into_iter().filter(|name| !name.is_empty()).collect();
+    names
+        .into_iter()
+        .map(|name| NameCount { name: name.clone(), replies: 1, flagged: is_flagged.into(), faulty: is_faulty.into() })
+        .collect()
 }
 
 /// Says of all the runs in `counts` that they need this attention.
@@ -108,6 +135,28 @@ fn combine(sum: &mut RunCounts, part: &RunCounts, operator: fn(u32, u32) -> u32)
     if !part.flagged.is_empty() {
         let combined = combine_lists(&sum.flagged, &part.flagged, |count| (count.kind, count.replies), operator);
         sum.flagged = combined.map(|(kind, replies)| KindCount { kind, replies }).collect();
+    }
+    if !part.deliveries.is_empty() {
+        let combined =
+            combine_lists(&sum.deliveries, &part.deliveries, |count| (count.delivery, count.replies), operator);
+        sum.deliveries = combined.map(|(delivery, replies)| DeliveryCount { delivery, replies }).collect();
+    }
+    for (sum, part) in [(&mut sum.rules, &part.rules), (&mut sum.tools, &part.tools), (&mut sum.models, &part.models)] {
+        part.iter().for_each(|count| combine_named(sum, count, operator));
+    }
+}
+
+/// Keeps `sum` in the order of its names, and without zeros.
+fn combine_named(sum: &mut Vec<NameCount>, part: &NameCount, operator: fn(u32, u32) -> u32) {
+    let index = sum.binary_search_by(|count| count.name.cmp(&part.name)).unwrap_or_else(|index| {
+        sum.insert(index, NameCount { name: part.name.clone(), ..NameCount::default() });
+        index
+    });
+    let NameCount { replies, flagged, faulty, .. } = &mut sum[index];
+    (*replies, *flagged, *faulty) =
+        (operator(*replies, part.replies), operator(*flagged, part.flagged), operator(*faulty, part.faulty));
+    if *replies == 0 {
+        sum.remove(index);
     }
 }
 

@@ -3,20 +3,23 @@
 use prost::Message;
 use rusqlite::{Connection, Row, params};
 
-use super::{Attention, counts, failures, totals};
+use super::{Attention, counts, failures, tags, totals};
 use crate::{
     api::{
         error::{ErrorReason, Result},
-        proto::{AttentionReason, Decision, RunCounts, event::Kind},
+        proto::{AttentionReason, Decision, Delivery, RunCounts, event::Kind},
     },
-    checks::run::State,
+    checks::run::{State, USER_LABEL},
     engine::store::{decode, events, labels},
 };
+
+/// A run with so many gets no further ones.
+const MOST_LABELS: usize = 64;
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Findings {
     pub attention: Attention,
-    counts: RunCounts,
+    pub counts: RunCounts,
 }
 
 impl Findings {
@@ -44,7 +47,8 @@ pub(in crate::engine::store) fn note(
     event: &Kind,
     decision: Option<&Decision>,
 ) -> Result<()> {
-    let counted = match event {
+    let mut counted = match event {
+        Kind::Delivery(reply) => counts::of_delivery(reply),
         Kind::Refused(refused) => counts::of_proposal(Some(refused), decision),
         Kind::Concluded(_) => counts::of_proposal(None, decision),
         Kind::Action(_) | Kind::Shortage(_) | Kind::Denied(_) => RunCounts::default(),
@@ -52,6 +56,11 @@ pub(in crate::engine::store) fn note(
         _ => return Ok(()),
     };
     let before = Findings::load(connection, run.number)?;
+    // The gateway's reply has been counted by its rules and tools, once for all its tries.
+    if !before.counts.deliveries.is_empty() && counted.deliveries.is_empty() {
+        (counted.rules, counted.tools) = Default::default();
+    }
+    tags::note(connection, run.number, &counted)?;
     let stood = before.attention.has(AttentionReason::StandingFailure);
     let stands = failures::note(connection, run.number, event, decision, stood)?;
 
@@ -62,6 +71,15 @@ pub(in crate::engine::store) fn note(
     after.attention.set(AttentionReason::PendingAction, run.pending_actions > 0);
     after.attention.set(AttentionReason::StandingFailure, stands);
 
+    // In a conversation, a corrected reply or a failed call is an everyday thing.
+    if !after.counts.deliveries.is_empty() {
+        let reasons = after.counts.deliveries.iter().filter_map(|count| match count.delivery() {
+            Delivery::Faulty => Some(AttentionReason::FaultDelivered),
+            Delivery::Blocked => Some(AttentionReason::ReplyBlocked),
+            _ => None,
+        });
+        after.attention = Attention::of(reasons);
+    }
     let (has_changed, has_concluded) = (after != before, matches!(event, Kind::Concluded(_)));
     if !has_changed && !has_concluded {
         return Ok(());
@@ -79,10 +97,21 @@ pub(in crate::engine::store) fn note(
     })
 }
 
+/// Gives the run those of the labels whose names it lacks, outside its seals.
+pub fn add_labels(connection: &Connection, run: i64, mut new: labels::Labels) -> Result<()> {
+    let had = labels::of_run(connection, run)?;
+    new.retain(|name, _| !had.contains_key(name) && (had.len() < MOST_LABELS || name == USER_LABEL));
+    if new.is_empty() {
+        return Ok(());
+    }
+    totals::revise(connection, run, || labels::insert_unsealed(connection, run, &new))
+}
+
 /// Removes the run's labels and findings, also from the totals. Nothing else may delete its labels first.
 pub fn erase(connection: &Connection, run: &State) -> Result<()> {
     totals::revise(connection, run.number, || {
         labels::delete(connection, run.number)?;
+        tags::erase(connection, run.number)?;
         failures::erase(connection, run.number)?;
         Findings::default().save(connection, run.number)
     })

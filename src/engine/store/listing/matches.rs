@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use rusqlite::Connection;
 
-use super::{Attention, postings::Postings};
+use super::{Attention, postings::Postings, tags};
 use crate::{
     api::{clock::Micros, error::Result},
     engine::store::labels::Labels,
@@ -24,6 +24,9 @@ pub struct Selection {
     /// Any of its reasons.
     pub attention: Attention,
     pub key: Option<i64>,
+    /// Any of each.
+    pub deliveries: Vec<i32>,
+    pub rules: Vec<String>,
 }
 
 pub struct Matches {
@@ -37,7 +40,7 @@ pub struct Matches {
 impl Matches {
     /// The selected runs among those with these numbers.
     pub fn new(connection: &Connection, selection: &Selection, numbers: RangeInclusive<i64>) -> Result<Self> {
-        let Selection { labels, id_prefix, since, until, outcomes, attention, key } = selection;
+        let Selection { labels, id_prefix, since, until, outcomes, attention, key, deliveries, rules } = selection;
         let mut conditions: Vec<Vec<Postings>> =
             labels.iter().map(|(name, value)| vec![Postings::label(name, value)]).collect();
         if let Some(key) = *key {
@@ -48,6 +51,12 @@ impl Matches {
         }
         if !attention.is_empty() {
             conditions.push(attention.overlapping().map(Postings::attention).collect());
+        }
+        if !deliveries.is_empty() {
+            conditions.push(deliveries.iter().map(|&delivery| Postings::tag(tags::of_delivery(delivery))).collect());
+        }
+        if !rules.is_empty() {
+            conditions.push(rules.iter().map(|rule| Postings::tag(tags::of_rule(rule))).collect());
         }
         if !id_prefix.is_empty() {
             conditions.push(vec![Postings::id_prefix(connection, id_prefix)?]);

@@ -8,6 +8,7 @@ mod matches;
 mod postings;
 mod stats;
 mod summaries;
+mod tags;
 mod totals;
 
 #[cfg(test)]
@@ -16,7 +17,7 @@ mod tests;
 pub use self::{
     breakdown::LabelNames,
     counts::Attention,
-    findings::erase,
+    findings::{add_labels, erase},
     matches::{Matches, Selection},
     stats::Stats,
     summaries::summary,

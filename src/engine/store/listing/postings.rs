@@ -39,6 +39,12 @@ impl Postings {
         Self::indexed(select, [name.to_owned().into(), value.to_owned().into()])
     }
 
+    pub(super) fn tag(tag: String) -> Self {
+        let select = "SELECT run FROM reply_tags INDEXED BY reply_tags_by_tag
+            WHERE tag = ?3 AND run <= ?1 ORDER BY run DESC LIMIT ?2 + 0";
+        Self::indexed(select, [tag.into()])
+    }
+
     pub(super) fn outcome(outcome: i32) -> Self {
         let select = "SELECT number FROM runs INDEXED BY runs_by_outcome
             WHERE outcome = ?3 + 0 AND outcome <> 0 AND number <= ?1 ORDER BY number DESC LIMIT ?2 + 0";

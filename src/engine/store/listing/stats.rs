@@ -40,7 +40,8 @@ impl Stats {
         let days = whole_days(connection, selection)?;
         // A total knows one label of its runs, and nothing of their ids.
         let labels_at_once = selection.labels.len() + usize::from(!stats.labels.names.is_empty());
-        if labels_at_once > 1 || !selection.id_prefix.is_empty() || days.is_empty() {
+        let is_by_replies = !selection.deliveries.is_empty() || !selection.rules.is_empty();
+        if labels_at_once > 1 || is_by_replies || !selection.id_prefix.is_empty() || days.is_empty() {
             stats.uncounted.push(Matches::new(connection, selection, ALL_RUNS)?);
             return Ok(stats);
         }

@@ -18,6 +18,7 @@ pub fn summary(connection: &Connection, number: i64) -> Result<RunSummary> {
     let (id, closed, outcome, steps, refusals, create_time, update_time, expire_time, erase_time, key) =
         select.query_row([number], |row| row.try_into())?;
     let run = State { closed, create_time, update_time, expire_time, erase_time, key, ..State::default() };
+    let findings = Findings::load(connection, number)?;
     Ok(RunSummary {
         id,
         closed,
@@ -26,7 +27,8 @@ pub fn summary(connection: &Connection, number: i64) -> Result<RunSummary> {
         refusals,
         create_time: Some(clock::timestamp(run.create_time)),
         labels: labels::of_run(connection, number)?,
-        attention_reasons: Findings::load(connection, number)?.attention.reasons().map(i32::from).collect(),
+        attention_reasons: findings.attention.reasons().map(i32::from).collect(),
+        deliveries: findings.counts.deliveries,
         key_name: keys::name(connection, run.key)?,
         update_time: Some(clock::timestamp(run.update_time)),
         erase_time: run.erase_time.map(clock::timestamp),

@@ -78,6 +78,7 @@ fn some_selection(random: &mut Rng) -> Selection {
         outcomes: (1..4).filter(|_| random.u8(..5) == 0).collect(),
         attention: Attention::of(reasons.into_iter().filter(|_| random.u8(..6) == 0)),
         key: Some(random.i64(1..3)).filter(|_| random.u8(..4) == 0),
+        ..Selection::default()
     }
 }
 

@@ -26,5 +26,3 @@ CREATE TABLE erasure_progress (
 ) STRICT;
 
 INSERT INTO erasure_progress VALUES (1, 0, 0);
-
-CREATE INDEX responses_by_run ON responses (run);

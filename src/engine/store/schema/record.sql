@@ -88,23 +88,6 @@ CREATE TABLE labels (
   PRIMARY KEY (run, name)
 ) STRICT, WITHOUT ROWID;
 
--- The fingerprint of a conversation after the last response that the gateway delivered in it.
-CREATE TABLE conversations (
-  run INTEGER PRIMARY KEY REFERENCES runs,
-  fingerprint TEXT NOT NULL
-) STRICT;
-
-CREATE INDEX conversations_by_fingerprint ON conversations (fingerprint);
-
--- Responses whose history the vendor keeps.
-CREATE TABLE responses (
-  id TEXT NOT NULL,
-  run INTEGER NOT NULL REFERENCES runs,
-  events INTEGER NOT NULL, -- How many the run had by then.
-  calls TEXT NOT NULL, -- A transcript of the calls that it made, whose results the next request brings.
-  PRIMARY KEY (id, run) -- A caller gives the id, and must not replace the row of another key's run.
-) STRICT;
-
 -- The file that a version was converted from.
 CREATE TABLE originals (
   number INTEGER PRIMARY KEY REFERENCES versions,

@@ -159,6 +159,12 @@ impl<'a> ActionCase<'a> {
         record::unused_tool(self.evidence, self.action)
     }
 
+    /// The tool that it is about: the one that was called for it, or else the one that is made for it.
+    pub fn tool(&self) -> Option<&'a str> {
+        let attempt = self.failure.as_ref().or(self.attempts.best_success());
+        attempt.map(|attempt| attempt.call.tool()).or_else(|| Some(self.unused_tool()?.0))
+    }
+
     pub fn is_on_record(&self) -> bool {
         record::is_on_record(self.evidence, self.action) || record::was_told(self.evidence, self.action)
     }

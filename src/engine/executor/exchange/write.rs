@@ -1,0 +1,238 @@
+//! Writing an exchange at its place.
+
+use rusqlite::Connection;
+
+use super::{
+    Exchange,
+    place::{Link, Place, identity},
+};
+use crate::{
+    api::{
+        clock::Micros,
+        error::{Error, ErrorReason, Result},
+        limits,
+        proto::Rules,
+    },
+    checks::{
+        reply::Settings,
+        run::{
+            State,
+            decide::{self, NewItem, Utterance},
+            hash, start_of_last,
+        },
+        transcript::{self, Item, Unreadable},
+    },
+    engine::{
+        executor::append::{self, take},
+        store::{
+            Transaction,
+            erasure::{
+                self,
+                tombstones::{self, Marks},
+            },
+            exchanges::{self, By, StoredExchange},
+            labels, listing, runs, turns,
+        },
+    },
+};
+
+pub struct Plan {
+    place: Place,
+    /// Those of the request that its run lacks.
+    items: Vec<NewItem>,
+}
+
+impl Exchange {
+    pub(super) fn plan(&self, connection: &Connection, settings: &Settings) -> Result<Plan> {
+        let place = match self.own_row(connection)? {
+            Some(same) => Place { run: runs::numbered(connection, same.run)?, name: None, link: Link::Repeats(same) },
+            None => self.asked.place(connection)?,
+        };
+        let (mut conversation, mut key) = (self.conversation.clone(), self.asked.previous.clone());
+        match &place.link {
+            Link::Repeats(_) if place.run.is_some() => conversation = Default::default(),
+            Link::Follows { earlier, .. } if !key.is_empty() => {
+                conversation.continue_from(transcript::read(if earlier.calls.is_empty() {
+                    "[]"
+                } else {
+                    &earlier.calls
+                })?);
+                key = format!("{key} {}", earlier.number);
+            }
+            // Counted within a part of the conversation, a second "Yes" would look like the first.
+            Link::Follows { earlier, new_steps: Some(new_steps) } if place.run.is_some() => {
+                let new = conversation.items.split_off(start_of_last(&conversation.items, *new_steps));
+                conversation.items.retain(|item| matches!(item, Item::System(_)));
+                conversation.items.extend(new);
+                key = earlier.number.to_string();
+            }
+            Link::Unknown => conversation.items.insert(0, Item::Unreadable(Unreadable::History)),
+            _ => {}
+        }
+        let items = decide::new_items(conversation, &key, settings)?;
+        let items = append::unrecorded(connection, place.run.as_ref().unwrap_or(&State::default()), &items)?;
+        Ok(Plan { place, items })
+    }
+
+    /// An exchange may come twice: before its response and after it, or when its sender did not learn that it arrived.
+    fn own_row(&self, connection: &Connection) -> Result<Option<StoredExchange>> {
+        self.id.map_or(Ok(None), |id| exchanges::find(connection, self.asked.key, By::Id(id)))
+    }
+
+    /// Returns the run's id, or `None` if the record has changed since the plan was made.
+    pub(super) fn write(&self, transaction: &mut Transaction<'_>, plan: &Plan, new_id: &str) -> Result<Option<String>> {
+        let (Plan { place, items }, own_row) = (plan, self.own_row(transaction)?);
+        if let Some(same) = own_row.as_ref().filter(|same| same.is_answered || !self.is_answered) {
+            return Ok(Some(runs::known(transaction, same.run)?.id));
+        }
+        if let Some(time) = self.erased_at(transaction, place)? {
+            // The exchanges that wait behind this one follow from it.
+            tombstones::add_hashes(transaction, self.kept_response.iter().map(|(id, _)| hash([id])), time)?;
+            let error = Error::new(ErrorReason::RunErased, "the exchange began before its run or its label was erased");
+            return Err(transaction.keeping_writes(error));
+        }
+        if !self.still_holds(transaction, place, own_row.as_ref())? {
+            return Ok(None);
+        }
+        let id = place.run.as_ref().map(|run| run.id.as_str()).or(place.name.as_deref()).unwrap_or(new_id);
+        let rules = Rules { max_steps: limits::STEPS, ..Rules::default() };
+        let mut run = self.caller.opening_run(id)?.open(transaction, &rules, &self.given_labels)?;
+        self.add_labels(transaction, place, &run)?;
+        let mut row = self.row(transaction, place, &run, own_row)?;
+        for item in items {
+            if matches!(item, NewItem::Call(_)) && run.used.appended_actions >= limits::STEPS {
+                say(transaction, &mut run, &Utterance::abstention()?)?;
+            }
+            let item = item.within_limits(&run);
+            append::append(transaction, &mut run, &item)?;
+        }
+        if !matches!(place.link, Link::Repeats(_)) || place.run.is_none() {
+            row.events = run.events;
+        }
+        self.utterances.iter().try_for_each(|utterance| say(transaction, &mut run, utterance))?;
+        runs::update(transaction, &run)?;
+        exchanges::save(transaction, &row)?;
+        Ok(Some(run.id))
+    }
+
+    /// The time of an erasure that it began before, and that would have taken it.
+    fn erased_at(&self, transaction: &Transaction<'_>, place: &Place) -> Result<Option<Micros>> {
+        if self.begin_time < transaction.now - tombstones::KEPT {
+            let erased = erasure::latest(transaction)?;
+            return Ok(Some(erased).filter(|&time| time >= self.begin_time));
+        }
+        if !tombstones::are_any_since(transaction, self.begin_time)? {
+            return Ok(None);
+        }
+        let (marks, outline) = (Marks::of(transaction)?, &self.asked.outline);
+        let mut own = marks.of_labels(&self.asked.labels);
+        let ids = [&self.asked.name, &self.asked.previous].into_iter().filter(|id| !id.is_empty()).map(|id| hash([id]));
+        own.extend(ids.chain(self.id).map(|id| marks.of_hash(id)));
+        // Someone else's conversation may have the same steps, but then it has a run of its own.
+        if place.run.is_none() {
+            let ends = (1..=outline.steps.len()).filter(|&end| outline.steps[end - 1].is_models);
+            own.extend(ends.map(|end| marks.of_hash(outline.tail(end))));
+        }
+        tombstones::covering(transaction, &own, self.begin_time)
+    }
+
+    /// Whether no other request has taken the place meanwhile.
+    fn still_holds(&self, connection: &Connection, place: &Place, own_row: Option<&StoredExchange>) -> Result<bool> {
+        if let Some(own) = own_row {
+            return Ok(matches!(&place.link, Link::Repeats(same) if same.number == own.number));
+        }
+        let Some(planned) = &place.run else {
+            return Ok(place.name.as_ref().map(|name| runs::find(connection, name)).transpose()?.flatten().is_none());
+        };
+        let run = runs::known(connection, planned.number)?;
+        Ok(match &place.link {
+            _ if run.closed => false,
+            Link::Repeats(earlier) | Link::Follows { earlier, .. } if place.name.is_none() => {
+                let earlier = exchanges::find(connection, self.asked.key, By::Number(earlier.number))?;
+                earlier
+                    .filter(|earlier| earlier.is_last)
+                    .map(|earlier| self.asked.is_own(connection, &earlier))
+                    .transpose()?
+                    == Some(true)
+            }
+            // Another `user` may have come first.
+            _ => {
+                run.events == planned.events
+                    || self.asked.place(connection)?.run.is_some_and(|now| now.number == run.number)
+            }
+        })
+    }
+
+    fn add_labels(&self, transaction: &Transaction<'_>, place: &Place, run: &State) -> Result<()> {
+        let mut labels = self.asked.labels.clone();
+        // Erasing a person's runs by label must reach a branch too.
+        if let Link::Follows { earlier, .. } = &place.link
+            && earlier.run != run.number
+            && self.asked.is_own(transaction, earlier)?
+        {
+            labels = labels::of_run(transaction, earlier.run)?.into_iter().chain(labels).collect();
+        }
+        listing::add_labels(transaction, run.number, labels)
+    }
+
+    /// Its row, but for the events that it adds.
+    fn row(
+        &self,
+        connection: &Connection,
+        place: &Place,
+        run: &State,
+        own_row: Option<StoredExchange>,
+    ) -> Result<StoredExchange> {
+        let is_last = |earlier: &StoredExchange| {
+            let now = exchanges::find(connection, self.asked.key, By::Number(earlier.number))?;
+            Ok::<_, Error>(earlier.run == run.number && now.is_some_and(|now| now.is_last))
+        };
+        let has_others = exchanges::find(connection, self.asked.key, By::Run(run.number))?.is_some();
+        let first = StoredExchange {
+            after: if has_others { run.events } else { 0 },
+            is_last: true,
+            ..StoredExchange::default()
+        };
+        let lineage = match &place.link {
+            Link::Repeats(same) if same.run == run.number => StoredExchange { is_last: is_last(same)?, ..same.clone() },
+            Link::Follows { earlier, new_steps } if is_last(earlier)? => {
+                StoredExchange { has_more: new_steps.is_some(), ..earlier.clone() }
+            }
+            Link::Follows { earlier, new_steps } => {
+                let parent = Some(earlier.number).filter(|_| new_steps.is_some() || has_others);
+                StoredExchange { parent, has_more: new_steps.is_some(), ..first }
+            }
+            Link::Unknown => StoredExchange { has_more: true, ..first },
+            Link::None | Link::Repeats(_) => first,
+        };
+        if !matches!(place.link, Link::Repeats(_)) {
+            exchanges::supersede(connection, run.number)?;
+        }
+        let (response_id, calls) = self.kept_response.clone().unzip();
+        Ok(StoredExchange {
+            number: own_row.map_or(0, |own| own.number),
+            run: run.number,
+            is_named: !self.asked.name.is_empty(),
+            has_labels: identity(&self.asked.labels).next().is_some(),
+            id: self.id,
+            is_answered: self.is_answered,
+            caller: self.asked.caller,
+            digests: self.digests.clone(),
+            response_id,
+            calls: calls.unwrap_or_default(),
+            ..lineage
+        })
+    }
+}
+
+/// The caller saves the run's row.
+fn say(transaction: &mut Transaction<'_>, run: &mut State, utterance: &Utterance) -> Result<()> {
+    let step = match utterance {
+        Utterance::Delivery(delivery) => decide::record_delivery(run, delivery),
+        Utterance::Delivered(words) => decide::record_delivered(run, words),
+        Utterance::Proposed(proposal, check) => {
+            decide::record_proposed(run, &turns::current(transaction, run)?.0, proposal, check.as_ref())
+        }
+    };
+    take(transaction, step, run)
+}

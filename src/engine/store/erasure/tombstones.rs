@@ -1,0 +1,95 @@
+//! What was erased lately, as salted hashes, so that an exchange from before an erasure is not written after it.
+
+use std::collections::HashSet;
+
+use rusqlite::{Connection, params};
+
+use crate::{
+    api::{clock::Micros, error::Result},
+    checks::run::{State, hash},
+    engine::store::{
+        Transaction,
+        exchanges::{self, pack, unpack},
+        file,
+        labels::Labels,
+    },
+};
+
+/// Longer than any exchange is under way or waits for its record.
+pub const KEPT: Micros = 3 * 3_600_000_000;
+
+/// The marks of labels and of exchanges in one database.
+pub struct Marks(Vec<u8>);
+
+impl Marks {
+    pub fn of(connection: &Connection) -> Result<Self> {
+        Ok(Self(file::token_salt(connection)?))
+    }
+
+    pub fn of_labels(&self, labels: &Labels) -> Vec<i64> {
+        labels.iter().map(|(name, value)| hash([&self.0, name.as_bytes(), value.as_bytes()])).collect()
+    }
+
+    pub fn of_hash(&self, unsalted: i64) -> i64 {
+        hash([&self.0[..], &unsalted.to_le_bytes()])
+    }
+}
+
+fn insert(connection: &Connection, marks: &[i64], time: Micros) -> Result<()> {
+    if let [mark, others @ ..] = marks {
+        connection.prepare_cached("INSERT INTO tombstones VALUES (?, ?, ?)")?.execute(params![
+            mark,
+            pack(others),
+            time
+        ])?;
+    }
+    Ok(())
+}
+
+pub fn add_labels(transaction: &Transaction<'_>, labels: &Labels) -> Result<()> {
+    insert(transaction, &Marks::of(transaction)?.of_labels(labels), transaction.now)
+}
+
+/// `hashes` are those by which an exchange is known again.
+pub fn add_hashes(connection: &Connection, hashes: impl IntoIterator<Item = i64>, time: Micros) -> Result<()> {
+    let marks = Marks::of(connection)?;
+    hashes.into_iter().try_for_each(|unsalted| insert(connection, &[marks.of_hash(unsalted)], time))
+}
+
+pub fn add_run(transaction: &Transaction<'_>, run: &State) -> Result<()> {
+    let hashes = exchanges::of_run(transaction, run.number)?.into_iter().flat_map(|exchange| {
+        let ids = [exchange.id, exchange.response_id.map(|id| hash([id]))];
+        ids.into_iter().flatten().chain([exchange.digests.tail])
+    });
+    add_hashes(transaction, hashes.chain([hash([&run.id])]), transaction.now)
+}
+
+pub fn are_any_since(connection: &Connection, since: Micros) -> Result<bool> {
+    Ok(connection.prepare_cached("SELECT 1 FROM tombstones WHERE time >= ?")?.exists([since])?)
+}
+
+/// The time of an erasure since then that selected by some of these marks and no others.
+pub fn covering(connection: &Connection, marks: &[i64], since: Micros) -> Result<Option<Micros>> {
+    let (mut select, known): (_, HashSet<_>) = (
+        connection.prepare_cached("SELECT others, time FROM tombstones WHERE mark = ? AND time >= ?")?,
+        marks.iter().collect(),
+    );
+    for mark in marks {
+        for row in select.query_map([mark, &since], |row| row.try_into())? {
+            let (others, time): (Vec<u8>, Micros) = row?;
+            if unpack(&others).iter().all(|other| known.contains(other)) {
+                return Ok(Some(time));
+            }
+        }
+    }
+    Ok(None)
+}
+
+pub fn are_any_before(connection: &Connection, time: Micros) -> Result<bool> {
+    Ok(connection.prepare_cached("SELECT 1 FROM tombstones WHERE time < ?")?.exists([time])?)
+}
+
+pub fn delete_old(transaction: &Transaction<'_>) -> Result<()> {
+    transaction.prepare_cached("DELETE FROM tombstones WHERE time < ?")?.execute([transaction.now - KEPT])?;
+    Ok(())
+}

@@ -1,0 +1,26 @@
+//! Which runs have a reply with each delivery, and with a fault by each rule.
+
+use rusqlite::{Connection, params};
+
+use crate::api::{error::Result, proto::RunCounts};
+
+pub(super) fn of_delivery(delivery: i32) -> String {
+    format!("delivery {delivery}")
+}
+
+pub(super) fn of_rule(rule: &str) -> String {
+    format!("rule {rule}")
+}
+
+pub(super) fn note(connection: &Connection, run: i64, counts: &RunCounts) -> Result<()> {
+    let deliveries = counts.deliveries.iter().map(|count| of_delivery(count.delivery));
+    for tag in deliveries.chain(counts.rules.iter().map(|count| of_rule(&count.name))) {
+        connection.prepare_cached("INSERT OR IGNORE INTO reply_tags VALUES (?, ?)")?.execute(params![run, tag])?;
+    }
+    Ok(())
+}
+
+pub(super) fn erase(connection: &Connection, run: i64) -> Result<()> {
+    connection.prepare_cached("DELETE FROM reply_tags WHERE run = ?")?.execute([run])?;
+    Ok(())
+}
