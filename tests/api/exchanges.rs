@@ -26,7 +26,7 @@ fn exchange(server: &Api, messages: &[&Value], answer: &Value) -> String {
 fn kinds(server: &Api, run_id: &str) -> String {
     let events = server.pages("GetRun", json!({"run_id": run_id}), "events");
     let kind = |event: &Value| {
-        ["prompt", "action", "attached", "refused", "concluded"]
+        ["prompt", "action", "attached", "delivery", "refused", "concluded"]
             .into_iter()
             .find(|kind| event.get(kind).is_some())
             .unwrap()
@@ -46,8 +46,11 @@ fn conversations_that_begin_alike_stay_apart_and_store_each_message_once() {
 
     assert!(second[0] != second[1] && second.iter().all(|run| first.contains(run)));
     assert_eq!(second, third);
-    assert_eq!(kinds(&server, &third[0]), "prompt action attached action concluded prompt concluded");
-    assert_eq!(kinds(&server, &third[1]), "prompt action attached action refused prompt concluded prompt concluded");
+    assert_eq!(kinds(&server, &third[0]), "prompt action attached action delivery concluded prompt delivery concluded");
+    assert_eq!(
+        kinds(&server, &third[1]),
+        "prompt action attached action delivery refused prompt concluded prompt delivery concluded"
+    );
     server.folder.output("check");
 }
 
@@ -97,8 +100,8 @@ fn a_warning_fails_nothing_and_is_recorded_with_its_rule_and_the_settings() {
         });
         server.call("RecordExchange", exchange);
 
-        assert_eq!(kinds(&server, level), "prompt concluded");
-        let event = &server.call("GetRun", json!({"run_id": level}))["events"][1];
+        assert_eq!(kinds(&server, level), "prompt delivery concluded");
+        let event = &server.call("GetRun", json!({"run_id": level}))["events"][2];
         assert_eq!(event["decision"]["settings"], settings);
         let conclusion = format!("The record bears out 0 of the reply's 1 actions, values and {ending}");
         assert_eq!(text(&event["concluded"]["text"]).lines().next(), Some(&*conclusion));

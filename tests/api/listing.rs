@@ -86,6 +86,11 @@ fn stats_count_replies_by_day_label_and_kind() {
             {"reason": "ATTENTION_REASON_UNSUPPORTED_MENTION", "runs": 1},
         ],
         "flagged": [{"kind": "MENTION_KIND_ACTION", "replies": 1}, {"kind": "MENTION_KIND_IDENTIFIER", "replies": 1}],
+        "rules": [
+            {"name": "action-not-called", "replies": 1, "flagged": 1, "faulty": 0},
+            {"name": "value-not-found", "replies": 1, "flagged": 1, "faulty": 0},
+        ],
+        "deliveries": [], "tools": [], "models": [],
     });
     let started = summary(&server, "chat-2")["create_time"].clone();
     assert_eq!(stats["total"], counts);
@@ -243,10 +248,10 @@ fn the_command_line_filters_and_counts() {
     let shown = shown.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     for line in [
         "- REFUSAL,UNSUPPORTED_MENTION agent=support, customer=bo\\u{202e}b\n",
-        "\nTotal 4 2 1 3 1\n",
+        "\nTotal 4 2 1 3 1 0\n",
         "\nPENDING_ACTION 1\n",
         "\nIDENTIFIER 1\n",
-        "\nagent=support 2 1 1 3 1\n",
+        "\nagent=support 2 1 1 3 1 0\n",
     ] {
         assert!(shown.contains(line), "{line}\n{shown}");
     }

@@ -3,6 +3,7 @@
 import { ApiError, api } from "../api.js";
 import { div, h } from "../dom.js";
 import { chart } from "../views/chart.js";
+import { deliveryBadge } from "../views/delivery.js";
 import { filterForm, filterIn, isFiltered, labelLinks } from "../views/filters.js";
 import { update } from "../views/keyed.js";
 import { runLink } from "../views/links.js";
@@ -119,6 +120,7 @@ function whyEmpty(parameters, nextToken) {
  */
 function cells(run, parameters) {
   const { id, labels, outcome, closed, expired, eraseTime, refusals, attentionReasons = [], steps = 0 } = run;
+  const deliveries = run.deliveries ?? [];
   const reasons = attentionReasons.map((reason) => {
     if (reason === "ATTENTION_REASON_REFUSAL") return badge("bad", `${refusals} refused`);
     return badge(reason === "ATTENTION_REASON_PENDING_ACTION" ? "doubt" : "bad", words(reason));
@@ -127,7 +129,8 @@ function cells(run, parameters) {
     div("row", runLink(id), labelLinks(labels, parameters)),
     div(
       "row",
-      outcome && stateBadge(outcome),
+      deliveries.map(({ delivery, replies }) => deliveryBadge(delivery, replies)),
+      deliveries.length === 0 && outcome && stateBadge(outcome),
       !closed && badge("plain", "Open"),
       expired && badge("plain", "Expired"),
       eraseTime && badge("plain", "Erased"),

@@ -42,6 +42,8 @@ export function arrange(events) {
 
   for (const event of withoutResults(events)) {
     const { action, prompt, refused, concluded, decision } = event;
+    // A reply that passed shows that by itself.
+    if (event.delivery?.delivery === "DELIVERY_PASSED") continue;
     if (needsHeading && !event.released && !event.expired) {
       entries.push({ turn });
       needsHeading = false;

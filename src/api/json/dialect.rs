@@ -54,6 +54,7 @@ impl Dialect {
                 encoding::bool::encode(tag, &text.to_ascii_lowercase().parse().ok()?, wire);
             }
             (Kind::Uint32, number) => encoding::uint32::encode(tag, &self.integer(&number)?, wire),
+            (Kind::Int64, number) => encoding::int64::encode(tag, &self.integer(&number)?, wire),
             (Kind::Uint64, number) => encoding::uint64::encode(tag, &self.integer(&number)?, wire),
             (Kind::Enum(values), Level::String(name)) => {
                 encoding::int32::encode(tag, &self.enum_number(&values, &name)?, wire);
@@ -102,6 +103,7 @@ impl Dialect {
             Kind::Bool => "true or false, without quotes".to_owned(),
             Kind::Uint32 => whole(0, u32::MAX.into()),
             Kind::Uint64 => whole(0, i64::MAX),
+            Kind::Int64 => whole(i64::MIN, i64::MAX),
             Kind::Int32 => whole(i32::MIN.into(), i32::MAX.into()),
             Kind::Message(message) if message.name() == "Duration" => "a number of seconds such as \"900s\"".to_owned(),
             Kind::Message(_) => "a time such as \"2027-01-31T09:00:00Z\"".to_owned(),

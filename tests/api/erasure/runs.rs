@@ -175,7 +175,8 @@ fn a_conversation_of_the_gateway_goes_on_in_a_new_run() {
 
     assert_in_no_file(&server.folder, GONE);
     assert_eq!(server.call("GetHistory", json!({"response_id": previous}))["transcript_json"], "");
-    assert_eq!(record(KEPT, json!({"run_id": run})).unwrap_err().reason, Reason::RunErased);
+    assert_eq!(record(KEPT, json!({"run_id": run, "age": "60s"})).unwrap_err().reason, Reason::RunErased);
+    assert_ne!(record(KEPT, json!({"run_id": run})).unwrap(), run);
     assert_ne!(record(KEPT, json!({"previous_response_id": previous})).unwrap(), run);
     server.folder.output("check");
 }

@@ -76,7 +76,7 @@ impl Person {
         if turns > 3 && random.u8(..4) == 0 {
             self.messages.truncate(self.messages.len() - 2 * random.usize(1..3));
         }
-        let is_opening = self.messages.is_empty();
+        let (is_opening, turns) = (self.messages.is_empty(), self.messages.len() / 2);
         let words = if is_opening && self.number % 8 != 1 {
             "Hi".to_owned()
         } else {
@@ -140,7 +140,7 @@ fn the_record_supplies_what_a_trimmed_history_lacks() {
             messages[2]["content"] = "[Old tool result content cleared]".into();
             for turn in 0..12 {
                 messages.push(user("Yes."));
-                messages.drain(..messages.len().saturating_sub(11));
+                messages.drain(..messages.len().saturating_sub(15));
                 gateway.turn(headers, request.clone(), &mut messages, &format!("Note {}.", "a".repeat(turn + 1)));
                 messages.push(user(&"b".repeat(turn + 1)));
                 gateway.turn(headers, request.clone(), &mut messages, "More?");
@@ -275,7 +275,7 @@ fn the_record_says_what_became_of_each_reply() {
 
     let faulty = eventually("the stream's record", || runs(&server, json!({"deliveries": ["DELIVERY_FAULTY"]})).pop());
     let record = server.call("GetRun", json!({"run_id": faulty["id"]})).to_string();
-    assert!(record.contains(REFUNDED) && !record.contains("[evidenced]"), "{record}");
+    assert!(record.contains(REFUNDED) && record.contains("The model was not told"), "{record}");
     assert_eq!(
         (
             runs(&server, json!({"needs_attention": true})).len(),

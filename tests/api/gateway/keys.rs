@@ -14,9 +14,11 @@ fn runs_are_the_callers_own(gateway: &Gateway, server: &Api) {
     let recorded = server.holding(&billing).call("GetRun", record.clone());
     assert_eq!(recorded["run"]["key_name"], "billing");
 
-    gateway.upstream.will(says(TRUE));
-    let intruding = chat(gateway, &support, "ticket");
-    assert_eq!((intruding.verdict(), intruding.header("evidenced-run")), ("passed", ""));
+    // Neither another key nor a caller without one gets into it.
+    for key in [&*support, ""] {
+        gateway.upstream.will(says(TRUE));
+        assert!(chat(gateway, key, "ticket").header("evidenced-run").starts_with("ticket~"));
+    }
     assert_eq!(server.call("GetRun", record), recorded);
 
     let metrics = |key: &str| gateway.http("GET", "/metrics", &[("evidenced-key", key)], "").status;
@@ -53,7 +55,7 @@ fn a_key_that_cannot_be_checked_does_not_reach_the_model() {
 }
 
 #[test]
-fn a_reply_for_an_erased_run_is_delivered_and_not_recorded() {
+fn a_reply_for_an_erased_run_is_recorded_in_another() {
     let server = Served::start();
     let (run, gateway) = (server.run(json!({})), Gateway::start_in(&server.folder, ""));
     server.call("EraseRuns", json!({"run_ids": [run.id]}));
@@ -62,7 +64,7 @@ fn a_reply_for_an_erased_run_is_delivered_and_not_recorded() {
 
     let response = chat(&gateway, "", &run.id);
 
-    assert_eq!((response.verdict(), response.header("evidenced-run")), ("passed", ""));
+    assert!(response.header("evidenced-run").starts_with(&format!("{}~", run.id)));
     assert_eq!(run.call("GetRun", json!({})), stub);
     assert!(!gateway.log().contains("ERROR"));
 }

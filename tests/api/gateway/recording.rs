@@ -24,7 +24,7 @@ fn commands_and_the_console_show_what_was_caught_while_it_runs() {
     let console = gateway.logged_after("the console is at ").unwrap();
     assert!(Http::call("GET", &console, &[], "").body.contains("<html"));
     let run = Api::connect(&console).holding(KEY).call("GetRun", json!({"run_id": "ticket-7"}));
-    assert_eq!(run["run"]["labels"], json!({"customer": "c-17", "agent": "billing"}));
+    assert_eq!(run["run"]["labels"], json!({"customer": "c-17", "agent": "billing", "model": "m"}));
 }
 
 #[test]
@@ -39,8 +39,9 @@ fn a_server_that_hangs_or_is_gone_costs_no_reply() {
 
     drop(server);
     assert_eq!(run_of_a_reply(&gateway), "");
-    eventually("both to be counted", || (gateway.metric("record_failures_total") == 2).then_some(()));
-    assert!(gateway.log().contains("could not record"));
+    assert_eq!(gateway.metric("record_failures_total"), 0);
+    gateway.terminate();
+    eventually("both to be given up", || (gateway.log().matches("could not record").count() == 2).then_some(()));
 }
 
 #[test]

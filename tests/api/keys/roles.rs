@@ -35,7 +35,6 @@ BeginAction       ok ok ok     unknown denied denied erased  {"run_id": "$run", 
 EndAction         ok ok ok     unknown denied denied erased  {"run_id": "$run", "action_id": "$action", "result": "ok"}
 AppendMessages    ok ok ok     unknown denied denied erased  {"run_id": "$run", "transcript_json": $messages}
 RecordExchange    ok ok ok     ok      denied denied ok      {"request_json": $messages}
-RecordExchange    ok ok ok     taken   denied denied erased  {"run_id": "$run", "request_json": $messages}
 GetHistory        ok ok ok     ok      ok     denied ok      {"response_id": "$response"}
 GetRun            ok ok ok     unknown ok     denied ok      {"run_id": "$run"}
 GetReport         ok ok ok     unknown ok     denied erased  {"run_id": "$run"}

@@ -154,13 +154,10 @@ impl Asked {
                 return Ok(self.follows(earlier, end));
             }
         }
-        let is_repeated = |earlier: &StoredExchange| {
-            Ok::<_, Error>(!earlier.is_named && self.shared_labels(connection, earlier)?.is_some())
-        };
         let asked = By::Asked(self.outline.asked(""));
-        if let Some(earlier) =
-            exchanges::find_map(connection, self.key, asked, |earlier| Ok(is_repeated(&earlier)?.then_some(earlier)))?
-        {
+        if let Some(earlier) = exchanges::find_map(connection, self.key, asked, |earlier| {
+            Ok(self.repeats(connection, &earlier)?.then_some(earlier))
+        })? {
             return Ok(Link::Repeats(earlier));
         }
         let mut link = self.proven(connection, latest)?;
@@ -175,6 +172,15 @@ impl Asked {
             };
         }
         Ok(link)
+    }
+
+    /// Whether an equal request is this one again. Many people open with the same greeting or examples.
+    fn repeats(&self, connection: &Connection, earlier: &StoredExchange) -> Result<bool> {
+        if earlier.is_named || self.shared_labels(connection, earlier)?.is_none() {
+            return Ok(false);
+        }
+        let is_other = |other: StoredExchange| Ok((other.digests.asked != earlier.digests.asked).then_some(()));
+        Ok(exchanges::find_map(connection, self.key, By::Run(earlier.run), is_other)?.is_some())
     }
 
     /// The last exchange of a run of which the request holds every word. Of several, that with the most labels.
