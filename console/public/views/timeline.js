@@ -1,7 +1,7 @@
 /** The events of a run other than actions and tries: prompts, searches, reads and changes of stock. */
 
-import { deliveryBadge } from "./delivery.js";
 import { h } from "../dom.js";
+import { deliveryBadge } from "./delivery.js";
 import { documentLink } from "./links.js";
 import { badge, count, expandable, name, words } from "./parts.js";
 

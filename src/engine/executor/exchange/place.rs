@@ -174,13 +174,16 @@ impl Asked {
         Ok(link)
     }
 
-    /// Whether an equal request is this one again. Many people open with the same greeting or examples.
     fn repeats(&self, connection: &Connection, earlier: &StoredExchange) -> Result<bool> {
-        if earlier.is_named || self.shared_labels(connection, earlier)?.is_none() {
-            return Ok(false);
-        }
+        Ok(!earlier.is_named
+            && self.shared_labels(connection, earlier)?.is_some()
+            && !self.is_opening(connection, earlier)?)
+    }
+
+    /// Whether its run has had no other request. Many people open with the same greeting or examples.
+    fn is_opening(&self, connection: &Connection, earlier: &StoredExchange) -> Result<bool> {
         let is_other = |other: StoredExchange| Ok((other.digests.asked != earlier.digests.asked).then_some(()));
-        Ok(exchanges::find_map(connection, self.key, By::Run(earlier.run), is_other)?.is_some())
+        Ok(exchanges::find_map(connection, self.key, By::Run(earlier.run), is_other)?.is_none())
     }
 
     /// The last exchange of a run of which the request holds every word. Of several, that with the most labels.
@@ -189,6 +192,7 @@ impl Asked {
         exchanges::find_map(connection, self.key, By::Said(self.outline.said(end)), |earlier| {
             let is_held = !earlier.is_named
                 && earlier.is_answered
+                && (earlier.digests.response_steps > 0 || !self.is_opening(connection, &earlier)?)
                 && earlier.digests.instructions == self.outline.instructions
                 && self.outline.holds_all(end, &earlier.digests);
             let shared = if is_held { self.shared_labels(connection, &earlier)? } else { None };
