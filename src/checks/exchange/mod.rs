@@ -35,7 +35,7 @@ use crate::{
     },
     checks::{
         run::{start_of_last, with_own_labels},
-        transcript::{Conversation, Item, Request},
+        transcript::{Conversation, Item, Request, Unreadable},
     },
 };
 
@@ -126,6 +126,11 @@ impl Exchange {
         own.items.retain(|item| matches!(item, Item::System(_) | Item::Source(_)));
         own.items.extend(history.items.into_iter().chain(new));
         own.has_tools |= history.has_tools;
+    }
+
+    /// The record cannot be asked, so the request may lack a part of its history.
+    pub fn lack_history(&mut self) {
+        self.conversation_mut().items.insert(0, Item::Unreadable(Unreadable::History));
     }
 
     fn conversation_mut(&mut self) -> &mut Conversation {

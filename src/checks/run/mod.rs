@@ -35,7 +35,7 @@ pub use self::{
     matching::{ActionMatcher, ActionPattern, NamedAction},
     outcome::RequiredFacts,
     outline::{Digests, hash, start_of_last},
-    own_labels::{MODEL_LABEL, USER_LABEL, with_own_labels},
+    own_labels::{MODEL_LABEL, USER_LABEL, identity, with_own_labels},
     proposal::Proposal,
     reads::Reads,
     rules::{READ, RESERVE, SEARCH},

@@ -139,19 +139,15 @@ impl Outline {
         self.said(end) == earlier.said && results(asked) == earlier.results
     }
 
-    /// The last steps up to `end`, as far as the exchange's are known. `None` if they differ from those.
-    fn overlap(&self, end: usize, earlier: &Digests) -> Option<&[Step]> {
-        let shared = &self.steps[end.saturating_sub(earlier.recent.len())..end];
-        shared.iter().rev().zip(earlier.recent.iter().rev()).all(|(step, &words)| step.words == words).then_some(shared)
-    }
-
+    /// Whether the last steps up to `end` are the exchange's, as far as both are known.
     pub fn overlaps(&self, end: usize, earlier: &Digests) -> bool {
-        self.overlap(end, earlier).is_some()
+        self.steps[..end].iter().rev().zip(earlier.recent.iter().rev()).all(|(step, &words)| step.words == words)
     }
 
-    /// Whether the steps that they share could hardly be someone else's too.
-    pub fn is_telling(&self, end: usize, earlier: &Digests) -> bool {
-        let shared = self.overlap(end, earlier).unwrap_or_default();
+    /// Whether the last steps up to `end` could hardly be someone else's too. Only the `seen` ones count, since a first
+    /// request may hold examples that everyone is given.
+    pub fn is_telling(&self, end: usize, seen: u32) -> bool {
+        let shared = &self.steps[end.saturating_sub(RECENT_STEPS.min(seen as usize))..end];
         shared.iter().any(|step| step.has_random_id)
             || shared.iter().map(|step| step.words).collect::<HashSet<_>>().len() >= TELLING_STEPS
     }

@@ -21,3 +21,8 @@ pub fn with_own_labels(given: &BTreeMap<String, String>, request: &Request) -> B
 pub(super) fn as_label(value: &str) -> String {
     if validate::name("", value).is_ok() { value.to_owned() } else { sha256_hex(value.as_bytes()) }
 }
+
+/// The labels that tell whose a conversation is.
+pub fn identity(labels: &BTreeMap<String, String>) -> impl Iterator<Item = (&String, &String)> {
+    labels.iter().filter(|(name, _)| *name != MODEL_LABEL)
+}

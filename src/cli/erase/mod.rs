@@ -119,7 +119,13 @@ impl Args {
         }
         request.labels = labels::collect(self.labels.clone())?;
         loop {
-            let page = client.runs().erase_runs(request.clone()).await?.into_inner();
+            let page = client.runs().erase_runs(request.clone()).await;
+            // The first exchange with these labels may still be under way.
+            if page.is_err() && self.yes && !self.dry_run {
+                client.runs().erase_runs(EraseRunsRequest { dry_run: false, ..request.clone() }).await?;
+                return Ok(runs);
+            }
+            let page = page?.into_inner();
             runs.extend(page.runs);
             if page.next_page_token.is_empty() {
                 return Ok(runs);
@@ -142,6 +148,11 @@ impl Args {
 
     /// A reader that keeps one call from finishing must not keep the later ones from erasing. The last finishes all.
     async fn erase(&self, client: &Client, listed: &EraseDocumentResponse) -> Result<(), Error> {
+        if !self.labels.is_empty() {
+            // By label, so that it reaches the exchanges that are under way too.
+            let request = EraseRunsRequest { labels: labels::collect(self.labels.clone())?, ..Default::default() };
+            return Ok(client.runs().erase_runs(request).await.map(drop)?);
+        }
         let mut last = Ok(());
         for chunk in listed.runs.chunks(limits::LIST_ITEMS) {
             let run_ids = chunk.iter().map(|run| run.id.clone()).collect();

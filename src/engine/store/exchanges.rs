@@ -20,6 +20,8 @@ pub struct StoredExchange {
     pub is_named: bool,
     /// Its history has more than its request had.
     pub has_more: bool,
+    /// How many steps have come since the first request of its conversation.
+    pub seen_steps: u32,
     /// Its request had a label that tells whose it is.
     pub has_labels: bool,
     pub id: Option<i64>,
@@ -40,29 +42,30 @@ pub(super) fn unpack(bytes: &[u8]) -> Vec<i64> {
 
 fn from_row(row: &Row<'_>) -> rusqlite::Result<StoredExchange> {
     Ok(StoredExchange {
-        number: row.get(0)?,
-        run: row.get(1)?,
-        parent: row.get(2)?,
-        after: row.get(3)?,
-        events: row.get(4)?,
-        is_last: row.get(5)?,
-        is_named: row.get(6)?,
-        has_more: row.get(7)?,
-        has_labels: row.get(8)?,
-        id: row.get(9)?,
-        is_answered: row.get(10)?,
-        caller: row.get(11)?,
+        number: row.get("number")?,
+        run: row.get("run")?,
+        parent: row.get("parent")?,
+        after: row.get("after")?,
+        events: row.get("events")?,
+        is_last: row.get("is_last")?,
+        is_named: row.get("is_named")?,
+        has_more: row.get("has_more")?,
+        seen_steps: row.get("seen_steps")?,
+        has_labels: row.get("has_labels")?,
+        id: row.get("id")?,
+        is_answered: row.get("is_answered")?,
+        caller: row.get("caller")?,
         digests: Digests {
-            asked: row.get(12)?,
-            instructions: row.get(13)?,
-            results: row.get(14)?,
-            said: row.get(15)?,
-            tail: row.get(16)?,
-            recent: unpack(&row.get::<_, Vec<u8>>(17)?),
-            response_steps: row.get(18)?,
+            asked: row.get("asked")?,
+            instructions: row.get("instructions")?,
+            results: row.get("results")?,
+            said: row.get("said")?,
+            tail: row.get("tail")?,
+            recent: unpack(&row.get::<_, Vec<u8>>("recent")?),
+            response_steps: row.get("response_steps")?,
         },
-        response_id: row.get(19)?,
-        calls: row.get(20)?,
+        response_id: row.get("response_id")?,
+        calls: row.get("calls")?,
     })
 }
 
@@ -127,7 +130,7 @@ fn first<T>(
     Ok(None)
 }
 
-/// A new request is being recorded in the run.
+/// A new request is being recorded in the run. The last one may have been repeated, but hardly 64 times.
 pub fn supersede(connection: &Connection, run: i64) -> Result<()> {
     let update = "UPDATE exchanges SET is_last = 0 WHERE number IN (
         SELECT number FROM exchanges WHERE run = ? ORDER BY number DESC LIMIT 64) AND is_last";
@@ -154,10 +157,10 @@ pub fn save(connection: &Connection, exchange: &StoredExchange) -> Result<()> {
     } = exchange;
     let Digests { asked, instructions, results, said, tail, recent, response_steps } = &exchange.digests;
     let replace =
-        "REPLACE INTO exchanges VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        "REPLACE INTO exchanges VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     #[rustfmt::skip]
     let values = params![
-        number, run, parent, after, events, is_last, is_named, has_more, has_labels, id, is_answered, caller, asked, instructions,
+        number, run, parent, after, events, is_last, is_named, has_more, exchange.seen_steps, has_labels, id, is_answered, caller, asked, instructions,
         results, said, tail, pack(recent), response_steps, exchange.response_id, exchange.calls,
     ];
     connection.prepare_cached(replace)?.execute(values)?;

@@ -68,7 +68,7 @@ pub(super) fn from_format_2(connection: &Connection) -> Result<()> {
     connection.execute_batch(include_str!("schema/exchanges.sql"))?;
     connection.execute_batch(
         "INSERT INTO exchanges
-         SELECT NULL, run, NULL, 0, events, 0, 0, 1, 1, NULL, 1, 0, 0, 0, 0, 0, 0, x'', 0, id, calls FROM (
+         SELECT NULL, run, NULL, 0, events, 0, 0, 1, 0, 1, NULL, 1, 0, 0, 0, 0, 0, 0, x'', 0, id, calls FROM (
            SELECT run, events, id, calls FROM responses
            UNION ALL SELECT run, events, NULL, '' FROM conversations JOIN runs ON number = run
          ) ORDER BY run, events;

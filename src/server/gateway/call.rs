@@ -134,7 +134,7 @@ impl Call {
         let ask = || exchange.history_request(&run.run_id, &run.labels);
         let Some(request) = proxy.workers.compute(self.evidence_bytes / 16, ask).await else { return };
         let found = records.history(run.key.clone(), GetHistoryRequest { caller: run.caller.clone(), ..request }).await;
-        let GetHistoryResponse { transcript_json, new_steps } = found.unwrap_or_default();
+        let Some(GetHistoryResponse { transcript_json, new_steps }) = found else { return exchange.lack_history() };
         if !transcript_json.is_empty()
             && let Ok(history) =
                 proxy.workers.compute_whole(transcript_json.len(), || transcript::read(&transcript_json)).await

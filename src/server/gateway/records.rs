@@ -34,6 +34,10 @@ const OUTAGE_AT_STOP: Duration = Duration::from_secs(5);
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
 /// A recorder that refuses for less than this is only busy.
 const BUSY: Duration = Duration::from_secs(2);
+/// For so long after an outage, new records stay behind those that waited.
+const CATCHING_UP: Duration = Duration::from_secs(10);
+/// A recorder that ends no try for so long has hung.
+const STALL: Duration = Duration::from_secs(10);
 /// Waiting records have room of their own, so that a recorder that hangs takes none from replies.
 const BACKLOG_BYTES: usize = 128 * MIB;
 const OVERHEAD_BYTES: usize = 16 * KIB;
@@ -45,6 +49,7 @@ pub struct Records {
     retrying: Mutex<()>,
     /// Since when every try has failed.
     failing_since: watch::Sender<Option<Instant>>,
+    last_failure: parking_lot::Mutex<Option<Instant>>,
     pub stopping: CancellationToken,
     metrics: Arc<Metrics>,
     tasks: TaskTracker,
@@ -68,6 +73,7 @@ impl Records {
             backlog,
             retrying: Mutex::new(()),
             failing_since,
+            last_failure: parking_lot::Mutex::default(),
             stopping: CancellationToken::new(),
             metrics,
             tasks,
@@ -133,9 +139,15 @@ impl Records {
                 .as_ref()
                 .is_err_and(|error| matches!(error.reason, ErrorReason::Overloaded | ErrorReason::DeadlinePassed));
             self.failing_since.send_modify(|since| *since = is_away.then(|| since.unwrap_or(start)));
+            if is_away {
+                *self.last_failure.lock() = Some(Instant::now());
+            }
             (written, is_away)
         };
+        let is_behind_others = self.retrying.try_lock().is_err()
+            && self.last_failure.lock().is_some_and(|time| time.elapsed() < CATCHING_UP);
         if !self.has_failed_for(Duration::ZERO)
+            && !is_behind_others
             && let (written, false) = attempt(read).await
         {
             return written;
@@ -155,11 +167,12 @@ impl Records {
 
     /// Waits for room while records are being written. With the recorder away, none would come free.
     async fn room(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
-        let mut failing = self.failing_since.subscribe();
+        let mut tries = self.failing_since.subscribe();
+        let is_away = async { while !self.has_failed_for(BUSY) && timeout(STALL, tries.changed()).await.is_ok() {} };
         tokio::select! {
             biased;
             Ok(room) = self.backlog.clone().acquire_many_owned(bytes.min(BACKLOG_BYTES) as u32) => Ok(room),
-            _ = failing.wait_for(|since| since.is_some_and(|since| since.elapsed() >= BUSY)) => Err(Error::overloaded("too many records are waiting")),
+            () = is_away => Err(Error::overloaded("too many records are waiting")),
         }
     }
 

@@ -21,7 +21,7 @@ fn answering(folder: &Folder, arguments: &str, meanwhile: impl FnOnce(), answer:
 }
 
 #[test]
-fn it_asks_first_and_erases_just_what_it_listed() {
+fn it_asks_first_and_erases_all_that_has_the_label_by_then() {
     let server = Served::start();
     start(&server, "listed", GONE);
     let (folder, arguments) = (&server.folder, format!("erase --label customer={GONE}"));
@@ -33,7 +33,7 @@ fn it_asks_first_and_erases_just_what_it_listed() {
     let (code, shown) = answering(folder, &arguments, || start(&server, "later", GONE), "y");
 
     assert!(code == 0 && shown.contains("listed") && shown.contains("Erased 1 run."), "{shown}");
-    assert_eq!(["listed", "later"].map(|id| is_erased(&server, id)), [true, false]);
+    assert_eq!(["listed", "later"].map(|id| is_erased(&server, id)), [true, true]);
 }
 
 #[test]

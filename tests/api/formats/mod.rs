@@ -126,6 +126,19 @@ fn a_backup_of_every_released_format_is_checked_and_restored() {
 }
 
 #[test]
+fn the_history_behind_a_response_of_format_2_is_still_found() {
+    let folder = copy_of("2-gateway");
+    let server = folder.serve("");
+    let history = server.call("GetHistory", json!({"response_id": "resp_1"}));
+    assert!(["Refund my order.", "refund_order"].iter().all(|part| text(&history["transcript_json"]).contains(part)));
+    let input = json!([{"type": "function_call_output", "call_id": "c", "output": "ok"}]);
+    let request = json!({"previous_response_id": "resp_1", "input": input}).to_string();
+    server.call("RecordExchange", json!({"request_json": request, "previous_response_id": "resp_1"}));
+    assert_eq!(server.call("GetRun", json!({"run_id": "old"}))["run"]["labels"], json!({"customer": "c-17"}));
+    folder.output("check");
+}
+
+#[test]
 fn a_conclusion_keeps_its_verdict_and_its_seal_under_later_rules() {
     let folder = copy_of("2");
     let server = folder.serve("");

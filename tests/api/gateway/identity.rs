@@ -72,8 +72,8 @@ impl Person {
 
     fn speak(&mut self, gateway: &Gateway, random: &mut fastrand::Rng) {
         let (name, turns) = (format!("p{}", self.number), self.messages.len() / 2);
-        // A retry or a branch goes back to an earlier turn, though not behind the one that brought the label.
-        if turns > 3 && random.u8(..4) == 0 {
+        // A retry or a branch goes back to an earlier turn.
+        if turns > 2 && random.u8(..4) == 0 {
             self.messages.truncate(self.messages.len() - 2 * random.usize(1..3));
         }
         let (is_opening, turns) = (self.messages.is_empty(), self.messages.len() / 2);
@@ -109,7 +109,7 @@ fn no_run_holds_two_people_and_an_erased_one_is_in_no_file() {
         people[person].speak(&gateway, &mut random);
         if people[person].is_labelled && random.u8(..30) == 0 {
             let erased = people.swap_remove(person);
-            server.call("EraseRuns", json!({"labels": {"user": format!("p{}", erased.number)}}));
+            server.folder.output(&format!("erase --label user=p{} --yes", erased.number));
             assert!(!files_hold(&server, &erased.marker()), "{}", erased.marker());
         }
     }
@@ -135,7 +135,10 @@ fn the_record_supplies_what_a_trimmed_history_lacks() {
     ] {
         for (result, verdict) in [("ok", "passed"), ("Error: declined", "failed")] {
             let (server, gateway) = observing();
-            let mut messages = [&[user("Refund my order.")][..], &refund(id, result)].concat();
+            let mut messages = vec![user("Refund my order.")];
+            let calling = json!({"choices": [{"message": refund(id, result)[0]}]});
+            gateway.exchange(CHAT, headers, with(&request, json!({"messages": messages})), calling);
+            messages.extend(refund(id, result));
             gateway.turn(headers, request.clone(), &mut messages, "Anything else?");
             messages[2]["content"] = "[Old tool result content cleared]".into();
             for turn in 0..12 {
@@ -214,6 +217,48 @@ fn a_named_run_that_is_over_or_someone_elses_gets_a_successor() {
 }
 
 #[test]
+fn a_named_run_supplies_no_sibling_and_takes_no_other_customer() {
+    let (_server, gateway) = observing();
+    let headers = |labels| [("evidenced-run", "desk"), ("evidenced-labels", labels)];
+    let mut refunded = [&[user("Refund my order.")][..], &refund("c", "ok")].concat();
+    assert_eq!(gateway.turn(&headers("customer=a"), json!({}), &mut refunded, REFUNDED).verdict(), "passed");
+    let edited = gateway.turn(&headers("customer=a"), json!({}), &mut vec![user("Refund my other order.")], REFUNDED);
+    assert_eq!((edited.verdict(), edited.header("evidenced-run")), ("failed", "desk"));
+    assert_ne!(
+        gateway.turn(&headers("customer=b"), json!({}), &mut vec![user("Hi")], "Hello.").header("evidenced-run"),
+        "desk"
+    );
+}
+
+#[test]
+fn shared_examples_prove_nothing() {
+    let (_server, gateway) = observing();
+    let opening = |name: &str| {
+        [&[json!({"role": "system", "content": name})][..], &refund("call_Zk3Qw9TxLm2Vb8Nc", "ok"), &[user("Hi")]]
+            .concat()
+    };
+    let anns = gateway.turn(&[], json!({}), &mut opening("Ann"), "Hello!");
+    let bos =
+        gateway.turn(&[], json!({}), &mut [opening("Bo"), vec![assistant("Hello!"), user("Help.")]].concat(), "Yes?");
+    assert_ne!(anns.header("evidenced-run"), bos.header("evidenced-run"));
+}
+
+#[test]
+fn erasing_a_label_reaches_the_branches_that_lack_it() {
+    let (server, gateway) = observing();
+    let mut messages = vec![user("I live at 9 Elm St.")];
+    gateway.turn(&[], json!({}), &mut messages.clone(), "First try.");
+    gateway.turn(&[], json!({}), &mut messages, "Go on.");
+    for (words, request) in
+        [("One way.", json!({})), ("Another way.", json!({"user": "dan"})), ("A third way.", json!({}))]
+    {
+        gateway.turn(&[], request, &mut [&messages[..], &[user(words)]].concat(), "Fine.");
+    }
+    assert!(server.folder.output("erase --label user=dan --yes").contains("Erased 4 runs"));
+    assert!(!files_hold(&server, "Elm St"));
+}
+
+#[test]
 fn an_exchange_from_before_an_erasure_is_not_written_after_it() {
     let server = Served::start();
     let record = |messages: &[Value], labels: Value, age: &str| {
@@ -226,6 +271,7 @@ fn an_exchange_from_before_an_erasure_is_not_written_after_it() {
     server.call("EraseRuns", json!({"labels": {"customer": "ann"}}));
     assert!(record(&first, json!({"customer": "ann"}), "60s").is_err() && record(&second, json!({}), "60s").is_err());
     assert!(!files_hold(&server, "Elm St"));
+    assert!(record(&second, json!({"customer": "cy"}), "60s").is_ok());
     assert!(
         record(&[user("Hi")], json!({"customer": "bo"}), "60s").is_ok()
             && record(&first, json!({"customer": "ann"}), "0s").is_ok()

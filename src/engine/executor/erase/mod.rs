@@ -96,14 +96,14 @@ impl Executor {
     }
 
     /// Turns runs into stubs. Returns how many of them were not erased before.
-    async fn erase_numbered(&self, numbers: &[i64], with_copies: bool) -> Result<u32> {
+    async fn erase_numbered(&self, numbers: &[i64], with_relatives: bool) -> Result<u32> {
         let mut erased = 0;
         for chunk in numbers.chunks(RUNS_PER_COMMIT) {
             let chunk = chunk.to_vec();
             let written = self.writer.write(move |transaction| {
                 let mut numbers = BTreeSet::from_iter(chunk.iter().copied());
-                for &run in chunk.iter().filter(|_| with_copies) {
-                    numbers.extend(erasure::selection::unlabelled_copies(transaction, run)?);
+                if with_relatives {
+                    erasure::selection::add_relatives(transaction, &mut numbers)?;
                 }
                 let selected = load(transaction, &Vec::from_iter(numbers))?;
                 let mut whole = selected.iter().filter(|run| run.erase_time.is_none());

@@ -54,7 +54,13 @@ impl Executor {
             (numbers, BTreeSet::from([selector]))
         };
         if request.dry_run {
-            let (runs, next_page_token) = self.list_selected(&listing, &numbers).await?;
+            let (mut runs, next_page_token) = self.list_selected(&listing, &numbers).await?;
+            if !labels.is_empty() {
+                let listed: BTreeSet<i64> = numbers.iter().copied().take(runs.len()).collect();
+                let mut all = listed.clone();
+                self.readers.read(|connection| selection::add_relatives(connection, &mut all))?;
+                runs.extend(self.list_selected(&listing, &Vec::from_iter(&all - &listed)).await?.0);
+            }
             return Ok(EraseRunsResponse { erased: 0, runs, next_page_token });
         }
         let erased = self.erase_repeatably(selectors, self.erase_onwards(numbers, labels)).await?;

@@ -55,7 +55,7 @@ impl Executor {
         };
         let place = self.compute(work_bytes, || self.readers.read(|connection| asked.place(connection))).await?;
         let (earlier, new_steps) = match place.link {
-            Link::Follows { earlier, new_steps: Some(new_steps) } => (Some(earlier), new_steps),
+            Link::Follows { earlier, new_steps: Some(new_steps), .. } => (Some(earlier), new_steps),
             Link::Repeats(same) if same.has_more => (Some(same), 0),
             Link::Unknown => (None, asked.outline.steps.len()),
             _ => return Ok(GetHistoryResponse::default()),

@@ -6,13 +6,9 @@
 use rusqlite::Connection;
 
 use crate::{
-    api::{
-        error::{Error, Result},
-        limits,
-        proto::Outline,
-    },
+    api::{error::Result, limits, proto::Outline},
     checks::{
-        run::{MODEL_LABEL, State, USER_LABEL, hash},
+        run::{State, USER_LABEL, hash, identity},
         text::first_chars,
     },
     engine::store::{
@@ -25,6 +21,8 @@ use crate::{
 /// So many of the newest exchanges that end alike must all be of one run.
 const COMPARED: usize = 32;
 
+/// With fewer steps, two conversations of one user may end alike by chance.
+const STEPS_OF_USER: usize = 4;
 /// So many requests in a row may have got no reply.
 const UNANSWERED: usize = 4;
 
@@ -50,6 +48,8 @@ pub enum Link {
     Repeats(StoredExchange),
     Follows {
         earlier: StoredExchange,
+        /// How many of the request's steps come after its response.
+        added_steps: usize,
         /// Unless it has all that the record has: how many of its last steps are not among the earlier request's.
         new_steps: Option<usize>,
     },
@@ -81,19 +81,20 @@ impl Asked {
 
     /// The run with the caller's name. If that is over, or is someone else's, another stands in for it.
     fn named_run(&self, connection: &Connection) -> Result<(String, Option<State>)> {
-        let (mut name, user) = (self.name.clone(), self.labels.get(USER_LABEL));
+        let mut name = self.name.clone();
         loop {
             let Some(run) = runs::find(connection, &name)? else { return Ok((name, None)) };
-            let is_users = || {
-                Ok::<_, Error>(
-                    user.is_none()
-                        || labels::of_run(connection, run.number)?.get(USER_LABEL).is_none_or(|own| Some(own) == user),
-                )
-            };
-            if run.key == self.key && !run.closed && is_users()? {
+            let had = labels::of_run(connection, run.number)?;
+            let conflicts: Vec<_> =
+                identity(&self.labels).filter(|&(name, value)| had.get(name).is_some_and(|own| own != value)).collect();
+            // The exchanges from format 2 have no caller.
+            let last = exchanges::find(connection, self.key, By::Run(run.number))?;
+            let is_callers =
+                run.key == self.key && last.is_none_or(|last| last.caller == self.caller || last.caller == 0);
+            if is_callers && !run.closed && conflicts.is_empty() {
                 return Ok((name, Some(run)));
             }
-            let suffix = hash([name.as_str(), &self.key.to_string(), user.map_or("", String::as_str)]) as u32;
+            let suffix = hash([format!("{name} {} {} {conflicts:?}", self.key, self.caller)]) as u32;
             name = format!("{}~{suffix:08x}", first_chars(&self.name, limits::NAME_CHARS - 9));
         }
     }
@@ -106,11 +107,17 @@ impl Asked {
     fn follows(&self, earlier: StoredExchange, end: usize) -> Link {
         let is_whole = self.previous.is_empty() && !earlier.has_more && self.outline.holds_all(end, &earlier.digests);
         let new_steps = self.outline.steps.len() - end.saturating_sub(earlier.digests.response_steps as usize);
-        Link::Follows { earlier, new_steps: Some(new_steps).filter(|_| !is_whole) }
+        Link::Follows {
+            earlier,
+            added_steps: self.outline.steps.len() - end,
+            new_steps: Some(new_steps).filter(|_| !is_whole),
+        }
     }
 
     fn within(&self, connection: &Connection, run: &State) -> Result<Link> {
-        let Some(last) = exchanges::find(connection, self.key, By::Run(run.number))? else { return Ok(Link::None) };
+        if exchanges::find(connection, self.key, By::Run(run.number))?.is_none() {
+            return Ok(Link::None);
+        }
         let (asked, ends) =
             (self.outline.asked(""), self.outline.ends().map(|end| (end, self.outline.tail(end))).collect::<Vec<_>>());
         let found = exchanges::find_map(connection, self.key, By::Run(run.number), |earlier| {
@@ -123,9 +130,7 @@ impl Asked {
                 None => (earlier.digests.asked == asked).then_some(Link::Repeats(earlier)),
             })
         })?;
-        // With other instructions, it may be another agent's conversation in the same run.
-        let is_same_agent = last.digests.instructions == self.outline.instructions;
-        Ok(found.unwrap_or_else(|| if is_same_agent { self.follows(last, 0) } else { Link::Unknown }))
+        Ok(found.unwrap_or(Link::Unknown))
     }
 
     fn unnamed(&self, connection: &Connection) -> Result<Place> {
@@ -174,10 +179,21 @@ impl Asked {
         Ok(link)
     }
 
+    /// Whether an equal request is that one again, and not someone else's.
     fn repeats(&self, connection: &Connection, earlier: &StoredExchange) -> Result<bool> {
-        Ok(!earlier.is_named
-            && self.shared_labels(connection, earlier)?.is_some()
-            && !self.is_opening(connection, earlier)?)
+        if earlier.is_named
+            || self.shared_labels(connection, earlier)?.is_none()
+            || self.is_opening(connection, earlier)?
+        {
+            return Ok(false);
+        }
+        let seen = earlier.seen_steps.saturating_sub(earlier.digests.response_steps);
+        Ok(self.has_same_user(connection, earlier)? || self.outline.is_telling(self.outline.steps.len(), seen))
+    }
+
+    fn has_same_user(&self, connection: &Connection, earlier: &StoredExchange) -> Result<bool> {
+        let user = self.labels.get(USER_LABEL);
+        Ok(user.is_some() && labels::of_run(connection, earlier.run)?.get(USER_LABEL) == user)
     }
 
     /// Whether its run has had no other request. Many people open with the same greeting or examples.
@@ -214,15 +230,17 @@ impl Asked {
             {
                 alike.push(earlier);
             }
-            Ok((alike.len() == COMPARED || alike.first().map(|first| first.run) != alike.last().map(|last| last.run))
-                .then_some(()))
+            let has_two_runs = alike.first().map(|first| first.run) != alike.last().map(|last| last.run);
+            Ok((has_two_runs || alike.len() == COMPARED).then_some(()))
         })?;
         let Some(earlier) = alike.first() else { return Ok(Link::None) };
-        let user = self.labels.get(USER_LABEL);
-        let is_same_user = user.is_some() && labels::of_run(connection, earlier.run)?.get(USER_LABEL) == user;
-        if alike.iter().all(|other| other.run == earlier.run)
-            && (is_same_user || self.outline.is_telling(end, &earlier.digests))
-        {
+        let has_all_steps = self.outline.said(end) == earlier.digests.said;
+        let is_whole =
+            self.outline.holds_all(end, &earlier.digests) && earlier.digests.instructions == self.outline.instructions;
+        let is_proven = (is_whole && !earlier.is_named && !earlier.has_more)
+            || ((has_all_steps || end >= STEPS_OF_USER) && self.has_same_user(connection, earlier)?)
+            || self.outline.is_telling(end, earlier.seen_steps);
+        if is_proven && alike.iter().all(|other| other.run == earlier.run) {
             return Ok(self.follows(earlier.clone(), end));
         }
         let may_be_whole =
@@ -246,9 +264,4 @@ impl Asked {
             .all(|(name, value)| self.labels.get(name) == Some(value))
             .then(|| identity(&labels).count()))
     }
-}
-
-/// The labels that tell whose a conversation is.
-pub fn identity(labels: &Labels) -> impl Iterator<Item = (&String, &String)> {
-    labels.iter().filter(|(name, _)| *name != MODEL_LABEL)
 }

@@ -4,7 +4,7 @@ use rusqlite::Connection;
 
 use super::{
     Exchange,
-    place::{Link, Place, identity},
+    place::{Link, Place},
 };
 use crate::{
     api::{
@@ -18,7 +18,7 @@ use crate::{
         run::{
             State,
             decide::{self, NewItem, Utterance},
-            hash, start_of_last,
+            hash, identity, start_of_last,
         },
         transcript::{self, Item, Unreadable},
     },
@@ -28,7 +28,7 @@ use crate::{
             Transaction,
             erasure::{
                 self,
-                tombstones::{self, Marks},
+                tombstones::{self, Applies, Marks},
             },
             exchanges::{self, By, StoredExchange},
             labels, listing, runs, turns,
@@ -60,7 +60,7 @@ impl Exchange {
                 key = format!("{key} {}", earlier.number);
             }
             // Counted within a part of the conversation, a second "Yes" would look like the first.
-            Link::Follows { earlier, new_steps: Some(new_steps) } if place.run.is_some() => {
+            Link::Follows { earlier, new_steps: Some(new_steps), .. } if place.run.is_some() => {
                 let new = conversation.items.split_off(start_of_last(&conversation.items, *new_steps));
                 conversation.items.retain(|item| matches!(item, Item::System(_)));
                 conversation.items.extend(new);
@@ -99,6 +99,9 @@ impl Exchange {
         let mut run = self.caller.opening_run(id)?.open(transaction, &rules, &self.given_labels)?;
         self.add_labels(transaction, place, &run)?;
         let mut row = self.row(transaction, place, &run, own_row)?;
+        if !matches!(place.link, Link::Repeats(_)) {
+            exchanges::supersede(transaction, run.number)?;
+        }
         for item in items {
             if matches!(item, NewItem::Call(_)) && run.used.appended_actions >= limits::STEPS {
                 say(transaction, &mut run, &Utterance::abstention()?)?;
@@ -128,10 +131,16 @@ impl Exchange {
         let mut own = marks.of_labels(&self.asked.labels);
         let ids = [&self.asked.name, &self.asked.previous].into_iter().filter(|id| !id.is_empty()).map(|id| hash([id]));
         own.extend(ids.chain(self.id).map(|id| marks.of_hash(id)));
-        // Someone else's conversation may have the same steps, but then it has a run of its own.
-        if place.run.is_none() {
-            let ends = (1..=outline.steps.len()).filter(|&end| outline.steps[end - 1].is_models);
-            own.extend(ends.map(|end| marks.of_hash(outline.tail(end))));
+        let tails =
+            (1..=outline.steps.len()).filter(|&end| outline.steps[end - 1].is_models).map(|end| outline.tail(end));
+        // Someone else's conversation may have the same steps, but then it has other labels, or a run of its own.
+        let has_labels = identity(&self.asked.labels).next().is_some();
+        for tail in tails {
+            own.push(marks.of_tail(self.asked.caller, tail, Applies::WithLabels));
+            if place.run.is_none() {
+                own.push(marks.of_tail(self.asked.caller, tail, Applies::Always));
+                own.extend((!has_labels).then(|| marks.of_tail(self.asked.caller, tail, Applies::WithoutLabels)));
+            }
         }
         tombstones::covering(transaction, &own, self.begin_time)
     }
@@ -168,6 +177,7 @@ impl Exchange {
         // Erasing a person's runs by label must reach a branch too.
         if let Link::Follows { earlier, .. } = &place.link
             && earlier.run != run.number
+            && earlier.has_labels
             && self.asked.is_own(transaction, earlier)?
         {
             labels = labels::of_run(transaction, earlier.run)?.into_iter().chain(labels).collect();
@@ -195,24 +205,26 @@ impl Exchange {
         };
         let lineage = match &place.link {
             Link::Repeats(same) if same.run == run.number => StoredExchange { is_last: is_last(same)?, ..same.clone() },
-            Link::Follows { earlier, new_steps } if is_last(earlier)? => {
+            Link::Follows { earlier, new_steps, .. } if is_last(earlier)? => {
                 StoredExchange { has_more: new_steps.is_some(), ..earlier.clone() }
             }
-            Link::Follows { earlier, new_steps } => {
-                let parent = Some(earlier.number).filter(|_| new_steps.is_some() || has_others);
-                StoredExchange { parent, has_more: new_steps.is_some(), ..first }
+            Link::Follows { earlier, new_steps, .. } => {
+                StoredExchange { parent: Some(earlier.number), has_more: new_steps.is_some(), ..first }
             }
             Link::Unknown => StoredExchange { has_more: true, ..first },
             Link::None | Link::Repeats(_) => first,
         };
-        if !matches!(place.link, Link::Repeats(_)) {
-            exchanges::supersede(connection, run.number)?;
-        }
+        let seen_before = match &place.link {
+            Link::Follows { earlier, added_steps, .. } => earlier.seen_steps + *added_steps as u32,
+            Link::Repeats(same) => same.seen_steps.saturating_sub(same.digests.response_steps),
+            Link::None | Link::Unknown => 0,
+        };
         let (response_id, calls) = self.kept_response.clone().unzip();
         Ok(StoredExchange {
             number: own_row.map_or(0, |own| own.number),
             run: run.number,
             is_named: !self.asked.name.is_empty(),
+            seen_steps: seen_before + self.digests.response_steps,
             has_labels: identity(&self.asked.labels).next().is_some(),
             id: self.id,
             is_answered: self.is_answered,

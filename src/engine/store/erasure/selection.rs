@@ -1,5 +1,7 @@
 //! Finding the runs that have some labels, or that are old.
 
+use std::collections::BTreeSet;
+
 use rusqlite::{Connection, params};
 
 use crate::{
@@ -46,15 +48,30 @@ pub fn idle_since(connection: &Connection, cutoff: Micros, after: &mut i64) -> R
     Ok(if *after == start { None } else { Some(idle) })
 }
 
-/// The runs without labels that hold only a request which this run made before it had any, as when a reply was
-/// regenerated.
-pub fn unlabelled_copies(connection: &Connection, run: i64) -> Result<Vec<i64>> {
+/// Adds the runs without labels that share a conversation with these: those that they branch from, their branches, and
+/// first tries of their requests. An opening that someone else's conversation has too ties nothing together.
+pub fn add_relatives(connection: &Connection, runs: &mut BTreeSet<i64>) -> Result<()> {
     let mut select = connection.prepare_cached(
-        "SELECT DISTINCT copy.run FROM exchanges own JOIN exchanges copy ON copy.is_last AND copy.asked = own.asked
-         WHERE own.run = ?1 AND NOT own.has_labels AND copy.run <> ?1 AND copy.caller = own.caller
-           AND NOT (copy.is_named OR copy.has_more AND copy.parent IS NULL)
-           AND (SELECT key FROM runs WHERE number = copy.run) = (SELECT key FROM runs WHERE number = ?1)
-           AND NOT EXISTS (SELECT 1 FROM labels WHERE run = copy.run AND name <> ?2)",
+        "SELECT run FROM (
+           SELECT parent.run FROM exchanges own JOIN exchanges parent ON parent.number = own.parent
+           WHERE own.run = ?1 AND NOT (own.has_more AND parent.response_id IS NOT NULL)
+           UNION SELECT child.run FROM exchanges own JOIN exchanges child ON child.parent = own.number
+           WHERE own.run = ?1 AND NOT (child.has_more AND own.response_id IS NOT NULL)
+           UNION SELECT copy.run FROM exchanges own JOIN exchanges copy ON copy.asked = own.asked
+           WHERE own.run = ?1 AND NOT own.has_labels AND copy.is_last AND copy.caller = own.caller AND NOT copy.is_named
+             AND (own.seen_steps > own.response_steps OR NOT EXISTS (
+               SELECT 1 FROM exchanges other WHERE other.asked = own.asked AND other.run <> ?1 AND NOT other.is_last
+             ))
+         ) relative
+         WHERE (SELECT key FROM runs WHERE number = relative.run) = (SELECT key FROM runs WHERE number = ?1)
+           AND NOT EXISTS (SELECT 1 FROM labels WHERE labels.run = relative.run AND name <> ?2)",
     )?;
-    Ok(select.query_map(params![run, MODEL_LABEL], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    let mut unvisited: Vec<i64> = runs.iter().copied().collect();
+    while let Some(run) = unvisited.pop() {
+        for relative in select.query_map(params![run, MODEL_LABEL], |row| row.get(0))? {
+            let relative = relative?;
+            unvisited.extend(runs.insert(relative).then_some(relative));
+        }
+    }
+    Ok(())
 }

@@ -6,17 +6,26 @@ use rusqlite::{Connection, params};
 
 use crate::{
     api::{clock::Micros, error::Result},
-    checks::run::{State, hash},
+    checks::run::{State, hash, identity},
     engine::store::{
         Transaction,
         exchanges::{self, pack, unpack},
         file,
-        labels::Labels,
+        labels::{self, Labels},
     },
 };
 
 /// Longer than any exchange is under way or waits for its record.
 pub const KEPT: Micros = 3 * 3_600_000_000;
+
+/// Which of the exchanges that have an erased run's steps are taken to be of that run.
+#[derive(Clone, Copy)]
+pub enum Applies {
+    Always,
+    /// Those with the run's labels.
+    WithLabels,
+    WithoutLabels,
+}
 
 /// The marks of labels and of exchanges in one database.
 pub struct Marks(Vec<u8>);
@@ -28,6 +37,10 @@ impl Marks {
 
     pub fn of_labels(&self, labels: &Labels) -> Vec<i64> {
         labels.iter().map(|(name, value)| hash([&self.0, name.as_bytes(), value.as_bytes()])).collect()
+    }
+
+    pub fn of_tail(&self, caller: i64, tail: i64, applies: Applies) -> i64 {
+        self.of_hash(hash([caller, tail, applies as i64].map(i64::to_le_bytes)))
     }
 
     pub fn of_hash(&self, unsalted: i64) -> i64 {
@@ -57,11 +70,19 @@ pub fn add_hashes(connection: &Connection, hashes: impl IntoIterator<Item = i64>
 }
 
 pub fn add_run(transaction: &Transaction<'_>, run: &State) -> Result<()> {
-    let hashes = exchanges::of_run(transaction, run.number)?.into_iter().flat_map(|exchange| {
-        let ids = [exchange.id, exchange.response_id.map(|id| hash([id]))];
-        ids.into_iter().flatten().chain([exchange.digests.tail])
-    });
-    add_hashes(transaction, hashes.chain([hash([&run.id])]), transaction.now)
+    let (marks, now, labels) = (Marks::of(transaction)?, transaction.now, labels::of_run(transaction, run.number)?);
+    let labels = marks.of_labels(&identity(&labels).map(|(name, value)| (name.clone(), value.clone())).collect());
+    for exchange in exchanges::of_run(transaction, run.number)? {
+        let tail = |applies| marks.of_tail(exchange.caller, exchange.digests.tail, applies);
+        if labels.is_empty() {
+            insert(transaction, &[tail(Applies::Always)], now)?;
+        } else {
+            insert(transaction, &[&[tail(Applies::WithLabels)], &labels[..]].concat(), now)?;
+            insert(transaction, &[tail(Applies::WithoutLabels)], now)?;
+        }
+        add_hashes(transaction, exchange.id.into_iter().chain(exchange.response_id.map(|id| hash([id]))), now)?;
+    }
+    add_hashes(transaction, [hash([&run.id])], now)
 }
 
 pub fn are_any_since(connection: &Connection, since: Micros) -> Result<bool> {

@@ -11,6 +11,7 @@ CREATE TABLE exchanges (
   is_last INTEGER NOT NULL, -- No other request has been recorded in its run since.
   is_named INTEGER NOT NULL, -- Its caller named the run.
   has_more INTEGER NOT NULL, -- Its history has more than its request had.
+  seen_steps INTEGER NOT NULL, -- How many steps have come since the first request of its conversation.
   has_labels INTEGER NOT NULL, -- Its request had a label that tells whose it is.
   id INTEGER, -- A hash of the gateway's id for it.
   is_answered INTEGER NOT NULL,
@@ -30,7 +31,8 @@ CREATE INDEX exchanges_by_run ON exchanges (run);
 CREATE INDEX exchanges_by_id ON exchanges (id) WHERE id IS NOT NULL;
 CREATE INDEX exchanges_by_tail ON exchanges (tail);
 CREATE INDEX exchanges_by_response ON exchanges (response_id) WHERE response_id IS NOT NULL;
-CREATE INDEX last_exchanges_by_request ON exchanges (asked) WHERE is_last;
+CREATE INDEX exchanges_by_request ON exchanges (asked);
+CREATE INDEX exchanges_by_parent ON exchanges (parent) WHERE parent IS NOT NULL;
 CREATE INDEX last_exchanges_by_steps ON exchanges (said) WHERE is_last;
 
 -- For a few hours, what was erased, so that an exchange from before the erasure is not written after it.
