@@ -135,11 +135,11 @@ impl Exchange {
             (1..=outline.steps.len()).filter(|&end| outline.steps[end - 1].is_models).map(|end| outline.tail(end));
         // Someone else's conversation may have the same steps, but then it has other labels, or a run of its own.
         let has_labels = identity(&self.asked.labels).next().is_some();
-        for tail in tails {
-            own.push(marks.of_tail(self.asked.caller, tail, Applies::WithLabels));
+        for steps in tails.chain([self.digests.asked]) {
+            own.push(marks.of_steps(self.asked.caller, steps, Applies::WithLabels));
             if place.run.is_none() {
-                own.push(marks.of_tail(self.asked.caller, tail, Applies::Always));
-                own.extend((!has_labels).then(|| marks.of_tail(self.asked.caller, tail, Applies::WithoutLabels)));
+                own.push(marks.of_steps(self.asked.caller, steps, Applies::Always));
+                own.extend((!has_labels).then(|| marks.of_steps(self.asked.caller, steps, Applies::WithoutLabels)));
             }
         }
         tombstones::covering(transaction, &own, self.begin_time)

@@ -39,8 +39,9 @@ impl Marks {
         labels.iter().map(|(name, value)| hash([&self.0, name.as_bytes(), value.as_bytes()])).collect()
     }
 
-    pub fn of_tail(&self, caller: i64, tail: i64, applies: Applies) -> i64 {
-        self.of_hash(hash([caller, tail, applies as i64].map(i64::to_le_bytes)))
+    /// `steps` is the hash of an exchange's request, or of its last steps.
+    pub fn of_steps(&self, caller: i64, steps: i64, applies: Applies) -> i64 {
+        self.of_hash(hash([caller, steps, applies as i64].map(i64::to_le_bytes)))
     }
 
     pub fn of_hash(&self, unsalted: i64) -> i64 {
@@ -73,12 +74,14 @@ pub fn add_run(transaction: &Transaction<'_>, run: &State) -> Result<()> {
     let (marks, now, labels) = (Marks::of(transaction)?, transaction.now, labels::of_run(transaction, run.number)?);
     let labels = marks.of_labels(&identity(&labels).map(|(name, value)| (name.clone(), value.clone())).collect());
     for exchange in exchanges::of_run(transaction, run.number)? {
-        let tail = |applies| marks.of_tail(exchange.caller, exchange.digests.tail, applies);
-        if labels.is_empty() {
-            insert(transaction, &[tail(Applies::Always)], now)?;
-        } else {
-            insert(transaction, &[&[tail(Applies::WithLabels)], &labels[..]].concat(), now)?;
-            insert(transaction, &[tail(Applies::WithoutLabels)], now)?;
+        for steps in [exchange.digests.tail, exchange.digests.asked] {
+            let mark = |applies| marks.of_steps(exchange.caller, steps, applies);
+            if labels.is_empty() {
+                insert(transaction, &[mark(Applies::Always)], now)?;
+            } else {
+                insert(transaction, &[&[mark(Applies::WithLabels)], &labels[..]].concat(), now)?;
+                insert(transaction, &[mark(Applies::WithoutLabels)], now)?;
+            }
         }
         add_hashes(transaction, exchange.id.into_iter().chain(exchange.response_id.map(|id| hash([id]))), now)?;
     }
