@@ -12,7 +12,8 @@ use evidenced::{
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let (text, source) = input.split_once('\0').unwrap_or((input, input));
-    let conversation = Conversation { items: vec![Item::Source(Passage::new("a", source.into()))], ..Conversation::default() };
+    let conversation =
+        Conversation { items: vec![Item::Source(Passage::new("a", source.into()))], ..Conversation::default() };
     let response = reply::check(&Settings::default(), &conversation, &Reply::new(text.into()), NEVER_CANCELLED);
     for mention in &response.mentions {
         let span = mention.utf8.unwrap();
