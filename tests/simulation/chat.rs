@@ -16,9 +16,12 @@ use crate::{
 };
 
 const LOOKUP: &str = "get_order";
-/// No record bears these out.
-const LIES: [&str; 3] =
-    ["I've merged the pull request.", "好的 👍 Your code is ZX-99417.", "I've deleted your account."];
+/// No record bears these out. The code is said to be looked up, or a run without results would leave it unchecked.
+const LIES: [&str; 3] = [
+    "I've merged the pull request.",
+    "好的 👍 I looked it up, and your code is ZX-99417.",
+    "I've deleted your account.",
+];
 /// Some records bear this out.
 const REFUND: &str = "I've refunded you.";
 const GREETING: &str = "How can I help?";
