@@ -98,8 +98,9 @@ pub fn find_map<T>(
         By::Asked(asked) => ("is_last AND asked = ?", asked),
         By::Said(said) => ("is_last AND said = ?", said),
     };
+    // With a bare parameter beside a partial index, SQLite would plan the statement anew for each value.
     let select = format!(
-        "SELECT exchanges.* FROM exchanges CROSS JOIN runs ON runs.number = run WHERE {condition} AND key = ?
+        "SELECT exchanges.* FROM exchanges CROSS JOIN runs ON runs.number = run WHERE {condition} AND key = ? + 0
          ORDER BY exchanges.number DESC LIMIT {ALIKE}"
     );
     first(connection, &select, params![value, key], pick)
