@@ -68,7 +68,7 @@ def test_the_tutorial(terminal, page):
 
     link = re.search(r"<(http://127\.0\.0\.1:8870/.*?)>", TUTORIAL.read_text())[1]
     page.goto(terminal.with_free_ports(link))
-    page.locator("a[href^='#/run?']").click()
+    page.get_by_role("row").filter(has_text="Corrected").locator("a[href^='#/run?']").click()
     expect(page.get_by_text("because the card was declined").first).to_be_visible()
     reason = page.locator(".evidence-slot").first
     expect(reason).to_contain_text('call of "refund_order" failed')
