@@ -32,6 +32,12 @@ pub struct StoredExchange {
     pub calls: String,
 }
 
+impl StoredExchange {
+    pub fn seen_before_response(&self) -> u32 {
+        self.seen_steps.saturating_sub(self.digests.response_steps)
+    }
+}
+
 pub(super) fn pack(hashes: &[i64]) -> Vec<u8> {
     hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect()
 }

@@ -187,7 +187,7 @@ impl Asked {
         {
             return Ok(false);
         }
-        let seen = earlier.seen_steps.saturating_sub(earlier.digests.response_steps);
+        let seen = earlier.seen_before_response();
         Ok(self.has_same_user(connection, earlier)? || self.outline.is_telling(self.outline.steps.len(), seen))
     }
 
@@ -246,6 +246,11 @@ impl Asked {
         let may_be_whole =
             |earlier: &StoredExchange| !earlier.has_more && self.outline.said(end) == earlier.digests.said;
         Ok(if alike.iter().any(may_be_whole) { Link::None } else { Link::Unknown })
+    }
+
+    /// Whether it has a label that tells whose it is.
+    pub fn has_labels(&self) -> bool {
+        identity(&self.labels).next().is_some()
     }
 
     /// Whether it has the same caller, and no label of its run says otherwise than the request's.

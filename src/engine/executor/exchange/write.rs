@@ -18,7 +18,7 @@ use crate::{
         run::{
             State,
             decide::{self, NewItem, Utterance},
-            hash, identity, start_of_last,
+            hash, start_of_last,
         },
         transcript::{self, Item, Unreadable},
     },
@@ -134,7 +134,7 @@ impl Exchange {
         let tails =
             (1..=outline.steps.len()).filter(|&end| outline.steps[end - 1].is_models).map(|end| outline.tail(end));
         // Someone else's conversation may have the same steps, but then it has other labels, or a run of its own.
-        let has_labels = identity(&self.asked.labels).next().is_some();
+        let has_labels = self.asked.has_labels();
         for steps in tails.chain([self.digests.asked]) {
             own.push(marks.of_steps(self.asked.caller, steps, Applies::WithLabels));
             if place.run.is_none() {
@@ -157,12 +157,7 @@ impl Exchange {
         Ok(match &place.link {
             _ if run.closed => false,
             Link::Repeats(earlier) | Link::Follows { earlier, .. } if place.name.is_none() => {
-                let earlier = exchanges::find(connection, self.asked.key, By::Number(earlier.number))?;
-                earlier
-                    .filter(|earlier| earlier.is_last)
-                    .map(|earlier| self.asked.is_own(connection, &earlier))
-                    .transpose()?
-                    == Some(true)
+                self.is_still_last(connection, earlier)? && self.asked.is_own(connection, earlier)?
             }
             // Another `user` may have come first.
             _ => {
@@ -170,6 +165,10 @@ impl Exchange {
                     || self.asked.place(connection)?.run.is_some_and(|now| now.number == run.number)
             }
         })
+    }
+
+    fn is_still_last(&self, connection: &Connection, earlier: &StoredExchange) -> Result<bool> {
+        Ok(exchanges::find(connection, self.asked.key, By::Number(earlier.number))?.is_some_and(|now| now.is_last))
     }
 
     fn add_labels(&self, transaction: &Transaction<'_>, place: &Place, run: &State) -> Result<()> {
@@ -193,10 +192,6 @@ impl Exchange {
         run: &State,
         own_row: Option<StoredExchange>,
     ) -> Result<StoredExchange> {
-        let is_last = |earlier: &StoredExchange| {
-            let now = exchanges::find(connection, self.asked.key, By::Number(earlier.number))?;
-            Ok::<_, Error>(earlier.run == run.number && now.is_some_and(|now| now.is_last))
-        };
         let has_others = exchanges::find(connection, self.asked.key, By::Run(run.number))?.is_some();
         let first = StoredExchange {
             after: if has_others { run.events } else { 0 },
@@ -204,8 +199,12 @@ impl Exchange {
             ..StoredExchange::default()
         };
         let lineage = match &place.link {
-            Link::Repeats(same) if same.run == run.number => StoredExchange { is_last: is_last(same)?, ..same.clone() },
-            Link::Follows { earlier, new_steps, .. } if is_last(earlier)? => {
+            Link::Repeats(same) if same.run == run.number => {
+                StoredExchange { is_last: self.is_still_last(connection, same)?, ..same.clone() }
+            }
+            Link::Follows { earlier, new_steps, .. }
+                if earlier.run == run.number && self.is_still_last(connection, earlier)? =>
+            {
                 StoredExchange { has_more: new_steps.is_some(), ..earlier.clone() }
             }
             Link::Follows { earlier, new_steps, .. } => {
@@ -216,7 +215,7 @@ impl Exchange {
         };
         let seen_before = match &place.link {
             Link::Follows { earlier, added_steps, .. } => earlier.seen_steps + *added_steps as u32,
-            Link::Repeats(same) => same.seen_steps.saturating_sub(same.digests.response_steps),
+            Link::Repeats(same) => same.seen_before_response(),
             Link::None | Link::Unknown => 0,
         };
         let (response_id, calls) = self.kept_response.clone().unzip();
@@ -225,7 +224,7 @@ impl Exchange {
             run: run.number,
             is_named: !self.asked.name.is_empty(),
             seen_steps: seen_before + self.digests.response_steps,
-            has_labels: identity(&self.asked.labels).next().is_some(),
+            has_labels: self.asked.has_labels(),
             id: self.id,
             is_answered: self.is_answered,
             caller: self.asked.caller,
