@@ -20,13 +20,18 @@ pub fn read(builder: &mut Builder, holder: &Object<'_>, key: &str) -> Result<()>
 }
 
 pub fn list(builder: &mut Builder, name: &str, tools: &Value<'_>) -> Result<()> {
-    tools.each(name, |entry| {
+    let mut read = |entry: &Object<'_>| {
         // A namespace, the tools of an MCP server, or Gemini's functions.
         match ["tools", "functionDeclarations", "function_declarations"].iter().find(|key| entry.has(key)) {
             Some(key) => entry.each(key, |inner| tool(builder, inner)),
             None => tool(builder, entry),
         }
-    })
+    };
+    match tools.as_object() {
+        // Gemini takes a single entry without a list.
+        Some(entry) if entry.has_any(&["functionDeclarations", "function_declarations"]) => read(entry),
+        _ => tools.each(name, read),
+    }
 }
 
 pub fn is_definition(object: &Object<'_>) -> bool {
