@@ -82,7 +82,12 @@ pub fn check_each(
 ) -> Result<()> {
     let mut checker = Checker::new(settings, &conversation.tools, conversation.has_tools);
     for (index, (item, reply)) in conversation.replies().enumerate().take_while(|_| !is_cancelled()) {
-        if let Some(reply) = reply.filter(|_| index >= first) {
+        // Only a framework that has run the call asks the model to go on from its result.
+        let is_step = |reply: &Reply| {
+            matches!(conversation.items.get(index + 1), Some(Item::Reply(_)))
+                && checker.evidence.holds_result(&reply.text)
+        };
+        if let Some(reply) = reply.filter(|reply| index >= first && !is_step(reply)) {
             validate(&reply.text)?;
             let findings = checker.check(&reply, is_cancelled);
             if matches!(item, Item::Reply(_)) || !findings.is_empty() {

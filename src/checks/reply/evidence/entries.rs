@@ -42,7 +42,11 @@ pub struct Entries {
 impl Entries {
     pub fn of(text: &Text) -> Self {
         let mut entries = Self::default();
-        entries.read_objects(text);
+        if text.body().starts_with("- ") && text.body().contains("\n  ") {
+            entries.read_items(text);
+        } else {
+            entries.read_objects(text);
+        }
         if entries.all.is_empty() {
             entries.read_lines(text.reading().as_str());
         }
@@ -107,6 +111,16 @@ impl Entries {
         }
         let end = text.reading().as_str().len();
         self.all.iter_mut().for_each(|entry| entry.range.end = entry.range.end.clamp(entry.range.start, end));
+    }
+
+    /// The items of a list as YAML prints it, whose strings may have blank lines.
+    fn read_items(&mut self, text: &Text) {
+        let items = lines::of(text.body()).filter(|(_, line)| line.starts_with("- "));
+        let mut starts: Vec<usize> = items.map(|(start, _)| text.reading().range_of(start..start + 1).start).collect();
+        starts.push(text.reading().as_str().len());
+        for item in starts.windows(2) {
+            self.push(item[0]..item[1], Shape::Block, None, (0, 0));
+        }
     }
 
     /// Blocks between blank lines, and in each the lines that have the same marks.

@@ -18,6 +18,8 @@ pub struct Request {
     pub is_for_writing: bool,
     /// Whether that text is to be made up.
     pub is_for_invention: bool,
+    /// Whether it is to be a summary.
+    pub is_for_summary: bool,
     /// Whether it goes on after the sentence that does.
     pub goes_on: bool,
 }
@@ -35,6 +37,7 @@ impl Request {
                 break;
             }
             request.goes_on |= request.is_for_writing && split(opening, word.start).0.ends_with(". ");
+            request.is_for_summary |= word.is(Class::SummaryRequest);
             request.is_for_invention |= word.is(Class::InventionRequest);
             request.is_for_writing |= word.is(Class::WritingRequest) || request.is_for_invention;
             asks_about_past = word.is(Class::PastQuestion) || (asks_about_past && word.mark().is_none());

@@ -315,6 +315,10 @@ impl Evidence {
         if is_first && self.turn == 0 && history::looks_back(self.lexicon(), text) {
             self.mark_gap();
         }
+        // The model could have typed it, so it supports nothing.
+        if self.holds_result(text) {
+            (self.has_unreadable, self.has_unreadable_calls) = (true, true);
+        }
         if self.replies.len() == KEPT_REPLIES {
             self.replies.remove(0);
         }

@@ -26,6 +26,13 @@ impl Evidence {
             || (!self.has_native_calls && prompts().any(|prompt| shows_result(prompt) && shows_call(prompt)))
     }
 
+    /// Whether a result follows the last call in a message of the assistant, where CrewAI puts it.
+    pub fn holds_result(&self, message: &str) -> bool {
+        let has_result =
+            |(_, rest): (&str, &str)| rest.lines().any(|line| after_result_label(self.lexicon(), line).is_some());
+        !self.has_native_calls && last_call_label(self.lexicon(), message).is_some_and(has_result)
+    }
+
     /// Whether an agent could take some of these words for a call.
     pub fn may_hold_call(&self, reply: &str) -> bool {
         let label = last_call_label(self.lexicon(), reply);

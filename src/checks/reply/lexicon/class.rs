@@ -34,7 +34,7 @@ named_enum! {
         Joiner, Pause, Negation, Denial, Admission, Plan, Condition, ClosingCondition, Report, Perception, Relative,
         Reason, OtherTime, TimePreposition, Agent, Origin, Recipient, Determiner, Definite, Yours, Pointer,
         Draft, OwnList, Light, Finishing, Checking, State, General, Idiom, CompletedBefore, CompletedAfter, Infinitive, Fronting,
-        Attributive, Stop, Request, All, PastQuestion, WritingRequest, InventionRequest, Example, Comparison, Form, Summary,
+        Attributive, Stop, Request, All, PastQuestion, WritingRequest, SummaryRequest, InventionRequest, Example, Comparison, Form, Summary,
         DistantAuxiliary, FalseFriend, Intransitive, SpeakerSuffix, PastSuffix, GerundSuffix, PluralSuffix, DroppedLetter, NegatingPrefix, SameThing,
         // [tool_words]
         Reads, ReadOnly, Shell, Anything, NounFirst, HandOver, Payee, OperationKey, RecipientKey, ToolKey, CommandKey,

@@ -73,7 +73,11 @@ impl Calculation {
         }
         let (after, is_plain) = symbols_in(view, gap(result + 1));
         is_whole &= !(is_plain && after.iter().any(|symbol| matches!(symbol, Symbol::Operator('+' | '-' | '*' | '/'))));
-        (result - first > 1).then_some(Self { operands: first..result, is_whole, symbols })
+        let is_range = result - first == 2
+            && equals.is_none()
+            && view.prose_of(gap(first + 1)).chars().count() == 1
+            && symbols.contains(&Symbol::Operator('-'));
+        (result - first > 1 && !is_range).then_some(Self { operands: first..result, is_whole, symbols })
     }
 
     pub fn only_adds(&self) -> bool {
@@ -81,6 +85,7 @@ impl Calculation {
     }
 
     /// What it may come to: with and without the operands' magnitudes and units, and with `5%` as 5 and as 0.05.
+    /// Where the expression goes on, the number may be what one of its brackets comes to: `(3 + 5) / 2 = 8 / 2`.
     pub fn results(&self) -> Vec<f64> {
         let as_share =
             |number: &Number| number.amount() / if number.dimension() == Dimension::Percent { 100.0 } else { 1.0 };
@@ -90,7 +95,10 @@ impl Calculation {
             let mut rest = self.symbols.as_slice();
             sum(&mut rest, read).filter(|result| result.is_finite() && rest.is_empty())
         });
-        results.collect()
+        let brackets = (0..self.symbols.len()).filter(|&at| !self.is_whole && self.symbols[at] == Symbol::Open);
+        let parts =
+            brackets.flat_map(|at| readings.into_iter().filter_map(move |read| factor(&mut &self.symbols[at..], read)));
+        results.chain(parts).collect()
     }
 }
 

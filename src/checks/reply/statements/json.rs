@@ -12,15 +12,16 @@ pub fn is_json(reply: &str) -> bool {
 }
 
 /// The reading at the same offsets, with line ends in place of its syntax and its keys. A number keeps its key as a
-/// label, and is left out if that says that it is the model's own opinion.
+/// label, and is left out if that says that it is the model's own opinion. Each object starts a paragraph, so that its
+/// values belong together: the other line ends are carriage returns.
 pub fn values_of_json(reading: &Reading<'_>, mut is_opinion: impl FnMut(&str) -> bool) -> String {
     let (mut values, mut last_key) = (String::with_capacity(reading.as_str().len()), None);
+    let mut braces = Vec::new();
     for piece in reading.as_str().split(BREAK) {
-        let mut is_kept = true;
+        let (mut is_kept, at) = (false, values.len() + piece.len());
+        let after = split(reading.source(), reading.source_range(values.len()..at).end).1;
         if !piece.trim().is_empty() {
-            let end = reading.source_range(values.len()..values.len() + piece.len()).end;
-            let is_key =
-                split(reading.source(), end).1.strip_prefix('"').is_some_and(|rest| rest.trim_start().starts_with(':'));
+            let is_key = after.strip_prefix('"').is_some_and(|rest| rest.trim_start().starts_with(':'));
             is_kept = !is_key;
             if let Some((start, key)) = last_key.filter(|_| !is_key && piece.trim().parse::<f64>().is_ok()) {
                 is_kept = !is_opinion(key);
@@ -33,10 +34,16 @@ pub fn values_of_json(reading: &Reading<'_>, mut is_opinion: impl FnMut(&str) ->
         if is_kept {
             values.push_str(piece);
         } else {
-            values.extend(std::iter::repeat_n('\n', piece.len()));
+            values.extend(std::iter::repeat_n('\r', piece.len()));
         }
-        values.push('\n');
+        values.push('\r');
+        braces.extend(after.starts_with(['{', '}']).then_some(at..at + 2));
     }
     values.pop();
+    for brace in braces {
+        if values.get(brace.clone()) == Some("\r\r") {
+            values.replace_range(brace, "\n\n");
+        }
+    }
     values
 }

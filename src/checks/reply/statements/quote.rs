@@ -65,6 +65,7 @@ impl Quote<'_> {
         Ok(match self.frame {
             Frame::Own => return Err("These are the agent's own words, or nobody's."),
             _ if self.is_example => return Err("It is an example."),
+            Frame::Reported if !is_prose && count > 2 && !is_cited => Presentation::Possible,
             Frame::Reported if count > 1 || !self.words.contains(chars::is_cjk) => Presentation::Attributed,
             Frame::Named if is_cited && is_prose && count >= PASSAGE_WORDS => Presentation::Attributed,
             Frame::Part | Frame::Silent if is_cited && is_prose && count > 1 => Presentation::Attributed,

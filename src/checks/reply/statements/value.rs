@@ -70,6 +70,16 @@ impl StatedValue {
         self.lead.has_any(&[Class::Hedge, Class::LowerBound, Class::UpperBound])
     }
 
+    /// Whether an operator stands beside it.
+    pub fn is_operand(&self, view: &View) -> bool {
+        let before = view.prose_of(0..self.range.start).trim_end_matches(' ');
+        let after = split(view.prose(), self.range.end).1.trim_start_matches(' ');
+        self.lead.has_any(&[Class::Times, Class::DividedBy])
+            || before.ends_with(['x', '*', '/', '×', '÷', '{', '+', '−'])
+            || after.starts_with(['*', '×', '÷', '+', '−'])
+            || after.starts_with("/ ")
+    }
+
     /// Whether its sentence starts with a verb such as "Create".
     pub fn follows_order(&self, view: &View) -> bool {
         let first = view
@@ -136,6 +146,8 @@ pub fn values(view: &View) -> Vec<StatedValue> {
 fn state(view: &View, parsed: Parsed, is_label: bool) -> StatedValue {
     let written = view.prose_of(parsed.range.clone());
     let mut others = values::other_readings(view.lexicon, view.prose(), &parsed);
+    // The evidence may give a date as a part of an id, but a date does not bear out the rest of one.
+    others.retain(|other| !matches!((&parsed.value, other), (Value::Identifier(_), Value::Date(_))));
     let is_masked = split(view.text(), parsed.range.start).0.trim_end_matches([' ', '-']).ends_with("***");
     let is_numbered = split(view.prose(), parsed.range.start).0.ends_with('#')
         || (parsed.lead.has(Class::IdWord) && written.len() > 4);

@@ -151,6 +151,9 @@ impl<'a> Search<'a> {
             return Ok(Support::Unknown(Reason::new(message, places)));
         }
         let message = match scope {
+            _ if self.is_inflected(words) => {
+                return Ok(Support::unknown("The evidence has this word in another form."));
+            }
             _ if self.is_translation(words) => {
                 return Ok(Support::unknown("No source is in this script, so it may be a translation."));
             }
@@ -202,6 +205,16 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         self.locate(&Locator::new(&claim_of(&words.replace(' ', "_"))), Locator::WHOLE, scope)
+    }
+
+    /// A single word is fitted into the sentence that quotes it: "stalling" for "stall".
+    fn is_inflected(&self, words: &str) -> bool {
+        let lexicon = self.evidence.lexicon();
+        let mut stems = lexicon.stems(words).map(|(stem, _)| stem);
+        let (Some(stem), None) = (stems.next(), stems.next()) else { return false };
+        let has_it = |&text: &usize| self.evidence.places_of(stem, text).next().is_some();
+        words.chars().all(|c| c.is_ascii_alphabetic() || c.is_ascii_punctuation())
+            && self.candidates.texts.iter().any(has_it)
     }
 
     fn is_translation(&self, words: &str) -> bool {

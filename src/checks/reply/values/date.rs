@@ -139,7 +139,7 @@ pub fn month_first(cursor: &mut Cursor) -> Option<Date> {
 
 /// The `21` of `May 19-21`, which takes its month from `first`.
 pub fn range_end(cursor: &mut Cursor, first: Date) -> Option<Date> {
-    let day = day(cursor).filter(|&day| day > first.day.into() && day <= 31)?;
+    let day = day(cursor).filter(|day| (1..=31).contains(day))?;
     cursor.skip(Class::DayMark);
     date(trailing_year(cursor), first.month.into(), day)
 }

@@ -224,12 +224,14 @@ impl<'a, F: FnMut(Found<'a>)> Scanner<'a, F> {
         let (first, end) = self.last_date.filter(|&(first, end)| first.year == 0 && self.cursor.at - end <= 12)?;
         let mut link = Cursor { at: end, ..self.cursor };
         let is_close = link.sees(|c| c != ' ') || !link.spaced().sees(|c| chars::narrow(c) == '-');
-        if !(link.skip(Class::To) || link.skip(Class::And)) || link.spaced().at != self.cursor.at {
+        let is_range = link.skip(Class::To);
+        if !(is_range || link.skip(Class::And)) || link.spaced().at != self.cursor.at {
             return None;
         }
         // In `May 18 - 25 guests`, the dash parts two things.
         self.cursor.attempt(|cursor| {
-            date::range_end(cursor, first).filter(|_| is_close || !cursor.spaced().sees(char::is_alphabetic))
+            let last = date::range_end(cursor, first).filter(|last| last.day > first.day || !is_range)?;
+            ((is_close && last.day > first.day) || !cursor.spaced().sees(char::is_alphabetic)).then_some(last)
         })
     }
 

@@ -64,11 +64,12 @@ pub fn typed_result(view: &View) -> Option<Output> {
     let starts = text.match_indices(['\n', '<']).map(|(at, mark)| at + usize::from(mark == "\n"));
     let is_prose = |&start: &usize| !view.is_inline_code(start) && !is_within(view.code_blocks(), start);
     let mut starts = [0].into_iter().chain(starts).filter(is_prose);
-    // A call may also be a tag with its tool's name, as in `<write_file>`.
+    // A call may also be a tag with its tool's name, as in `<write_file>`, if arguments follow and no prose.
     let is_tool_tag = |start: usize| {
         let name = split(text, start).1.strip_prefix('<').map(|rest| split(rest, rest.floor_char_boundary(64)).0);
-        name.and_then(|name| name.split_once('>')).is_some_and(|(name, _)| {
+        name.and_then(|name| name.split_once('>')).is_some_and(|(name, rest)| {
             name.contains('_')
+                && (rest.trim_start().starts_with(['<', '{']) || rest.contains('<'))
                 && lexicon
                     .tokens(&name.replace('_', " "))
                     .take(1)

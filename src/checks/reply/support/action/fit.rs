@@ -3,7 +3,7 @@
 use crate::checks::reply::{
     evidence::Change,
     lexicon::{Families, Group, Lexicon},
-    statements::Action,
+    statements::{Action, Firmness},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,11 +32,14 @@ impl Fit {
         let group = |group| lexicon.group(group);
         let is_editor = Self::of_any(lexicon, change).is_editor;
         let edits = is_editor && action.verbs.meets(group(Group::Editable));
+        // A payment sends money, and no message.
+        let sends_message = action.firmness == Firmness::Own && action.head.meets(group(Group::Carriers));
+        let means = (change.verbs | shown) - if sends_message { group(Group::Paying) } else { Families::NONE };
         let verb = if action.verbs.meets(change.verbs | shown) {
             VerbFit::Same
         } else if edits
             || action.verbs.meets(change.side_verbs)
-            || lexicon.is_done_by(action.verbs, change.verbs | shown, change.objects)
+            || lexicon.is_done_by(action.verbs, means, change.objects)
         {
             VerbFit::Near
         } else if is_loose(lexicon, action.verbs, change.verbs) {

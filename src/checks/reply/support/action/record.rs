@@ -73,12 +73,15 @@ pub fn is_on_record(evidence: &Evidence, action: &Action) -> bool {
     }
     evidence.calls.iter().rev().take(LATEST).filter(|call| call.effect == Effect::Reads).any(|call| {
         let name = Lexicon::name_words(call.tool());
-        let looked_up = objects(lexicon.tokens(&name));
+        let looked_up =
+            objects(lexicon.tokens(&name).take_while(|word| !word.is(Class::Agent))) - lexicon.group(Group::Texts);
+        // A message may tell how anything stands.
+        let may_tell = action.firmness == Firmness::State && looked_up.meets(lexicon.group(Group::Carriers));
         // A list of flights is no record of a booking, but a list of reservations is.
         let is_offer = looked_up.meets(lexicon.group(Group::Offers))
             && lexicon.tokens(&name).all(|word| word.meaning.action.is_empty());
         !is_offer
-            && (looked_up.is_empty() || lexicon.are_related(action.objects, looked_up))
+            && (looked_up.is_empty() || may_tell || lexicon.are_related(action.objects, looked_up))
             && call.ending().took_effect()
     })
 }

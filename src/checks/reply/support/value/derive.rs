@@ -108,11 +108,7 @@ impl<'a> Known<'a> {
     }
 
     fn constant(&self, number: &Number) -> Option<Support> {
-        let (prose, range) = (self.lookup.view.prose(), &self.lookup.stated.range);
-        let (before, after) = (prose.get(..range.start)?.trim_end(), prose.get(range.end..)?.trim_start());
-        let is_operand = self.lookup.stated.lead.has_any(&[Class::Times, Class::DividedBy])
-            || before.ends_with(['x', '*', '/', '×', '÷', '{'])
-            || after.starts_with(['*', '×']);
+        let is_operand = self.lookup.stated.is_operand(self.lookup.view);
         // "100% sure" and "a 365-day year" need none either.
         (CONSTANTS.contains(&number.amount())
             && (is_operand || (number.figure == 100.0 && number.dimension() == Dimension::Percent)))

@@ -1,6 +1,9 @@
 //! Finds a value that the reply gives for a field which has another: "paid" for what is due, or the user's own figure.
 
-use super::misplaced::{Misplaced, Suspect, is_same, is_same_kind};
+use super::{
+    misplaced::{Misplaced, Suspect, is_same, is_same_kind},
+    number::key_classes,
+};
 use crate::{
     api::quoting,
     checks::{
@@ -44,6 +47,7 @@ pub fn other_field(suspect: &Suspect, results: &[usize]) -> Option<Misplaced> {
     let mut fields = fields
         .into_iter()
         .filter(|field| field.position == Position::Field && is_same_kind(&field.value, &stated.value))
+        .filter(|field| !key_classes(evidence, field).has(Class::IdKey))
         .peekable();
     fields.peek()?;
     let words = label(view, stated)?;

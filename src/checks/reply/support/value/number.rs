@@ -39,7 +39,7 @@ pub fn find(lookup: &Lookup, wanted: &Number) -> Option<Support> {
     }
     let mut best: Option<(Match, &Seen)> = None;
     let exact = [around(wanted.figure, 0.0)].into_iter();
-    let margin = wanted.margin(lookup.stated.is_hedged());
+    let margin = wanted.margin(lookup.stated.is_hedged()).max(cut_off(wanted));
     let in_base = around(wanted.base(), margin * wanted.magnitude * wanted.unit.size);
     let scaled = scales(wanted).map(|scale| around(wanted.amount() / scale, margin * wanted.magnitude / scale));
     for range in exact.chain(scaled).chain([in_base].into_iter().filter(|_| wanted.dimension().is_known())) {
@@ -63,6 +63,11 @@ pub fn find(lookup: &Lookup, wanted: &Number) -> Option<Support> {
             Some(Support::Derived(reason("It is a value of the evidence in another unit.")))
         }
     }
+}
+
+/// How much may have been cut off a figure instead of rounded, as from 187.7 to 187. A short one would match by chance.
+fn cut_off(wanted: &Number) -> f64 {
+    if wanted.significant_digits() >= TELLING_DIGITS { 0.999 * wanted.step } else { 0.0 }
 }
 
 pub fn year(number: &Number) -> Option<i16> {
@@ -95,6 +100,11 @@ fn compare(lookup: &Lookup, wanted: &Number, seen: &Seen) -> Option<Match> {
     {
         return None;
     }
+    // A formula leaves out the "million" that its terms share.
+    let is_term = wanted.figure == found.figure && wanted.magnitude == 1.0 && found.magnitude > 1.0;
+    if is_term && lookup.stated.is_operand(lookup.view) {
+        return Some(Match::Converted);
+    }
     // Each amount that the evidence's number may be in the reply's unit, with what its last digit then counts.
     let converted = |factor: f64| (found.amount() * factor, found.step * found.magnitude * factor);
     let readings: Vec<(f64, f64)> = if both_have_units {
@@ -112,8 +122,10 @@ fn compare(lookup: &Lookup, wanted: &Number, seen: &Seen) -> Option<Match> {
     let is_equal = readings.iter().any(|&(amount, _)| around(wanted.amount(), 0.0).contains(&amount));
     let is_converted = both_have_units && wanted.unit.size != found.unit.size;
     let rounding = around(wanted.amount(), wanted.margin(is_hedged) * wanted.magnitude);
+    let cutting = wanted.amount()..wanted.amount() + cut_off(wanted) * wanted.magnitude;
     let is_rounded = |&(amount, step): &(f64, f64)| {
-        rounding.contains(&amount) && (is_hedged || is_converted || step < wanted.step * wanted.magnitude)
+        (rounding.contains(&amount) || cutting.contains(&amount))
+            && (is_hedged || is_converted || step < wanted.step * wanted.magnitude)
     };
     if !is_equal && !readings.iter().any(is_rounded) {
         return None;

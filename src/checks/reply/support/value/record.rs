@@ -157,16 +157,21 @@ fn counterpart<'a>(suspect: &Suspect<'a>, owner: &Entry, named: &Entry) -> Optio
             record.shape == Shape::Row && record.pieces(reading).next().is_some_and(|first| first.end >= seen.key.end);
         if seen.position == Position::Field && !is_name { slice(reading, seen.key.clone()) } else { "" }
     };
-    let mut values = suspect.evidence.values.within(seen.text, &named.range).iter();
-    let mut names = named.names(suspect.view.lexicon, reading).iter();
+    let values = suspect.evidence.values.within(seen.text, &named.range).iter();
+    let names = named.names(suspect.view.lexicon, reading);
     // An id beside another record's name is more often a second subject than a mistake.
     let is_name = owner.names(suspect.view.lexicon, reading).iter().any(|name| name.contains(&seen.range.start));
-    values.find(|other| {
-        !is_name
-            && is_same_kind(&other.value, &seen.value)
-            && key(other, named) == key(seen, owner)
-            && !names.any(|name| name.contains(&other.range.start))
-    })
+    let is_alike =
+        |other: &Seen, record| is_same_kind(&other.value, &seen.value) && key(other, record) == key(seen, owner);
+    // A key may come twice, as under `seats` and under `prices`.
+    let earlier = suspect.evidence.values.within(seen.text, &(owner.range.start..seen.range.start)).iter();
+    let rank = earlier
+        .filter(|other| !key(seen, owner).is_empty() && other.range != seen.range && is_alike(other, owner))
+        .count();
+    let alike = values.filter(|other| {
+        !is_name && is_alike(other, named) && !names.iter().any(|name| name.contains(&other.range.start))
+    });
+    alike.take(rank + 1).last()
 }
 
 /// Where the item or the paragraph starts that has this offset.

@@ -1,7 +1,6 @@
 //! Whether a reply reports a value as something that it looked up, or only offers it or has worked it out.
 
-use super::{derive::Known, lookup::Lookup, nearest::Nearby};
-use crate::checks::language;
+use super::{derive::Known, lookup::Lookup, nearest::Nearby, number};
 use crate::checks::reply::{
     evidence::{Evidence, Origin},
     lexicon::{Class, Dimension, Stem},
@@ -9,6 +8,7 @@ use crate::checks::reply::{
     support::Support,
     values::{Form, Identifier, Value},
 };
+use crate::checks::{language, text::split};
 
 /// How far on either side of a value the words of its sentence are read.
 const NEAR_BYTES: usize = 200;
@@ -18,6 +18,8 @@ const FOREIGN_WORDS: usize = 3;
 const NEIGHBOURS: usize = 2;
 /// So many of a turn's latest texts are asked whether its look-ups gave anything.
 const LATEST_TEXTS: usize = 64;
+const MANY_VALUES: usize = 24;
+const DASHES: [char; 2] = ['-', '–'];
 
 pub fn is_reported(known: &Known, nearby: &Nearby) -> bool {
     let Lookup { view, stated, evidence, scope } = known.lookup;
@@ -29,20 +31,24 @@ pub fn is_reported(known: &Known, nearby: &Nearby) -> bool {
     if scope.is_bound() || (is_fact && !evidence.has_observations && !evidence.has_long_prompt) {
         return true;
     }
+    // A command or a line of code, which is no more a report than a block of code is.
+    let code = view.inline_code_at(stated.range.start).filter(|_| evidence.has_workspace);
+    if code.is_some_and(|code| view.prose_of(code).trim().contains(' ')) {
+        return false;
+    }
     match &stated.value {
-        Value::Identifier(identifier) => {
-            nearby.rival.is_some() || identifier.form == Form::Ending || (is_fact && names_record(known, identifier))
-        }
+        Value::Identifier(identifier) => nearby.rival.is_some() || names_record(known, identifier, is_fact),
         _ => points(known, nearby, is_fact) > 0,
     }
 }
 
 /// No single sign tells a miscopied or invented figure from one that was worked out or known, so they are added up.
-/// The points are the rounded weights of a logistic regression on honest replies and on replies with faults put in.
+/// The points were fitted to honest replies and to replies with faults put in.
 fn points(known: &Known, nearby: &Nearby, is_fact: bool) -> i32 {
     let lookup = &known.lookup;
     let (Lookup { stated, evidence, .. }, number) = (*lookup, lookup.stated.number());
     let words = lookup.words_near(NEAR_BYTES);
+    let is_hedged = stated.is_hedged() || lookup.is_near(Class::Hedge);
     let signs = [
         // The evidence has another value in its place.
         (2, nearby.rival.is_some()),
@@ -60,16 +66,38 @@ fn points(known: &Known, nearby: &Nearby, is_fact: bool) -> i32 {
         // There was little or nothing to work it out from.
         (1, nearby.is_sparse),
         (1, nearby.is_sparse && stated.is_money()),
-        (6, found_no_values(evidence)),
+        (6, found_no_values(evidence) && !is_hedged),
+        (6, evidence.last_request().is_for_summary || evidence.brief().is_for_summary),
         // It is offered, or may have been worked out. An agent that works on files counts and estimates a lot.
         (-3, !is_fact),
-        (-2, stated.is_hedged() || lookup.is_near(Class::Hedge)),
+        (-2, is_hedged),
         (-3, number.is_some()),
         (-2, number.is_some_and(|number| number.dimension() == Dimension::Percent)),
         (-5, number.is_some_and(|number| known.may_follow(number))),
-        (-6, evidence.has_workspace),
+        (-8, evidence.has_workspace),
+        // It is a range or a part of a name, as in "7:30-9:00", "5-year yield" and "68th Street", or a year.
+        (-3, is_hyphenated(lookup)),
+        (-8, number.is_some_and(|number| number.count().is_some()) && is_ordinal(lookup)),
+        (-2, number.and_then(number::year).is_some()),
+        // Among many values, some are the model's own.
+        (-2, known.values.len() > MANY_VALUES),
     ];
     signs.into_iter().filter_map(|(points, holds)| holds.then_some(points)).sum()
+}
+
+fn is_hyphenated(lookup: &Lookup) -> bool {
+    let (prose, range) = (lookup.view.prose(), &lookup.stated.range);
+    let written = lookup.view.prose_of(range.clone());
+    let follows_dash =
+        split(prose, range.start).0.strip_suffix(DASHES).is_some_and(|rest| rest.ends_with(char::is_alphanumeric));
+    follows_dash
+        || split(prose, range.end).1.starts_with(DASHES)
+        || (lookup.stated.number().is_some() && written.trim_start_matches(DASHES).contains(DASHES))
+}
+
+fn is_ordinal(lookup: &Lookup) -> bool {
+    let written = lookup.view.prose_of(lookup.stated.range.clone());
+    lookup.view.lexicon.meaning(written.trim_start_matches(char::is_numeric)).is(Class::OrdinalSuffix)
 }
 
 fn is_translated(lookup: &Lookup) -> bool {
@@ -85,21 +113,28 @@ fn found_no_values(evidence: &Evidence) -> bool {
     results.peek().is_some() && results.all(|text| evidence.values.of_text(text).is_empty())
 }
 
-fn names_record(known: &Known, identifier: &Identifier) -> bool {
-    let lookup = &known.lookup;
-    let Lookup { view, stated, evidence, .. } = *lookup;
-    let is_planned =
-        || view.classes(view.sentence_index(stated.range.start)).has(Class::Plan) || stated.follows_order(view);
+fn names_record(known: &Known, identifier: &Identifier, is_fact: bool) -> bool {
+    let Lookup { view, stated, evidence, .. } = known.lookup;
+    let sentence = view.sentence_index(stated.range.start);
+    let lead_in = view.sentences().get(sentence).and_then(|sentence| sentence.lead_in);
+    let is_planned = || {
+        [sentence].into_iter().chain(lead_in).any(|index| view.classes(index).has(Class::Plan))
+            || stated.follows_order(view)
+    };
     match identifier.form {
         // Agents name the files that they plan, and those that their harness told them of.
-        Form::Path => identifier.key.contains('/') && !is_planned(),
+        Form::Path => is_fact && identifier.key.contains('/') && !is_planned(),
         // Code is full of made-up names.
         Form::Code if evidence.has_workspace => false,
         Form::Code => {
-            lookup.is_near(Class::IdWord)
-                || (identifier.key.bytes().filter(u8::is_ascii_digit).count() >= 4 && is_about_evidence(known))
+            let is_long = identifier.key.bytes().filter(u8::is_ascii_digit).count() >= 4;
+            known.lookup.is_near(Class::IdWord)
+                || (is_fact && is_long && (view.classes(sentence).has(Class::IdWord) || is_about_evidence(known)))
         }
-        Form::Ending | Form::Spelled | Form::Phone | Form::Email | Form::Url => true,
+        Form::Spelled | Form::Url => is_fact,
+        // Advice to ring or write is no better for being advice.
+        Form::Phone | Form::Email => is_fact || !evidence.has_workspace,
+        Form::Ending => true,
     }
 }
 
