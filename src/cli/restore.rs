@@ -10,7 +10,11 @@ use super::{
     output::{self, count, say},
 };
 use crate::{
-    api::{error::Result, proto::RevokeKeyRequest},
+    api::{
+        error::Result,
+        limits,
+        proto::{EraseDocumentRequest, EraseRunsRequest, RevokeKeyRequest},
+    },
     engine::{
         check::CheckSummary,
         executor::{Caller, Executor, Options},
@@ -37,7 +41,7 @@ use crate::{
 /// process's user.
 ///
 /// Each run that it closes gets a `restored` event. A backup of an earlier format is migrated. If the replaced database
-/// still opens, its revoked keys stay revoked, and you are told how much erased data has come back. Exit code 2 means
+/// still opens, its revoked keys stay revoked, and what it had erased is erased again. Exit code 2 means
 /// that nothing was restored, for example because the file is truncated or no server could start on it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced restore backups/monday.db --db library.db")]
@@ -52,6 +56,9 @@ pub struct Args {
     /// deleted database left those behind, any command that makes a new database renames them first.
     #[arg(long)]
     force: bool,
+    /// Bring back the runs and documents that the replaced database had erased
+    #[arg(long, requires = "force")]
+    undo_erasures: bool,
 }
 
 impl Args {
@@ -80,7 +87,7 @@ impl Args {
         // The runs are closed before the copy gets its name, so no server ever sees them open.
         let executor =
             Executor::open(Database { path: staged.path() }.lock_alone("try again").await?, Options::default())?;
-        let closed = catch_up(&executor, withdrawals.as_ref()).await;
+        let closed = catch_up(&executor, withdrawals.as_ref(), self.undo_erasures).await;
         executor.close().await;
         let closed = closed?;
         match staged.put_in_place(owner)? {
@@ -90,7 +97,7 @@ impl Args {
         }
         say!("Restored {name}, and closed {} as UNCONFIRMED.", count(closed, "open run"));
         match withdrawals {
-            Some(withdrawals) => report(&withdrawals)?,
+            Some(withdrawals) => report(&withdrawals, self.undo_erasures)?,
             None if has_named_keys => {
                 say!("Keys that were revoked after this backup work again; see `evidenced keys list`.");
             }
@@ -104,21 +111,32 @@ impl Args {
 }
 
 /// Returns how many runs it closed.
-async fn catch_up(executor: &Executor, withdrawals: Option<&Withdrawals>) -> Result<usize> {
+async fn catch_up(executor: &Executor, withdrawals: Option<&Withdrawals>, undo_erasures: bool) -> Result<usize> {
     for name in withdrawals.iter().flat_map(|withdrawals| &withdrawals.revoked_keys) {
         executor.revoke_key(&Caller::Operator, RevokeKeyRequest { name: name.clone() }).await?;
+    }
+    if let Some(Withdrawals { erased_runs, erased_documents, .. }) = withdrawals.filter(|_| !undo_erasures) {
+        for ids in Vec::from_iter(erased_runs.iter().cloned()).chunks(limits::LIST_ITEMS) {
+            let request = EraseRunsRequest { run_ids: ids.to_vec(), ..EraseRunsRequest::default() };
+            executor.erase_runs(&Caller::Operator, request).await?;
+        }
+        for id in erased_documents {
+            let request = EraseDocumentRequest { document_id: id.clone(), ..EraseDocumentRequest::default() };
+            executor.erase_document(&Caller::Operator, request).await?;
+        }
     }
     executor.close_restored_runs().await
 }
 
-/// Nothing is erased again unasked, since a restore is the only way to undo a mistaken erasure.
-fn report(Withdrawals { revoked_keys, erased_runs, erased_versions }: &Withdrawals) -> anyhow::Result<()> {
+fn report(withdrawals: &Withdrawals, undo_erasures: bool) -> anyhow::Result<()> {
+    let Withdrawals { revoked_keys, erased_runs, erased_documents } = withdrawals;
     if !revoked_keys.is_empty() {
         say!("Kept {} revoked that the backup had as working.", count(revoked_keys.len(), "key"));
     }
-    if erased_runs + erased_versions > 0 {
-        let (runs, versions) = (count(*erased_runs, "erased run"), count(*erased_versions, "erased document version"));
-        say!("It brought back {runs} and {versions}. If they must stay erased, run `evidenced erase` again.");
+    if erased_runs.len() + erased_documents.len() > 0 {
+        let (runs, documents) = (count(erased_runs.len(), "run"), count(erased_documents.len(), "document"));
+        let verb = if undo_erasures { "Brought back" } else { "Left out" };
+        say!("{verb} {runs} and {documents} that had been erased since the backup.");
     }
     Ok(())
 }

@@ -141,7 +141,7 @@ fn an_import_that_gives_way_publishes_each_document_once() {
 }
 
 #[test]
-fn a_restore_keeps_keys_revoked_and_says_what_erased_is_back() {
+fn a_restore_keeps_keys_revoked_and_data_erased() {
     let server = Served::start();
     let create = |name| server.call("CreateKey", json!({"name": name, "role": "ROLE_HARNESS"}))["secret"].clone();
     let (leaked, sound) = (create("leaked"), create("sound"));
@@ -155,7 +155,13 @@ fn a_restore_keeps_keys_revoked_and_says_what_erased_is_back() {
 
     let said = folder.output("restore copy.db --force");
 
-    assert!(said.contains("brought back 1 erased run and 1 erased document version."), "{said}");
+    assert!(said.contains("Left out 1 run and 1 document"), "{said}");
+    let has_text =
+        || std::fs::read(folder.path("evidenced.db")).unwrap().windows(12).any(|bytes| bytes == b"Refunds take");
+    assert!(!has_text());
+    folder.output("check");
+    assert!(folder.output("restore copy.db --force --undo-erasures").contains("Brought back 1 run and 1 document"));
+    assert!(has_text());
     let server = folder.serve("");
     assert_eq!(server.holding(text(&leaked)).reason("ListRuns", json!({})), Reason::BadCredential);
     server.holding(text(&sound)).call("ListRuns", json!({}));

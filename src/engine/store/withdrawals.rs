@@ -1,6 +1,6 @@
 //! What a database withdrew after its backup was taken, and a restore would bring back.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use rusqlite::{Connection, OptionalExtension};
 
@@ -11,8 +11,9 @@ use crate::api::{clock::Micros, error::Result};
 pub struct Withdrawals {
     /// The names of keys that work in the backup.
     pub revoked_keys: Vec<String>,
-    pub erased_runs: usize,
-    pub erased_versions: usize,
+    /// The ids of what is whole in the backup.
+    pub erased_runs: BTreeSet<String>,
+    pub erased_documents: BTreeSet<String>,
 }
 
 impl Withdrawals {
@@ -32,20 +33,20 @@ impl Withdrawals {
         }
         Ok(Self {
             revoked_keys,
-            erased_runs: count_whole(backup, replaced, "runs", "erase_time IS NOT NULL")?,
-            erased_versions: count_whole(backup, replaced, "versions", "document_id = ''")?,
+            erased_runs: whole(backup, replaced, "runs", "id", "erase_time IS NOT NULL")?,
+            erased_documents: whole(backup, replaced, "versions", "document_id", "document_id = ''")?,
         })
     }
 }
 
-/// How many rows are stubs in `replaced` and whole in `backup`. A stub keeps its number and its time.
-fn count_whole(backup: &Connection, replaced: &Connection, table: &str, is_stub: &str) -> Result<usize> {
+/// The `id` of each row that is a stub in `replaced` and whole in `backup`. A stub keeps its number and its time.
+fn whole(backup: &Connection, replaced: &Connection, table: &str, id: &str, is_stub: &str) -> Result<BTreeSet<String>> {
     let mut stubs = replaced.prepare(&format!("SELECT number, create_time FROM {table} WHERE {is_stub}"))?;
     let mut whole =
-        backup.prepare(&format!("SELECT 1 FROM {table} WHERE number = ? AND create_time = ? AND NOT {is_stub}"))?;
-    let mut count = 0;
+        backup.prepare(&format!("SELECT {id} FROM {table} WHERE number = ? AND create_time = ? AND NOT {is_stub}"))?;
+    let mut ids = BTreeSet::new();
     for stub in stubs.query_map([], |row| <(i64, Micros)>::try_from(row))? {
-        count += usize::from(whole.exists(stub?)?);
+        ids.extend(whole.query_row(stub?, |row| row.get::<_, String>(0)).optional()?);
     }
-    Ok(count)
+    Ok(ids)
 }

@@ -72,7 +72,9 @@ fn more_runs_than_a_page_are_erased_and_erased_again_after_a_restore() {
     folder.output("erase --ids-from erased.txt --allow-missing --yes --db restored.db");
 
     assert_eq!(files_with(&folder, GONE), ["old.db"]);
-    folder.output("restore old.db --force");
+    assert!(folder.output("restore old.db --force").contains("Left out 1020 runs"));
+    assert_eq!(files_with(&folder, GONE), ["old.db"]);
+    folder.output("restore old.db --force --undo-erasures");
     assert_eq!(folder.serve("").call("EraseRuns", json!({"labels": {"customer": GONE}}))["erased"], 1020);
 }
 
