@@ -28,8 +28,9 @@ use crate::{
 const REPLY_PATIENCE: Duration = Duration::from_secs(1);
 const RECORD_TIMEOUT: Duration = Duration::from_secs(30);
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
-/// How long a record is tried again while the recorder is away, and how long once the gateway is stopping.
-const OUTAGE: Duration = Duration::from_secs(120);
+/// How long a record is tried again while the recorder is away, and how long once the gateway is stopping. The
+/// recorder remembers erasures for three hours, so an older record could bring erased words back.
+const OUTAGE: Duration = Duration::from_hours(2);
 const OUTAGE_AT_STOP: Duration = Duration::from_secs(5);
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
 /// A recorder that refuses for less than this is only busy.
