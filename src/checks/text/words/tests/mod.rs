@@ -165,6 +165,8 @@ fn a_passage_without_its_negation_is_a_cut() {
             "It [isn’t {safe}]",
             "You [cannot {swim}]",
             "It is [no longer {safe}]",
+            "We do [not think that {it is safe}]",
+            "There is [no evidence that {it works}]",
             "It has [not yet been {paid}]",
             "[without {consent}]",
             "has [no {5-star hotels}]",
