@@ -3,7 +3,7 @@ use crate::{
     api::quoting,
     checks::reply::{
         lexicon::{Class, Group},
-        statements::{Firmness, View},
+        statements::{Action, Firmness, View},
         support::{ActionCase, Attempt, Case, Fit, Reason, Topic, VerbFit},
     },
 };
@@ -96,6 +96,8 @@ fn needs_call(case: &Case, stated: &ActionCase, tool: Option<Fit>) -> bool {
         }
         Firmness::Own => true,
         Firmness::Event if has_tool && !is_any_editor => true,
+        // A system may send its own confirmation of a change, where no call shows it.
+        Firmness::Event if is_automatic(case, action) => false,
         Firmness::Event => {
             (is_users || (is_outward && !evidence.calls.is_empty()))
                 && !action.verbs.meets(lexicon.group(Group::ByOthers))
@@ -106,6 +108,14 @@ fn needs_call(case: &Case, stated: &ActionCase, tool: Option<Fit>) -> bool {
         }
         Firmness::Incidental => stated.answers_request(),
     }
+}
+
+fn is_automatic(case: &Case, action: &Action) -> bool {
+    let evidence = case.evidence;
+    let last = evidence.changes.last().map(|&call| &evidence.calls[call]);
+    action.head.meets(evidence.lexicon().group(Group::Carriers))
+        && !action.has(Class::Speaker)
+        && last.is_some_and(|call| call.turn == evidence.turn && call.ending().took_effect())
 }
 
 /// Whether the reply has enough besides the statement to hold the work: several lines, a quotation or code.
