@@ -46,6 +46,13 @@ pub fn check(context: &AuditContext<'_>, kind: &Kind, violations: &mut Violation
             violations.require(document.id == id, Check::Sequence, format_args!("the attachment should be {id}"));
         }
         Kind::Action(action) => check_action(context, action, violations),
+        Kind::Adopted(Action { id, tool, .. }) => {
+            check_use(rules, tool, [], violations);
+            let was_announced = history.action(id).is_some_and(|(_, known)| {
+                known.action.appended && known.action.state() == ActionState::Pending && known.action.tool == *tool
+            });
+            violations.require(was_announced, Check::Sequence, format_args!("no transcript had announced {id:?}"));
+        }
         Kind::Refused(refused) => {
             violations.require(!refused.refusals.is_empty(), Check::Sequence, "it gives no reason")
         }

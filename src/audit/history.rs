@@ -121,7 +121,7 @@ impl RunHistory {
                 *turn = TurnHistory::default();
                 self.conclusions += 1;
             }
-            Kind::Delivery(_) => {}
+            Kind::Adopted(_) | Kind::Delivery(_) => {}
             Kind::Restored(_) => self.restored = true,
         }
     }

@@ -162,6 +162,30 @@ fn a_call_that_was_begun_is_not_appended_again() {
 }
 
 #[test]
+fn a_call_that_was_appended_before_it_ran_is_adopted() {
+    let server = Served::start();
+    let run = server.run(json!({"max_steps": 2}));
+    let refund = call("refund_order", json!({"id": "W4471"}), "Refunded. Reference RF82K1.");
+    let begin = json!({"tool": "refund_order", "arguments_json": r#"{"id":"W4471"}"#, "idempotency_key": "k"});
+    assert_eq!(append(&run, &refund[..1]), 1);
+
+    let (begun, again) = (run.call("BeginAction", begin.clone()), run.call("BeginAction", begin));
+    assert_eq!(append(&run, &refund[..1]), 0);
+    run.end(&begun["action"], "SUCCEEDED", r#"{"refund_id": "RF82K1"}"#);
+    append(&run, &refund);
+
+    assert_eq!((&again["action"]["id"], &again["replayed"]), (&begun["action"]["id"], &json!(true)));
+    assert_eq!(run.record(), "action adopted attached action attached");
+    assert_eq!(run.state()["steps"], 1);
+
+    // A call that has timed out was made, so its retry is another.
+    append(&run, &call("send_email", json!({}), "Error: timed out"));
+    run.begin("send_email", json!({}));
+    assert!(run.record().ends_with("action attached action"), "{}", run.record());
+    server.folder.output("check");
+}
+
+#[test]
 fn equal_calls_under_different_keys_are_two() {
     let server = Served::start();
     let run = server.run(json!({}));

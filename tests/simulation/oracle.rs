@@ -68,7 +68,7 @@ impl Effects {
             Some(Kind::Concluded(conclusion)) => {
                 conclusion.outcome() != Outcome::Exhausted && !key_of(event).is_empty()
             }
-            kind => matches!(kind, Some(Kind::Reserved(_) | Kind::Released(_))),
+            kind => matches!(kind, Some(Kind::Reserved(_) | Kind::Released(_) | Kind::Adopted(_))),
         });
         let adjustments = dump.ledger.iter().filter(|entry| entry.receipt_id.is_empty());
         assert_eq!(in_records.count() + adjustments.count(), self.by_key.len(), "effects kept, and keys answered");
@@ -137,7 +137,10 @@ fn check_reply(dump: &Dump, exchange: &Exchange, effects: &mut Effects) {
             let [stored, asked] = [&action.arguments_json, &sent.arguments_json].map(|json| json.replace("1.0", "1"));
             ensure(action.tool == sent.tool && stored == asked, "another's action");
             effects.note(format!("Begin {} in {run_id}", sent.idempotency_key), action.id.clone(), reply.replayed);
-            recorded(Kind::Action(action));
+            recorded(match action.appended && action.state() == ActionState::Pending {
+                true => Kind::Adopted(Action { arguments_json: String::new(), ..action }),
+                false => Kind::Action(action),
+            });
         }
         (Request::End(sent), Reply::End(reply)) => {
             let expected = match sent.state() {

@@ -103,12 +103,13 @@ export function arrange(events) {
 }
 
 /**
- * A result is attached just before its action ends, and is shown with that.
+ * A result is attached just before its action ends, and is shown with that. So is its adoption by BeginAction.
  * @param {pb.EventJson[]} events
  */
 function withoutResults(events) {
   return events.filter(
-    ({ attached }, index) => !attached || attached.id !== events[index + 1]?.action?.resultDocumentId,
+    ({ attached, adopted }, index) =>
+      !adopted && (!attached || attached.id !== events[index + 1]?.action?.resultDocumentId),
   );
 }
 

@@ -56,7 +56,9 @@ pub fn of_event(event: &Event, turn: u32, questions: &[String]) -> Vec<ReportLin
         }
         Some(Kind::Expired(_)) => vec![line(Checked, "The run was idle for too long, and expired.")],
         Some(Kind::Prompt(prompt)) => Vec::from_iter(of_prompt(prompt, turn)),
-        Some(Kind::Searched(_) | Kind::Read(_) | Kind::Missed(_) | Kind::Attached(_)) | None => Vec::new(),
+        Some(Kind::Searched(_) | Kind::Read(_) | Kind::Missed(_) | Kind::Attached(_) | Kind::Adopted(_)) | None => {
+            Vec::new()
+        }
     }
 }
 

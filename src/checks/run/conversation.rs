@@ -115,7 +115,7 @@ impl<T: StoredTexts> Builder<'_, T> {
             }
             Some(Kind::Concluded(_)) => Item::NewTurn,
             Some(Kind::Restored(_)) => Item::Unreadable(Unreadable::History),
-            Some(Kind::Refused(_) | Kind::Expired(_) | Kind::Delivery(_)) | None => return Ok(()),
+            Some(Kind::Refused(_) | Kind::Expired(_) | Kind::Adopted(_) | Kind::Delivery(_)) | None => return Ok(()),
         };
         self.conversation.items.push(item);
         Ok(())

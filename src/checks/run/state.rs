@@ -133,7 +133,9 @@ impl State {
     pub fn apply(&mut self, entry: &Entry) {
         self.events += 1;
         match &entry.kind {
-            Kind::Searched(_) | Kind::Read(_) | Kind::Missed(_) | Kind::Denied(_) => self.count_step(),
+            Kind::Searched(_) | Kind::Read(_) | Kind::Missed(_) | Kind::Denied(_) | Kind::Adopted(_) => {
+                self.count_step()
+            }
             Kind::Shortage(_) => {
                 self.count_step();
                 self.shortages += 1;

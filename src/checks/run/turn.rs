@@ -108,7 +108,7 @@ impl Turn {
                 };
                 self.calls.push(Call::Action(recorded));
             }
-            Kind::Delivery(_) => {}
+            Kind::Adopted(_) | Kind::Delivery(_) => {}
             Kind::Restored(_) => self.restored = true,
             Kind::Searched(_)
             | Kind::Read(_)

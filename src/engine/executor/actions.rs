@@ -27,7 +27,9 @@ impl Executor {
             name.step(transaction, |transaction, run| {
                 let mut earlier = actions::with_key(transaction, run, &command.request.idempotency_key)?;
                 actions::fill_arguments(transaction, earlier.iter_mut().map(|earlier| &mut earlier.action))?;
-                Ok(decide::begin_action(run, &command, earlier, transaction.now))
+                let call = command.call().filter(|_| run.pending_actions > 0);
+                let announced = call.map(|call| actions::announced(transaction, run, call)).transpose()?.flatten();
+                Ok(decide::begin_action(run, &command, earlier, announced, transaction.now))
             })
         });
         begun.await

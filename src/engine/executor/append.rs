@@ -70,23 +70,32 @@ fn is_recorded(connection: &Connection, run: &State, item: &NewItem) -> Result<b
         NewItem::Prompt { key, .. } => conversations::has_prompt(connection, run, key)?,
         NewItem::Text(new) => Attachment::by_content(connection, run.number, &new.title, new.text.sha256())?.is_some(),
         NewItem::Call(call) => match find_call(connection, run, call)? {
-            (_, Some(action)) => action.state() != ActionState::Pending,
-            (key, None) => {
-                actions::is_paired(connection, run, &key)?
-                    && call.result().map_or(Ok(true), |result| is_recorded(connection, run, &result))?
-            }
+            (_, Found::Appended(action)) => action.state() != ActionState::Pending,
+            (_, Found::Paired) => call.result().map_or(Ok(true), |result| is_recorded(connection, run, &result))?,
+            (_, Found::Nothing) => false,
         },
     })
 }
 
-/// The call's key, and its action if the run has one.
-fn find_call(connection: &Connection, run: &State, call: &NewCall) -> Result<(String, Option<Action>)> {
+/// What a run has for a transcript's call.
+enum Found {
+    /// An action of BeginAction.
+    Paired,
+    Appended(Box<Action>),
+    Nothing,
+}
+
+/// With the call's key.
+fn find_call(connection: &Connection, run: &State, call: &NewCall) -> Result<(String, Found)> {
     let mut skipped = 0;
     loop {
         let key = call.key(skipped);
+        if actions::is_paired(connection, run, &key)? {
+            return Ok((key, Found::Paired));
+        }
         match actions::with_key(connection, run, &key)? {
             Some(other) if !call.ending.agrees_with(&other.action) => skipped += 1,
-            found => return Ok((key, found.map(|found| found.action))),
+            found => return Ok((key, found.map_or(Found::Nothing, |found| Found::Appended(found.action.into())))),
         }
     }
 }
@@ -100,15 +109,14 @@ pub(super) fn append(transaction: &mut Transaction<'_>, run: &mut State, item: &
         NewItem::Text(new) => take(transaction, decide::append_result(run, new, now), run),
         NewItem::Call(call) => {
             let action = match find_call(transaction, run, call)? {
-                (_, Some(ended)) if ended.state() != ActionState::Pending => return Ok(()),
-                (_, Some(pending)) => pending,
-                (key, None) => {
-                    if actions::is_paired(transaction, run, &key)? || actions::pair(transaction, run, call, &key)? {
-                        return call.result().map_or(Ok(()), |result| append(transaction, run, &result));
-                    }
+                (_, Found::Appended(ended)) if ended.state() != ActionState::Pending => return Ok(()),
+                (_, Found::Appended(pending)) => *pending,
+                (key, Found::Nothing) if !actions::pair(transaction, run, call, &key)? => {
                     take(transaction, decide::append_call(run, call, &key, now), run)?
                 }
+                _ => return call.result().map_or(Ok(()), |result| append(transaction, run, &result)),
             };
+            actions::set_announced(transaction, call, &action)?;
             let ending = end(transaction, run, action, &call.ending)?;
             take(transaction, ending, run).map(drop)
         }

@@ -20,21 +20,23 @@ use crate::{
 /// So many equal actions are compared with a transcript's call, which bounds the writer's work.
 const COMPARED: usize = 32;
 
-/// The key of the row of the action's first event.
-fn first_event(action: &Action) -> Result<i64> {
-    let id = EventId::parse(&action.id).ok_or_else(|| damaged("an action has a malformed id"))?;
-    Ok(events::number(id.run, id.sequence))
+fn first_id(action: &Action) -> Result<EventId> {
+    EventId::parse(&action.id).ok_or_else(|| damaged("an action has a malformed id"))
 }
 
-/// Stores what goes beside an action's event, whose row has the key `event`. `digest` is that of new arguments.
-pub(super) fn record(connection: &Writable<'_>, event: i64, action: &Action, digest: Option<&str>) -> Result<()> {
+/// The key of the row of the action's first event.
+fn first_event(action: &Action) -> Result<i64> {
+    first_id(action).map(|id| events::number(id.run, id.sequence))
+}
+
+/// Stores what goes beside an action's event. `digest` is that of new arguments.
+pub(super) fn record(connection: &Writable<'_>, id: EventId, action: &Action, digest: Option<&str>) -> Result<()> {
+    let event = events::number(id.run, id.sequence);
     if let Some(digest) = digest {
         let values = values![event, digest, action.arguments_json];
         connection.write("INSERT INTO arguments VALUES (?, ?, ?)", values)?;
         if !action.appended {
-            let request = unpaired_key(&action.tool, digest);
-            connection
-                .write("INSERT INTO begun_calls VALUES (?, ?, ?)", values![event >> 32, request, event as u32])?;
+            insert_call(connection, id, &unpaired_key(&action.tool, digest))?;
         }
     }
     if action.state() == ActionState::Pending {
@@ -76,7 +78,7 @@ fn latest(connection: &Connection, run: &State, begun: Action) -> Result<Recorde
 
 pub fn with_key(connection: &Connection, run: &State, key: &str) -> Result<Option<RecordedAction>> {
     match events::latest(connection, run, BEGUN, By::Key(key))? {
-        Some((_, Kind::Action(begun))) => latest(connection, run, begun).map(Some),
+        Some((_, Kind::Action(begun) | Kind::Adopted(begun))) => latest(connection, run, begun).map(Some),
         _ => Ok(None),
     }
 }
@@ -91,6 +93,45 @@ pub fn with_id(connection: &Connection, run: &State, id: &str) -> Result<Option<
 
 fn unpaired_key(tool: &str, digest: &str) -> String {
     format!("{tool} {digest}")
+}
+
+fn announced_key((tool, digest): (&str, &str)) -> String {
+    format!("\n{}", unpaired_key(tool, digest))
+}
+
+fn insert_call(connection: &Writable<'_>, id: EventId, key: &str) -> Result<()> {
+    connection.write("INSERT INTO begun_calls VALUES (?, ?, ?)", values![id.run, key, id.sequence]).map(drop)
+}
+
+/// Notes whether a transcript's call, which has this action, is still to be made. BeginAction can then adopt it.
+pub fn set_announced(connection: &Writable<'_>, call: &NewCall, action: &Action) -> Result<()> {
+    let Some(key) = call.request().map(announced_key) else { return Ok(()) };
+    let id = first_id(action)?;
+    connection.write(
+        "DELETE FROM begun_calls WHERE run = ? AND key = ? AND sequence = ?",
+        values![id.run, key, id.sequence],
+    )?;
+    if call.result().is_none() && call.ending.is_pending() { insert_call(connection, id, &key) } else { Ok(()) }
+}
+
+/// The current turn's oldest call with this tool and digest that a transcript has announced, and that is still pending.
+pub fn announced(connection: &Connection, run: &State, request: (&str, &str)) -> Result<Option<Action>> {
+    let mut select = connection.prepare_cached(
+        "SELECT events.event FROM begun_calls JOIN events ON number = run << 32 | sequence
+         JOIN pending_actions ON pending_actions.event = number
+         WHERE run = ? AND begun_calls.key = ? AND sequence > ? ORDER BY sequence",
+    )?;
+    let mut found = select
+        .query_and_then(params![run.number, announced_key(request), run.last_conclusion], |row| events::kind(row, 0))?;
+    Ok(if let Some(Kind::Action(action)) = found.next().transpose()? { Some(action) } else { None })
+}
+
+/// From now on, an announced action is paired with its transcript's call as if BeginAction had begun it.
+pub(super) fn adopt(connection: &Writable<'_>, action: &Action) -> Result<()> {
+    let (id, event) = (first_id(action)?, first_event(action)?);
+    let update =
+        "UPDATE begun_calls SET key = (SELECT key FROM events WHERE number = ?) WHERE run = ? AND sequence = ?";
+    connection.write(update, values![event, id.run, id.sequence]).map(drop)
 }
 
 /// Whether an action of BeginAction stands for the transcript's call with this key.

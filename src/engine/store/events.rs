@@ -36,14 +36,14 @@ pub(super) fn read_subject(id: &str, sha256: &str) -> String {
     format!("{sha256}{id}")
 }
 
-/// Inserts the entry's event and decision. Returns the row's key.
+/// Inserts the entry's event and decision.
 pub(super) fn insert(
     connection: &Writable<'_>,
     id: EventId,
     time: Micros,
     entry: &Entry,
     ledger: Option<i64>,
-) -> Result<i64> {
+) -> Result<()> {
     let (key, digest) = (entry.key.as_ref(), entry.digest.as_ref());
     let subject;
     let (name, key, subject) = match &entry.kind {
@@ -63,6 +63,7 @@ pub(super) fn insert(
             ActionState::Succeeded => (ENDED, Some(&action.id), Some(&action.tool)),
             ActionState::Failed => (ENDED, Some(&action.id), None),
         },
+        Kind::Adopted(_) => (BEGUN, key, None),
         Kind::Refused(_) => ("refused", None, digest),
         Kind::Concluded(_) => (CONCLUDED, key, digest),
         Kind::Prompt(prompt) if matches!(prompt.kind(), PromptKind::System | PromptKind::Tools) => {
@@ -84,8 +85,7 @@ pub(super) fn insert(
     }
     let (number, decision) = (number(id.run, id.sequence), entry.decision.as_ref().map(Message::encode_to_vec));
     let values = values![number, name, time, key, subject, ledger, event, decision];
-    connection.write("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)?;
-    Ok(number)
+    connection.write("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
 }
 
 fn encode(kind: &Kind) -> Vec<u8> {

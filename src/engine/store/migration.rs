@@ -204,9 +204,9 @@ impl OldRun {
             return Ok(());
         };
         self.state.apply(&entry);
-        let event = events::insert(connection, id, time, &entry, ledger)?;
+        events::insert(connection, id, time, &entry, ledger)?;
         if let Kind::Action(action) = &entry.kind {
-            actions::record(connection, event, action, entry.digest.as_deref())?;
+            actions::record(connection, id, action, entry.digest.as_deref())?;
         }
         Ok(())
     }

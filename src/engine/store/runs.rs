@@ -166,9 +166,12 @@ pub fn append(transaction: &mut Transaction<'_>, run: &mut State, save: Save, en
     }
     for (entry, sequence) in entries.iter().zip(first_sequence..) {
         let ledger = change_stock(transaction, run.number, &entry.kind)?;
-        let event = events::insert(transaction, EventId { run: run.number, sequence }, transaction.now, entry, ledger)?;
-        if let Kind::Action(action) = &entry.kind {
-            actions::record(transaction, event, action, entry.digest.as_deref())?;
+        let id = EventId { run: run.number, sequence };
+        events::insert(transaction, id, transaction.now, entry, ledger)?;
+        match &entry.kind {
+            Kind::Action(action) => actions::record(transaction, id, action, entry.digest.as_deref())?,
+            Kind::Adopted(action) => actions::adopt(transaction, action)?,
+            _ => {}
         }
         if let Some(new) = &entry.attachment {
             // No step makes more than one.

@@ -44,6 +44,11 @@ impl BeginAction {
         }
     }
 
+    /// Its tool, and the digest of its arguments.
+    pub fn call(&self) -> Option<(&str, &str)> {
+        Some((&self.request.tool, self.admitted.as_ref().ok()?))
+    }
+
     fn validate(request: &BeginActionRequest) -> Result<String> {
         validate::name("tool", &request.tool)?;
         if [SEARCH, READ, RESERVE].contains(&request.tool.as_str()) {
@@ -64,11 +69,13 @@ pub fn arguments_digest(arguments_json: &str) -> Result<String> {
     Ok(text::sha256_hex(canonical.as_bytes()))
 }
 
-/// `earlier` is the run's action with the request's key, as it is now.
+/// `earlier` is the run's action with the request's key, as it is now. `announced` is an equal call that a transcript
+/// has shown without a result.
 pub fn begin_action(
     state: &State,
     command: &BeginAction,
     earlier: Option<RecordedAction>,
+    announced: Option<Action>,
     now: Micros,
 ) -> Step<BeginActionResponse> {
     let BeginActionRequest { tool, arguments_json, idempotency_key, attempt_id, .. } = &command.request;
@@ -87,6 +94,12 @@ pub fn begin_action(
     }
     if let Some(denied) = denial(state, tool) {
         return denied;
+    }
+    if let Some(announced) = announced {
+        let adopted = Action { attempt_id: attempt_id.clone(), ..announced };
+        let action = Action { arguments_json: arguments_json.clone(), ..adopted.clone() };
+        let entry = Entry { key: Some(idempotency_key.clone()), ..Kind::Adopted(adopted).into() };
+        return Step::recording(entry, Ok(BeginActionResponse { action: Some(action), replayed: false }));
     }
     if state.pending_actions >= limits::PENDING_ACTIONS {
         return refuse(Error::too_large("the run has 1,000 pending actions; end some with EndAction first"));
@@ -161,6 +174,10 @@ impl Ending {
     pub(super) fn inferred(state: ActionState, result: Arc<Text>) -> Self {
         let error = if state == ActionState::Failed { preview(&reply::error_of(result.body())) } else { String::new() };
         Self { result, state, is_explicit: false, error }
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.state == ActionState::Pending
     }
 
     /// Whether this could be another report of how the action is now. Other settings may read its result otherwise.

@@ -99,7 +99,7 @@ impl Player {
             idempotency_key: key.into(),
             ..Default::default()
         };
-        decide::begin_action(&self.state, &BeginAction::parse(request).unwrap(), self.action(key), 0)
+        decide::begin_action(&self.state, &BeginAction::parse(request).unwrap(), self.action(key), None, 0)
             .map(|begun| replayed(begun.action.unwrap().state().short_name(), begun.replayed))
     }
 
