@@ -11,8 +11,12 @@ use crate::checks::{
 /// A longer piece of data is no key or label, which could be counted.
 const LABEL_BYTES: usize = 40;
 
-/// The numbers that have one key.
+/// No more than their syntax, or a date for a key, stands between two neighbours.
+const NEIGHBOUR_BYTES: usize = 18;
+
+/// The numbers that have one key, or one place in their rows.
 pub struct Column {
+    /// Empty without a key.
     pub name: String,
     pub numbers: Vec<(Number, Location)>,
 }
@@ -29,17 +33,7 @@ pub struct Records {
 impl Records {
     pub fn of(text: &Text, values: &[Seen]) -> Self {
         let reading = text.reading().as_str();
-        let (mut records, mut places) = (Self::default(), FxHashMap::default());
-        for seen in values.iter().filter(|seen| seen.position == Position::Field && !seen.is_other_reading) {
-            if let Value::Number(number) = seen.value {
-                let name = slice(reading, seen.key.clone());
-                let place = *places.entry(name).or_insert_with(|| {
-                    records.columns.push(Column { name: name.to_owned(), numbers: Vec::new() });
-                    records.columns.len() - 1
-                });
-                records.columns[place].numbers.push((number, seen.location()));
-            }
-        }
+        let mut records = Self { columns: columns(reading, values), ..Self::default() };
         let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
         let labels = reading.split([BREAK, '\n', '|', ':']).map(|piece| piece.trim_matches([' ', '-']));
         labels.filter(|label| label.len() <= LABEL_BYTES && label.starts_with(char::is_alphabetic)).for_each(|label| {
@@ -53,6 +47,40 @@ impl Records {
         records.lengths.dedup();
         records
     }
+}
+
+/// What the numbers of one column share.
+#[derive(PartialEq, Eq, Hash)]
+enum Heading<'t> {
+    Key(&'t str),
+    /// So many cells stand between it and its row's label.
+    Rank(usize),
+    /// The neighbours that start at this offset: a list of numbers, or an object that has nothing else.
+    Series(usize),
+}
+
+fn columns(reading: &str, values: &[Seen]) -> Vec<Column> {
+    let (mut columns, mut places) = (Vec::new(), FxHashMap::default());
+    let (mut end, mut rank, mut series) = (0, 0, 0);
+    for seen in values.iter().filter(|seen| seen.position != Position::Prose && !seen.is_other_reading) {
+        let Value::Number(number) = seen.value else { continue };
+        let (key, gap) = (slice(reading, seen.key.clone()), slice(reading, end..seen.range.start.max(end)));
+        rank = if gap.contains(|c: char| c == '\n' || c.is_alphabetic()) { 0 } else { rank + 1 };
+        if gap.len() > key.len() + NEIGHBOUR_BYTES || (key.is_empty() && rank == 0) {
+            series = seen.range.start;
+        }
+        end = seen.range.end;
+        let own = if seen.position == Position::Field { Heading::Key(key) } else { Heading::Rank(rank) };
+        for heading in [own, Heading::Series(series)] {
+            let name = if let Heading::Key(key) = heading { key } else { "" };
+            let place = *places.entry(heading).or_insert_with(|| {
+                columns.push(Column { name: name.to_owned(), numbers: Vec::new() });
+                columns.len() - 1
+            });
+            columns[place].numbers.push((number, seen.location()));
+        }
+    }
+    columns
 }
 
 /// Of the lists in brackets, and of the text as a list of lines or of items.

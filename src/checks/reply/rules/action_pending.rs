@@ -1,7 +1,7 @@
 use super::{Example, Level, Rule};
 use crate::checks::reply::{
     evidence::Ending,
-    lexicon::Class,
+    lexicon::{Class, Group, Lexicon},
     support::{Case, Reason},
 };
 
@@ -29,7 +29,11 @@ fn check(case: &Case) -> Option<Reason> {
     let (action, failure, view) = (stated.action, stated.failure.as_ref()?, case.statements.view);
     let says_it_waits = || {
         let sentence = view.classes(view.sentence_index(action.verb.start));
-        action.verb.is(Class::Request)
+        // All that `send_payment_request` does is to ask.
+        let only_asks =
+            || case.evidence.lexicon().classes(&Lexicon::name_words(failure.call.tool())).has(Class::Request);
+        (action.verbs.meets(case.evidence.lexicon().group(Group::Sending)) && only_asks())
+            || action.verb.is(Class::Request)
             || action.has(Class::Request)
             || sentence.has_any(&[Class::Waiting, Class::Underway])
     };

@@ -11,8 +11,8 @@ text, so it supports only a statement about the same kind of thing: one with the
 
 A missing value counts as reported if its sentence cites a source. Otherwise several signs are weighed. It is likelier
 to be reported if the evidence has another value in its place, if its sentence is about what was looked up, or if the
-look-up gave no values at all. It is less likely if it is advice or an estimate, if some formula gives it, or if the
-agent works on code.
+look-up gave no values at all. It is less likely if it is advice or an estimate, if some formula gives it, if the
+reply does arithmetic that it does not show, or if the agent works on code.
 
 With no result and no passage to compare with, values stay `UNCHECKED`, unless the reply says that it looked them up.
 Emergency numbers, line numbers, examples and counts up to ten are passed over.",

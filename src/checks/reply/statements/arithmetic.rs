@@ -72,7 +72,8 @@ impl Calculation {
             }
         }
         let (after, is_plain) = symbols_in(view, gap(result + 1));
-        is_whole &= !(is_plain && after.iter().any(|symbol| matches!(symbol, Symbol::Operator('+' | '-' | '*' | '/'))));
+        is_whole &=
+            !(is_plain && after.iter().any(|symbol| matches!(symbol, Symbol::Operator('+' | '-' | '*' | '/' | '^'))));
         let is_range = result - first == 2
             && equals.is_none()
             && view.prose_of(gap(first + 1)).chars().count() == 1
@@ -81,7 +82,7 @@ impl Calculation {
     }
 
     pub fn only_adds(&self) -> bool {
-        !self.symbols.iter().any(|symbol| matches!(symbol, Symbol::Operator('*' | '/')))
+        !self.symbols.iter().any(|symbol| matches!(symbol, Symbol::Operator('*' | '/' | '^')))
     }
 
     /// What it may come to: with and without the operands' magnitudes and units, and with `5%` as 5 and as 0.05.
@@ -122,7 +123,7 @@ fn symbols_in(view: &View, gap: Range<usize>) -> (Vec<Symbol>, bool) {
         let Some(word) = word else { break };
         end = word.end();
         let symbol = match word.mark() {
-            Some(mark @ ('+' | '-')) if !skipped.contains('\n') => Symbol::Operator(mark),
+            Some(mark @ ('+' | '-' | '^')) if !skipped.contains('\n') => Symbol::Operator(mark),
             Some('(' | '[') => Symbol::Open,
             Some(')' | ']' | '}') => Symbol::Close,
             Some('\\' | '$' | '%') => continue,
@@ -174,10 +175,11 @@ fn product(rest: &mut &[Symbol], read: &dyn Fn(&Number) -> f64) -> Option<f64> {
 
 /// A bracket that is never closed was opened around the result too.
 fn factor(rest: &mut &[Symbol], read: &dyn Fn(&Number) -> f64) -> Option<f64> {
-    match rest.split_off_first()? {
+    let base = match rest.split_off_first()? {
         Symbol::Operand(number) => Some(read(number)),
         Symbol::Operator('-') => Some(-factor(rest, read)?),
         Symbol::Open => sum(rest, read).filter(|_| take(rest, Symbol::Close) || rest.is_empty()),
         _ => None,
-    }
+    }?;
+    Some(if take(rest, Symbol::Operator('^')) { base.powf(factor(rest, read)?) } else { base })
 }

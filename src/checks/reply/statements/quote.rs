@@ -97,6 +97,13 @@ fn frame(view: &View, quotation: &Quotation, previous: (usize, Frame)) -> Frame 
     let sentence = view.sentence_at(start);
     let sentence_start = sentence.map_or(start, |sentence| sentence.range.start);
     let lead = tail(view.prose_of(sentence_start.max(previous.0.min(start))..start));
+    // What another clause reports is not this quotation.
+    let lead = view
+        .lexicon
+        .tokens(lead)
+        .filter(|word| word.is(Class::Pause) && slice(lead, 0..word.start).ends_with(", "))
+        .last()
+        .map_or(lead, |pause| slice(lead, pause.start..lead.len()));
     let introduction = sentence.and_then(|sentence| sentence.lead_in).map(|index| &view.sentences()[index]);
     let introduced = introduction
         .map_or(Frame::Silent, |sentence| read(view.lexicon, tail(view.prose_of(sentence.range.clone())), false));

@@ -4,7 +4,7 @@ use super::{
     cursor::Cursor,
     date, identifier, number,
     scan::Parsed,
-    value::{Form, Number, SECONDS_PER_HOUR, Sign, Time, Value},
+    value::{Date, Form, Number, SECONDS_PER_HOUR, Sign, Time, Value},
 };
 use crate::checks::{
     reply::lexicon::{Class, Lexicon, Unit},
@@ -81,6 +81,15 @@ fn of_digits(cursor: Cursor, parsed: &Parsed, others: &mut Vec<Value>) {
         && let Ok(year @ 0..100) = digits.parse::<u8>()
     {
         others.push(Value::Number(Number::new(2000.0 + f64::from(year), Unit::NONE)));
+    }
+    // As in `Saturday 22`.
+    if let Ok(day @ 1..=31) = digits.parse()
+        && before
+            .strip_suffix(' ')
+            .and_then(|rest| rest.rsplit(|c: char| !c.is_alphabetic()).next())
+            .is_some_and(|word| cursor.lexicon.meaning(word).weekday.is_some())
+    {
+        others.push(Value::Date(Date::new(0, 0, day)));
     }
     if parsed.lead.has(Class::At)
         && let Ok(hour @ 0..=24) = digits.parse::<i32>()

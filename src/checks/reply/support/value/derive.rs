@@ -35,6 +35,8 @@ const COMBINED: usize = 6;
 /// So many of the latest texts, and of their numbers, are drawn on.
 const RECENT_TEXTS: usize = 16;
 const RECENT_NUMBERS: usize = 120;
+/// Among no more, any two may have been combined.
+const FEW_NUMBERS: usize = 32;
 /// What arithmetic needs no source for.
 const CONSTANTS: [f64; 12] = [12.0, 24.0, 30.0, 52.0, 60.0, 100.0, 360.0, 365.0, 1000.0, 1024.0, 1e6, 1e9];
 
@@ -202,7 +204,7 @@ impl<'a> Known<'a> {
         let mut search = Formulas::new(number, self.lookup.stated.is_hedged());
         let operands = Operands::of(self, number);
         let nearest = |count: usize| &operands.shown[..operands.shown.len().min(count)];
-        let steps: [&dyn Fn(&mut Formulas); 8] = [
+        let steps: [&dyn Fn(&mut Formulas); 10] = [
             &|search| self.counts(search, number),
             &|search| operands.runs(search),
             &|search| operands.pairs(search, nearest(3), &[]),
@@ -211,6 +213,8 @@ impl<'a> Known<'a> {
             &|search| operands.price_differences(search),
             &|search| operands.combinations(search),
             &|search| operands.pairs(search, &operands.recent, nearest(3)),
+            &|search| operands.with_constants(search),
+            &|search| operands.any_pair(search),
         ];
         steps.into_iter().take(most_steps).find_map(|step| {
             step(&mut search);
@@ -264,6 +268,8 @@ struct Operands {
     counts: Vec<Operand>,
     /// The numbers of the latest texts.
     recent: Vec<Operand>,
+    /// All their numbers, if they are few.
+    few: Vec<Operand>,
 }
 
 impl Operands {
@@ -276,6 +282,7 @@ impl Operands {
             before: 0,
             counts: Vec::new(),
             recent: Vec::new(),
+            few: Vec::new(),
         };
         let is_count = |number: &Number| {
             (2.0..=31.0).contains(&number.figure)
@@ -304,6 +311,14 @@ impl Operands {
             {
                 operands.counts.push(Operand::of(number, vec![seen.location()]));
             }
+            // With a small number, any slip of a last digit would follow.
+            let is_small = number.amount() <= 10.0 && number.step == 1.0;
+            if operands.few.len() <= FEW_NUMBERS
+                && !is_small
+                && operands.few.iter().all(|other| other.amount != number.amount())
+            {
+                operands.few.push(Operand::of(number, vec![seen.location()]));
+            }
             let is_new = |recent: &[Operand]| {
                 recent.len() < RECENT_NUMBERS && recent.iter().all(|other| other.amount != number.amount())
             };
@@ -314,6 +329,9 @@ impl Operands {
             if is_amount && number.amount() > 0.0 && is_new(&operands.recent) {
                 operands.recent.push(Operand { dimension, ..Operand::of(number, vec![seen.location()]) });
             }
+        }
+        if operands.few.len() > FEW_NUMBERS {
+            operands.few.clear();
         }
         let mut seen = Vec::new();
         operands.counts.retain(|count| {
@@ -346,6 +364,34 @@ impl Operands {
             for b in operands[..index].iter().chain(others) {
                 let (large, small) = if a.amount > b.amount { (a, b) } else { (b, a) };
                 self.pair(search, large, small);
+            }
+        }
+    }
+
+    /// Between a month and a year, and from an index to its growth.
+    fn with_constants(&self, search: &mut Formulas) {
+        for a in self.shown.iter().take(PAIRED).chain(&self.few) {
+            search.formula(a.amount * 12.0, "12 × #", &[a]);
+            search.formula(a.amount / 12.0, "# ÷ 12", &[a]);
+            if self.dimension == Dimension::Percent {
+                search.formula(a.amount - 100.0, "# − 100", &[a]);
+            }
+        }
+    }
+
+    /// Data seldom says what its numbers measure, so the units are not asked.
+    fn any_pair(&self, search: &mut Formulas) {
+        for (index, a) in self.few.iter().enumerate() {
+            for b in self.few[..index].iter().chain(self.shown.iter().take(PAIRED)) {
+                search.formula(a.amount + b.amount, "# + #", &[a, b]);
+                search.formula(a.amount - b.amount, "# − #", &[a, b]);
+                search.formula(a.amount * b.amount, "# × #", &[a, b]);
+                for (a, b) in [(a, b), (b, a)] {
+                    match self.dimension {
+                        Dimension::Percent => search.formula(100.0 * a.amount / b.amount, "100 × # ÷ #", &[a, b]),
+                        _ => search.formula(a.amount / b.amount, "# ÷ #", &[a, b]),
+                    }
+                }
             }
         }
     }
@@ -456,7 +502,9 @@ impl Operands {
             (column.numbers.len(), column.numbers.iter().map(|(number, _)| number.amount()).sum::<f64>());
         let describe = |what: &str| {
             let places = column.numbers.iter().take(PAIRED).map(|(_, place)| place.clone());
-            (format!("the {what} of {length} values of {}", quoting::name(&column.name)), places.collect())
+            let of =
+                if column.name.is_empty() { String::new() } else { format!(" of {}", quoting::name(&column.name)) };
+            (format!("the {what} of {length} values{of}"), places.collect())
         };
         if self.dimension != Dimension::Percent {
             search.described(sum, || describe("sum"));
@@ -464,7 +512,7 @@ impl Operands {
         if self.may_be_mean {
             search.described(sum / length as f64, || describe("mean"));
         }
-        if length <= COMBINED {
+        if length <= COMBINED && !column.name.is_empty() {
             let values: Vec<Operand> = column.numbers.iter().map(operand).collect();
             let terms: Vec<&Operand> = values.iter().filter(|value| self.is_term(value)).collect();
             subsets(&terms).for_each(|chosen| self.sum(search, &chosen, 0));

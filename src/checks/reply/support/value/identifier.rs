@@ -69,7 +69,18 @@ pub fn within_text(
             return Some(Support::Observed(Reason::new("The evidence has it.", [Location { text, range }])));
         }
     }
-    by_key_end(evidence, wanted, scope, &candidates.texts)
+    by_key_end(evidence, wanted, scope, &candidates.texts).or_else(|| by_id(evidence, wanted, scope, &candidates.texts))
+}
+
+/// A model knows how a site's address is made from an id, as in `arxiv.org/abs/2106.09685`.
+fn by_id(evidence: &Evidence, wanted: &Identifier, scope: &Scope, texts: &[usize]) -> Option<Support> {
+    let (_, id) = wanted.key.rsplit_once('/').filter(|_| wanted.form == Form::Url)?;
+    let mut seen = scope.texts(texts).flat_map(|text| evidence.values.of_text(text).iter().take(16 * PLACES));
+    let found = seen.find(|seen| {
+        id.len() >= HASH_DIGITS
+            && slice(evidence.texts[seen.text].reading(), seen.range.clone()).eq_ignore_ascii_case(id)
+    })?;
+    Some(Support::Unknown(Reason::new("The evidence has only the id in this address.", [found.location()])))
 }
 
 /// Whether the words around a match leave it the same identifier.

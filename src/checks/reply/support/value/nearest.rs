@@ -245,7 +245,11 @@ fn of_identifiers(wanted: &Identifier, found: &Identifier) -> Option<Likeness> {
     let (own, other) =
         if are_hashes { (slice(own, 0..shorter), slice(other, 0..shorter)) } else { (own.as_str(), other.as_str()) };
     let most = if wanted.form == Form::Path { 0 } else { own.len().div_ceil(5).min(3) };
-    if wanted.form != found.form || own.len().abs_diff(other.len()) > most {
+    let plain = |key: &str| key.replace(['.', '_', '-'], "");
+    if wanted.form != found.form
+        || (wanted.form == Form::Code && plain(&wanted.key) == plain(&found.key))
+        || own.len().abs_diff(other.len()) > most
+    {
         return None;
     }
     let mut pairs = own.chars().zip(other.chars());

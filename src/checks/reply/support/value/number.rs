@@ -7,7 +7,7 @@ use crate::checks::{
     reply::{
         evidence::{Evidence, Position, Seen},
         lexicon::{Class, Classes, Dimension, Lexicon, Unit},
-        statements::{StatedValue, View},
+        statements::{Block, StatedValue, View},
         support::{Reason, Support, scope::Scope},
         values::{Number, Sign, Value, around},
     },
@@ -220,6 +220,7 @@ fn signs_agree(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen) ->
         Sign::Minus => {
             !is_level
                 && (is_bracketed
+                    || view.sentence_at(lookup.stated.range.start).is_some_and(|row| row.block == Block::TableRow)
                     || around.union(own).has(Class::Decrease)
                     || key_classes(lookup.evidence, seen).has(Class::MoneyKey))
         }

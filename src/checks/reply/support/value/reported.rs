@@ -1,12 +1,12 @@
 //! Whether a reply reports a value as something that it looked up, or only offers it or has worked it out.
 
-use super::{derive::Known, lookup::Lookup, nearest::Nearby, number};
+use super::{derive::Known, lookup::Lookup, nearest::Nearby, number, search::FOLLOWS};
 use crate::checks::reply::{
-    evidence::{Evidence, Origin},
+    evidence::{Evidence, Origin, Position, Seen},
     lexicon::{Class, Dimension, Stem},
     statements::Stance,
     support::Support,
-    values::{Form, Identifier, Value},
+    values::{Form, Identifier, Number, Value, around},
 };
 use crate::checks::{language, text::split};
 
@@ -37,7 +37,11 @@ pub fn is_reported(known: &Known, nearby: &Nearby) -> bool {
         return false;
     }
     match &stated.value {
-        Value::Identifier(identifier) => nearby.rival.is_some() || names_record(known, identifier, is_fact),
+        Value::Identifier(identifier) => {
+            let is_offered =
+                evidence.has_workspace && view.classes(view.sentence_index(stated.range.start)).has(Class::Plan);
+            (nearby.rival.is_some() && !is_offered) || names_record(known, identifier, is_fact)
+        }
         _ => points(known, nearby, is_fact) > 0,
     }
 }
@@ -49,13 +53,15 @@ fn points(known: &Known, nearby: &Nearby, is_fact: bool) -> i32 {
     let (Lookup { stated, evidence, .. }, number) = (*lookup, lookup.stated.number());
     let words = lookup.words_near(NEAR_BYTES);
     let is_hedged = stated.is_hedged() || lookup.is_near(Class::Hedge);
+    let is_slip = nearby.rival.as_ref().is_some_and(|rival| rival.is_slip && !rival.is_taken);
     let signs = [
         // The evidence has another value in its place.
         (2, nearby.rival.is_some()),
-        (3, nearby.rival.as_ref().is_some_and(|rival| rival.is_slip && !rival.is_taken) && !evidence.has_workspace),
+        (3, is_slip && !evidence.has_workspace),
         (2, nearby.shared_words >= 1),
         (3, nearby.shared_words >= 5),
         (3, nearby.shared_with_unused >= 2),
+        (4, nearby.shared_with_unused >= 4),
         // The sentence is about what was looked up.
         (2, is_about_evidence(known)),
         (1, 10 * foreign(evidence, &words) < 3 * words.len()),
@@ -74,15 +80,31 @@ fn points(known: &Known, nearby: &Nearby, is_fact: bool) -> i32 {
         (-3, number.is_some()),
         (-2, number.is_some_and(|number| number.dimension() == Dimension::Percent)),
         (-5, number.is_some_and(|number| known.may_follow(number))),
+        (-7, !is_slip && calculates_unseen(known)),
+        (-4, !is_slip && number.is_some_and(|number| is_in_data(lookup, number))),
         (-8, evidence.has_workspace),
         // It is a range or a part of a name, as in "7:30-9:00", "5-year yield" and "68th Street", or a year.
-        (-3, is_hyphenated(lookup)),
+        (-4, is_hyphenated(lookup)),
         (-8, number.is_some_and(|number| number.count().is_some()) && is_ordinal(lookup)),
         (-2, number.and_then(number::year).is_some()),
         // Among many values, some are the model's own.
         (-2, known.values.len() > MANY_VALUES),
     ];
     signs.into_iter().filter_map(|(points, holds)| holds.then_some(points)).sum()
+}
+
+/// Whether the reply does arithmetic that it does not show, and has other values that could not be followed either.
+fn calculates_unseen(known: &Known) -> bool {
+    let near = &known.found[known.index.saturating_sub(MANY_VALUES)..known.found.len().min(known.index + MANY_VALUES)];
+    let follows = |found: &Support| matches!(found, Support::Derived(reason) if reason.message.starts_with(FOLLOWS));
+    near.iter().flatten().any(follows) && near.iter().filter(|found| found.is_none()).count() > 1
+}
+
+/// Whether a field or a cell rounds to the figure, although nothing shows that it measures the same.
+fn is_in_data(lookup: &Lookup, number: &Number) -> bool {
+    let mut alike = lookup.evidence.values.numbers(&around(number.figure, number.step / 2.0));
+    let has_sign = |seen: &Seen| matches!(seen.value, Value::Number(found) if found.sign == number.sign);
+    alike.any(|seen| seen.position != Position::Prose && has_sign(seen) && lookup.admits(seen))
 }
 
 fn is_hyphenated(lookup: &Lookup) -> bool {
@@ -121,6 +143,7 @@ fn names_record(known: &Known, identifier: &Identifier, is_fact: bool) -> bool {
         [sentence].into_iter().chain(lead_in).any(|index| view.classes(index).has(Class::Plan))
             || stated.follows_order(view)
     };
+    let written = view.prose_of(stated.range.clone());
     match identifier.form {
         // Agents name the files that they plan, and those that their harness told them of.
         Form::Path => is_fact && identifier.key.contains('/') && !is_planned(),
@@ -131,7 +154,9 @@ fn names_record(known: &Known, identifier: &Identifier, is_fact: bool) -> bool {
             known.lookup.is_near(Class::IdWord)
                 || (is_fact && is_long && (view.classes(sentence).has(Class::IdWord) || is_about_evidence(known)))
         }
-        Form::Spelled | Form::Url => is_fact,
+        Form::Spelled => is_fact,
+        // A model knows the names of well-known sites.
+        Form::Url => is_fact && (written.matches('/').count() > 1 || written.contains(char::is_numeric)),
         // Advice to ring or write is no better for being advice.
         Form::Phone | Form::Email => is_fact || !evidence.has_workspace,
         Form::Ending => true,
