@@ -34,7 +34,7 @@ impl Executor {
         // Most of a growing conversation is recorded already, and the writer is spared finding that out.
         let find_new = || -> Result<_> {
             let items = decide::new_items(transcript::read(&transcript_json)?, &idempotency_key, &self.reply_settings)?;
-            self.readers.read(|connection| unrecorded(connection, &run, &items))
+            self.readers.snapshot(|connection| unrecorded(connection, &run, &items))
         };
         let items = self.compute(transcript_json.len(), find_new).await?;
         if items.is_empty() {

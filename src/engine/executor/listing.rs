@@ -37,7 +37,7 @@ impl Executor {
             let mut matches = Matches::new(connection, &selection, 1..=highest)?;
             Ok((summaries(connection, &mut matches, size + 1)?, matches.position()))
         };
-        let (found, rest) = self.compute(PAGE_BYTES, || self.read_snapshot(find)).await?;
+        let (found, rest) = self.compute(PAGE_BYTES, || self.readers.snapshot(find)).await?;
         let (runs, mut next_page_token) = listing.page(found, size);
         if let Some(position) = rest.filter(|_| next_page_token.is_empty()) {
             next_page_token = listing.token(position);
@@ -56,14 +56,9 @@ impl Executor {
         // The totals of a label can be as many as the runs.
         let work_bytes = if names.is_empty() { limits::MIB } else { usize::MAX };
         let begin = |connection: &Connection| Stats::begin(connection, &selection, names);
-        let mut stats = self.compute_whole(work_bytes, || self.read_snapshot(begin)).await?;
-        self.compute_in_steps(limits::MIB, || self.read_snapshot(|connection| stats.step(connection))).await?;
+        let mut stats = self.compute_whole(work_bytes, || self.readers.snapshot(begin)).await?;
+        self.compute_in_steps(limits::MIB, || self.readers.snapshot(|connection| stats.step(connection))).await?;
         Ok(self.compute(work_bytes, || stats.finish()).await)
-    }
-
-    /// Runs queries that all see the database as it was at one moment.
-    fn read_snapshot<T>(&self, queries: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        self.readers.read(|connection| queries(&*connection.unchecked_transaction()?))
     }
 }
 

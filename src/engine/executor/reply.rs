@@ -73,7 +73,7 @@ impl Executor {
         reply: &Reply,
         basis: &mut Basis,
     ) -> Result<CheckReplyResponse> {
-        let load = || self.readers.read(|connection| conversations::excerpt(connection, run, after));
+        let load = || self.readers.snapshot(|connection| conversations::excerpt(connection, run, after));
         let excerpt = self.compute(step::work_bytes(run.events - after), load).await?;
         let bytes = excerpt.bytes + reply.text.len();
         let conversation = self.compute_whole(bytes, || self.conversation(run, excerpt, basis)).await?;

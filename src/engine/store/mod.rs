@@ -64,6 +64,12 @@ impl Readers {
         result
     }
 
+    /// The same, where all the queries see one state. Each would otherwise take the locks anew, and after any commit
+    /// read its pages again.
+    pub fn snapshot<T>(&self, queries: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        self.read(|connection| queries(&*connection.unchecked_transaction()?))
+    }
+
     /// Lets the writer be the last connection, which folds the write-ahead log into the file.
     pub fn close_idle(&self) {
         self.idle.lock().clear();

@@ -53,7 +53,7 @@ impl Executor {
             previous: response_id,
             outline,
         };
-        let place = self.compute(work_bytes, || self.readers.read(|connection| asked.place(connection))).await?;
+        let place = self.compute(work_bytes, || self.readers.snapshot(|connection| asked.place(connection))).await?;
         let (earlier, new_steps) = match place.link {
             Link::Follows { earlier, new_steps: Some(new_steps), .. } => (Some(earlier), new_steps),
             Link::Repeats(same) if same.has_more => (Some(same), 0),
@@ -63,8 +63,9 @@ impl Executor {
         let calls =
             earlier.as_ref().filter(|_| !asked.previous.is_empty()).map(StoredExchange::response_calls).transpose()?;
         let work_bytes = step::work_bytes(earlier.as_ref().map_or(0, |earlier| earlier.events));
-        let parts =
-            self.compute(work_bytes, || self.readers.read(|connection| parts(connection, asked.key, earlier))).await?;
+        let parts = self
+            .compute(work_bytes, || self.readers.snapshot(|connection| parts(connection, asked.key, earlier)))
+            .await?;
         let bytes = parts.bytes;
         let write = || {
             let mut history = Conversation::default();

@@ -69,7 +69,7 @@ impl Executor {
         let (bytes, now) = (request.request_json.len() + request.response_json.len(), self.timeline.clock_time());
         let exchange = Arc::new(self.compute_whole(bytes, || Exchange::read(caller, request, read, now)).await?);
         loop {
-            let plan = || self.readers.read(|connection| exchange.plan(connection, &self.reply_settings));
+            let plan = || self.readers.snapshot(|connection| exchange.plan(connection, &self.reply_settings));
             let plan =
                 self.compute(bytes / 16 + step::work_bytes(exchange.conversation.items.len() as u32), plan).await?;
             let (exchange, new_id) = (exchange.clone(), new_run_id());
