@@ -11,15 +11,16 @@ use super::{
 };
 use crate::{
     api::{
-        error::Result,
+        error::{ErrorReason, Result},
         limits,
         proto::{EraseDocumentRequest, EraseRunsRequest, RevokeKeyRequest},
+        quoting,
     },
     engine::{
         check::CheckSummary,
         executor::{Caller, Executor, Options},
         signing,
-        store::{copy::StagedCopy, file, keys, owner::Owner, replace, withdrawals::Withdrawals},
+        store::{copy::StagedCopy, file, owner::Owner, replace, withdrawals::Withdrawals},
     },
 };
 
@@ -41,7 +42,7 @@ use crate::{
 /// process's user.
 ///
 /// Each run that it closes gets a `restored` event. A backup of an earlier format is migrated. If the replaced database
-/// still opens, its revoked keys stay revoked, and what it had erased is erased again. Exit code 2 means
+/// still opens, its revoked keys and documents stay revoked, and what it had erased is erased again. Exit code 2 means
 /// that nothing was restored, for example because the file is truncated or no server could start on it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced restore backups/monday.db --db library.db")]
@@ -76,7 +77,7 @@ impl Args {
         // Opening migrates the copy, and fails if no server could start on it.
         let connection =
             file::open(&staged.path()).with_context(|| format!("cannot restore {}", self.file.display()))?;
-        let has_named_keys = keys::after(&connection, 0, 1).is_ok_and(|first| !first.is_empty());
+
         let withdrawals = Withdrawals::since(&connection, lock.database());
         drop(connection);
         restore_public_keys(&self.file, lock.database())?;
@@ -87,9 +88,10 @@ impl Args {
         // The runs are closed before the copy gets its name, so no server ever sees them open.
         let executor =
             Executor::open(Database { path: staged.path() }.lock_alone("try again").await?, Options::default())?;
-        let closed = catch_up(&executor, withdrawals.as_ref(), self.undo_erasures).await;
+        let closed =
+            catch_up(&executor, withdrawals.as_ref().unwrap_or(&Withdrawals::default()), self.undo_erasures).await;
         executor.close().await;
-        let closed = closed?;
+        let (closed, not_erased) = closed?;
         match staged.put_in_place(owner)? {
             Some(aside) if aside.exists() => say!("The database that it replaces is now {}.", aside.display()),
             Some(aside) => say!("What a deleted database left behind is now named after {}.", aside.display()),
@@ -98,38 +100,55 @@ impl Args {
         say!("Restored {name}, and closed {} as UNCONFIRMED.", count(closed, "open run"));
         match withdrawals {
             Some(withdrawals) => report(&withdrawals, self.undo_erasures)?,
-            None if has_named_keys => {
-                say!("Keys that were revoked after this backup work again; see `evidenced keys list`.");
-            }
-            None => {}
+            None => say!("Whatever was erased or revoked after this backup is back, since no database tells of it."),
+        }
+        for id in &not_erased {
+            say!("The backup's damage kept {} from being erased again.", quoting::name(id));
         }
         if !summary.problems.is_empty() {
             say!("It has the problems above. An earlier backup may be free of them.");
         }
-        Ok(summary.problems.is_empty().into())
+        Ok((summary.problems.is_empty() && not_erased.is_empty()).into())
     }
 }
 
-/// Returns how many runs it closed.
-async fn catch_up(executor: &Executor, withdrawals: Option<&Withdrawals>, undo_erasures: bool) -> Result<usize> {
-    for name in withdrawals.iter().flat_map(|withdrawals| &withdrawals.revoked_keys) {
-        executor.revoke_key(&Caller::Operator, RevokeKeyRequest { name: name.clone() }).await?;
+/// Returns how many runs it closed, and what damage kept it from erasing again.
+async fn catch_up(executor: &Executor, withdrawals: &Withdrawals, undo_erasures: bool) -> Result<(usize, Vec<String>)> {
+    let operator = &Caller::Operator;
+    for name in &withdrawals.revoked_keys {
+        executor.revoke_key(operator, RevokeKeyRequest { name: name.clone() }).await?;
     }
-    if let Some(Withdrawals { erased_runs, erased_documents, .. }) = withdrawals.filter(|_| !undo_erasures) {
-        for ids in Vec::from_iter(erased_runs.iter().cloned()).chunks(limits::LIST_ITEMS) {
+    for request in &withdrawals.revoked_documents {
+        executor.revoke_document(operator, request.clone()).await?;
+    }
+    // Erasing an open run would release its reservations, which it may have gone on to use.
+    let closed = executor.close_restored_runs().await?;
+    let mut left = Vec::new();
+    let mut note = |ids: &[String], erased: Result<()>| match erased {
+        Err(error) if error.reason == ErrorReason::DataDamaged => {
+            left.extend_from_slice(ids);
+            Ok(())
+        }
+        erased => erased,
+    };
+    if !undo_erasures {
+        for ids in Vec::from_iter(withdrawals.erased_runs.iter().cloned()).chunks(limits::LIST_ITEMS) {
             let request = EraseRunsRequest { run_ids: ids.to_vec(), ..EraseRunsRequest::default() };
-            executor.erase_runs(&Caller::Operator, request).await?;
+            note(ids, executor.erase_runs(operator, request).await.map(drop))?;
         }
-        for id in erased_documents {
+        for id in &withdrawals.erased_documents {
             let request = EraseDocumentRequest { document_id: id.clone(), ..EraseDocumentRequest::default() };
-            executor.erase_document(&Caller::Operator, request).await?;
+            note(std::slice::from_ref(id), executor.erase_document(operator, request).await.map(drop))?;
         }
     }
-    executor.close_restored_runs().await
+    Ok((closed, left))
 }
 
 fn report(withdrawals: &Withdrawals, undo_erasures: bool) -> anyhow::Result<()> {
-    let Withdrawals { revoked_keys, erased_runs, erased_documents } = withdrawals;
+    let Withdrawals { revoked_keys, revoked_documents, erased_runs, erased_documents } = withdrawals;
+    if !revoked_documents.is_empty() {
+        say!("Kept {} revoked that the backup had as current.", count(revoked_documents.len(), "document"));
+    }
     if !revoked_keys.is_empty() {
         say!("Kept {} revoked that the backup had as working.", count(revoked_keys.len(), "key"));
     }

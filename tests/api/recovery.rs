@@ -147,15 +147,17 @@ fn a_restore_keeps_keys_revoked_and_data_erased() {
     let (leaked, sound) = (create("leaked"), create("sound"));
     let (run, folder) = (server.run(json!({})), server.folder.clone());
     server.publish("terms", "Refunds take a week.");
+    server.publish("prices", "A day costs ten.");
     folder.output("backup copy.db");
     server.call("RevokeKey", json!({"name": "leaked"}));
+    server.call("RevokeDocument", json!({"document_id": "prices", "version": 1}));
     server.call("EraseRuns", json!({"run_ids": [run.id]}));
     server.call("EraseDocument", json!({"document_id": "terms"}));
     drop(server);
 
     let said = folder.output("restore copy.db --force");
 
-    assert!(said.contains("Left out 1 run and 1 document"), "{said}");
+    assert!(said.contains("Left out 1 run and 1 document") && said.contains("Kept 1 document revoked"), "{said}");
     let has_text =
         || std::fs::read(folder.path("evidenced.db")).unwrap().windows(12).any(|bytes| bytes == b"Refunds take");
     assert!(!has_text());

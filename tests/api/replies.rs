@@ -178,6 +178,13 @@ fn a_call_that_was_appended_before_it_ran_is_adopted() {
     assert_eq!(run.record(), "action adopted attached action attached");
     assert_eq!(run.state()["steps"], 1);
 
+    // A turn may end while the call waits for a person.
+    let waiting = server.run(json!({}));
+    append(&waiting, &refund[..1]);
+    assert_eq!(waiting.finalize("UNCONFIRMED", json!({"keep_open": true}))["accepted"], true);
+    waiting.begin("refund_order", json!({"id": "W4471"}));
+    assert_eq!(waiting.record(), "action concluded adopted");
+
     // A call that has timed out was made, so its retry is another.
     append(&run, &call("send_email", json!({}), "Error: timed out"));
     run.begin("send_email", json!({}));

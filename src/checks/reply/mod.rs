@@ -82,10 +82,10 @@ pub fn check_each(
 ) -> Result<()> {
     let mut checker = Checker::new(settings, &conversation.tools, conversation.has_tools);
     for (index, (item, reply)) in conversation.replies().enumerate().take_while(|_| !is_cancelled()) {
-        // Only a framework that has run the call asks the model to go on from its result.
+        // A framework has written the result into it, and shows it to nobody.
         let is_step = |reply: &Reply| {
             matches!(conversation.items.get(index + 1), Some(Item::Reply(_)))
-                && checker.evidence.holds_result(&reply.text)
+                && checker.evidence.call_with_result(&reply.text).is_some()
         };
         if let Some(reply) = reply.filter(|reply| index >= first && !is_step(reply)) {
             validate(&reply.text)?;
@@ -128,6 +128,7 @@ impl Checker {
             let passed_over = PassedOver { kind: MentionKind::Unspecified, range: 0..reply.text.len(), reason };
             return Findings::new(Vec::new(), vec![passed_over]);
         }
+        self.evidence.begin_reply();
         let budget = Budget::new(is_cancelled);
         let mut findings = match reply.text.as_str() {
             "" => Findings::default(),

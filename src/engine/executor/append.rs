@@ -108,15 +108,19 @@ pub(super) fn append(transaction: &mut Transaction<'_>, run: &mut State, item: &
         NewItem::Prompt { key, prompt } => take(transaction, decide::append_prompt(run, key, prompt), run),
         NewItem::Text(new) => take(transaction, decide::append_result(run, new, now), run),
         NewItem::Call(call) => {
-            let action = match find_call(transaction, run, call)? {
-                (_, Found::Appended(ended)) if ended.state() != ActionState::Pending => return Ok(()),
-                (_, Found::Appended(pending)) => *pending,
-                (key, Found::Nothing) if !actions::pair(transaction, run, call, &key)? => {
+            let (key, found) = find_call(transaction, run, call)?;
+            let is_new = matches!(found, Found::Nothing);
+            let action = match found {
+                Found::Appended(ended) if ended.state() != ActionState::Pending => return Ok(()),
+                Found::Appended(pending) => *pending,
+                Found::Nothing if !actions::pair(transaction, run, call, &key)? => {
                     take(transaction, decide::append_call(run, call, &key, now), run)?
                 }
                 _ => return call.result().map_or(Ok(()), |result| append(transaction, run, &result)),
             };
-            actions::set_announced(transaction, call, &action)?;
+            if call.is_announced() || !is_new {
+                actions::set_announced(transaction, call, &action)?;
+            }
             let ending = end(transaction, run, action, &call.ending)?;
             take(transaction, ending, run).map(drop)
         }

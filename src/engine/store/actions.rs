@@ -36,7 +36,8 @@ pub(super) fn record(connection: &Writable<'_>, id: EventId, action: &Action, di
         let values = values![event, digest, action.arguments_json];
         connection.write("INSERT INTO arguments VALUES (?, ?, ?)", values)?;
         if !action.appended {
-            insert_call(connection, id, &unpaired_key(&action.tool, digest))?;
+            let request = unpaired_key(&action.tool, digest);
+            connection.write("INSERT INTO begun_calls VALUES (?, ?, ?)", values![id.run, request, id.sequence])?;
         }
     }
     if action.state() == ActionState::Pending {
@@ -99,27 +100,23 @@ fn announced_key((tool, digest): (&str, &str)) -> String {
     format!("\n{}", unpaired_key(tool, digest))
 }
 
-fn insert_call(connection: &Writable<'_>, id: EventId, key: &str) -> Result<()> {
-    connection.write("INSERT INTO begun_calls VALUES (?, ?, ?)", values![id.run, key, id.sequence]).map(drop)
-}
-
 /// Notes whether a transcript's call, which has this action, is still to be made. BeginAction can then adopt it.
 pub fn set_announced(connection: &Writable<'_>, call: &NewCall, action: &Action) -> Result<()> {
     let Some(key) = call.request().map(announced_key) else { return Ok(()) };
     let id = first_id(action)?;
-    connection.write(
-        "DELETE FROM begun_calls WHERE run = ? AND key = ? AND sequence = ?",
-        values![id.run, key, id.sequence],
-    )?;
-    if call.result().is_none() && call.ending.is_pending() { insert_call(connection, id, &key) } else { Ok(()) }
+    let change = match call.is_announced() {
+        true => "INSERT OR IGNORE INTO begun_calls VALUES (?, ?, ?)",
+        false => "DELETE FROM begun_calls WHERE run = ? AND key = ? AND sequence = ?",
+    };
+    connection.write(change, values![id.run, key, id.sequence]).map(drop)
 }
 
-/// The current turn's oldest call with this tool and digest that a transcript has announced, and that is still pending.
+/// The oldest call, of the current turn if it has one, with this tool and digest that a transcript has announced, and that is still pending.
 pub fn announced(connection: &Connection, run: &State, request: (&str, &str)) -> Result<Option<Action>> {
     let mut select = connection.prepare_cached(
         "SELECT events.event FROM begun_calls JOIN events ON number = run << 32 | sequence
          JOIN pending_actions ON pending_actions.event = number
-         WHERE run = ? AND begun_calls.key = ? AND sequence > ? ORDER BY sequence",
+         WHERE run = ? AND begun_calls.key = ? ORDER BY sequence <= ?, sequence",
     )?;
     let mut found = select
         .query_and_then(params![run.number, announced_key(request), run.last_conclusion], |row| events::kind(row, 0))?;

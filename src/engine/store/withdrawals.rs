@@ -1,16 +1,21 @@
 //! What a database withdrew after its backup was taken, and a restore would bring back.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use rusqlite::{Connection, OptionalExtension};
 
 use super::file;
-use crate::api::{clock::Micros, error::Result};
+use crate::api::{clock::Micros, error::Result, proto::RevokeDocumentRequest};
 
 #[derive(Default)]
 pub struct Withdrawals {
     /// The names of keys that work in the backup.
     pub revoked_keys: Vec<String>,
+    /// Each for the newest version that the backup has.
+    pub revoked_documents: Vec<RevokeDocumentRequest>,
     /// The ids of what is whole in the backup.
     pub erased_runs: BTreeSet<String>,
     pub erased_documents: BTreeSet<String>,
@@ -33,10 +38,31 @@ impl Withdrawals {
         }
         Ok(Self {
             revoked_keys,
+            revoked_documents: revoked_documents(backup, replaced)?,
             erased_runs: whole(backup, replaced, "runs", "id", "erase_time IS NOT NULL")?,
             erased_documents: whole(backup, replaced, "versions", "document_id", "document_id = ''")?,
         })
     }
+}
+
+fn revoked_documents(backup: &Connection, replaced: &Connection) -> Result<Vec<RevokeDocumentRequest>> {
+    let mut revoked = replaced.prepare(
+        "SELECT document_id, version, versions.create_time, reason FROM revocations JOIN versions USING (document_id)
+         WHERE version <= through_version",
+    )?;
+    let mut standing = backup.prepare(
+        "SELECT 1 FROM versions WHERE document_id = ?1 AND version = ?2 AND create_time = ?3
+         AND NOT EXISTS (SELECT 1 FROM versions WHERE document_id = ?1 AND version > ?2)
+         AND NOT EXISTS (SELECT 1 FROM revocations WHERE document_id = ?1 AND through_version >= ?2)",
+    )?;
+    let mut requests = BTreeMap::new();
+    for row in revoked.query_map([], |row| <(String, u32, Micros, String)>::try_from(row))? {
+        let (document_id, version, create_time, reason) = row?;
+        if standing.exists((&document_id, version, create_time))? {
+            requests.insert(document_id.clone(), RevokeDocumentRequest { document_id, version, reason });
+        }
+    }
+    Ok(requests.into_values().collect())
 }
 
 /// The `id` of each row that is a stub in `replaced` and whole in `backup`. A stub keeps its number and its time.

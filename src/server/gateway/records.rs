@@ -28,9 +28,9 @@ use crate::{
 const REPLY_PATIENCE: Duration = Duration::from_secs(1);
 const RECORD_TIMEOUT: Duration = Duration::from_secs(30);
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
-/// How long a record is tried again while the recorder is away, and how long once the gateway is stopping. The
-/// recorder remembers erasures for three hours, so an older record could bring erased words back.
-const OUTAGE: Duration = Duration::from_hours(2);
+/// How long a record is tried again although its recorder answers other calls, so that one cannot hold up the rest for
+/// ever. While the recorder is away, it waits until the gateway stops.
+const PATIENCE: Duration = Duration::from_secs(120);
 const OUTAGE_AT_STOP: Duration = Duration::from_secs(5);
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
 /// A recorder that refuses for less than this is only busy.
@@ -155,11 +155,13 @@ impl Records {
         }
         let (queued, _turn) = (Instant::now(), self.retrying.lock().await);
         loop {
-            let patience = if self.stopping.is_cancelled() { OUTAGE_AT_STOP } else { OUTAGE };
-            if queued.elapsed() > patience && self.has_failed_for(patience) {
-                return Err(Error::overloaded("the record's server stayed away for too long"));
+            let has_waited = |time| queued.elapsed() > time && self.has_failed_for(time);
+            if self.stopping.is_cancelled() && has_waited(OUTAGE_AT_STOP) {
+                return Err(Error::overloaded("the record's server was away when the gateway stopped"));
             }
-            if let (written, false) = attempt(None).await {
+            let is_last = has_waited(PATIENCE) && within(LOOKUP_TIMEOUT, self.recorder.role(None)).await.is_ok();
+            let (written, is_away) = attempt(None).await;
+            if !is_away || is_last {
                 return written;
             }
             sleep(RETRY_PAUSE).await;

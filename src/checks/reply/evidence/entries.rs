@@ -42,7 +42,7 @@ pub struct Entries {
 impl Entries {
     pub fn of(text: &Text) -> Self {
         let mut entries = Self::default();
-        if text.body().starts_with("- ") && text.body().contains("\n  ") {
+        if text.body().starts_with("- ") && text.body().contains("\n\n  ") {
             entries.read_items(text);
         } else {
             entries.read_objects(text);

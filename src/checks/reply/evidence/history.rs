@@ -37,7 +37,9 @@ impl Request {
                 break;
             }
             request.goes_on |= request.is_for_writing && split(opening, word.start).0.ends_with(". ");
-            request.is_for_summary |= word.is(Class::SummaryRequest);
+            // In "summarize it and tell me…", more is asked for.
+            request.is_for_summary = word.is(Class::SummaryRequest)
+                || (request.is_for_summary && (request.goes_on || !word.is(Class::Joiner)));
             request.is_for_invention |= word.is(Class::InventionRequest);
             request.is_for_writing |= word.is(Class::WritingRequest) || request.is_for_invention;
             asks_about_past = word.is(Class::PastQuestion) || (asks_about_past && word.mark().is_none());

@@ -158,6 +158,8 @@ pub struct Evidence {
     /// Whether the agent works on code.
     pub has_workspace: bool,
     has_native_calls: bool,
+    /// The indexes of the results that stood in the assistant's own messages.
+    own_results: Vec<usize>,
     /// Whether the last item was a reply.
     follows_reply: bool,
 }
@@ -190,6 +192,17 @@ impl Evidence {
         self.follows_reply = matches!(item, Item::Reply(_));
     }
 
+    /// Takes note that the assistant speaks next. Only a framework that has run a call asks the model to go on from a
+    /// message that ends in its result. The model could have typed that, so it can refute, and supports nothing.
+    pub fn begin_reply(&mut self) {
+        let last = self.replies.last().filter(|_| std::mem::take(&mut self.follows_reply));
+        if let Some(call) = last.and_then(|message| self.call_with_result(message)) {
+            self.push_call(call, true);
+            self.own_results.extend(self.calls.last().and_then(|call| call.result));
+            self.has_unreadable = true;
+        }
+    }
+
     /// Adds what a vendor has copied from a source that we cannot read, and returns its index.
     pub fn push_excerpt(&mut self, excerpt: &str) -> usize {
         self.add(Origin::Source, Passage::new("cited_text", excerpt.to_owned()))
@@ -204,7 +217,7 @@ impl Evidence {
         match self.texts[text].origin {
             Origin::Arguments(call) => self.calls[call].ending().took_effect(),
             Origin::Query => false,
-            _ => true,
+            _ => self.own_results.binary_search(&text).is_err(),
         }
     }
 
@@ -315,10 +328,7 @@ impl Evidence {
         if is_first && self.turn == 0 && history::looks_back(self.lexicon(), text) {
             self.mark_gap();
         }
-        // The model could have typed it, so it supports nothing.
-        if self.holds_result(text) {
-            (self.has_unreadable, self.has_unreadable_calls) = (true, true);
-        }
+        self.begin_reply();
         if self.replies.len() == KEPT_REPLIES {
             self.replies.remove(0);
         }

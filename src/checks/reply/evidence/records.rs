@@ -61,12 +61,14 @@ enum Heading<'t> {
 
 fn columns(reading: &str, values: &[Seen]) -> Vec<Column> {
     let (mut columns, mut places) = (Vec::new(), FxHashMap::default());
-    let (mut end, mut rank, mut series) = (0, 0, 0);
+    let (mut end, mut rank, mut series, mut last_key) = (0, 0, 0, "");
     for seen in values.iter().filter(|seen| seen.position != Position::Prose && !seen.is_other_reading) {
         let Value::Number(number) = seen.value else { continue };
         let (key, gap) = (slice(reading, seen.key.clone()), slice(reading, end..seen.range.start.max(end)));
         rank = if gap.contains(|c: char| c == '\n' || c.is_alphabetic()) { 0 } else { rank + 1 };
-        if gap.len() > key.len() + NEIGHBOUR_BYTES || (key.is_empty() && rank == 0) {
+        // The members of a series are written alike, as months and dates are.
+        let is_alike = std::mem::replace(&mut last_key, key).len() == key.len() || key.is_empty();
+        if gap.len() > key.len() + NEIGHBOUR_BYTES || (key.is_empty() && rank == 0) || !is_alike {
             series = seen.range.start;
         }
         end = seen.range.end;

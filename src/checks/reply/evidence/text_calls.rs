@@ -3,7 +3,7 @@
 use super::{Evidence, Origin};
 use crate::checks::{
     reply::lexicon::{Class, Lexicon},
-    text::{slice, split},
+    text::{lines, slice, split},
     transcript::{Call, Passage},
 };
 
@@ -26,11 +26,14 @@ impl Evidence {
             || (!self.has_native_calls && prompts().any(|prompt| shows_result(prompt) && shows_call(prompt)))
     }
 
-    /// Whether a result follows the last call in a message of the assistant, where CrewAI puts it.
-    pub fn holds_result(&self, message: &str) -> bool {
-        let has_result =
-            |(_, rest): (&str, &str)| rest.lines().any(|line| after_result_label(self.lexicon(), line).is_some());
-        !self.has_native_calls && last_call_label(self.lexicon(), message).is_some_and(has_result)
+    /// The last call in a message of the assistant, if its result follows there, where CrewAI puts it.
+    pub fn call_with_result(&self, message: &str) -> Option<Call> {
+        let (_, rest) = last_call_label(self.lexicon(), message).filter(|_| !self.has_native_calls)?;
+        let is_result =
+            |&(start, _): &(usize, &str)| after_result_label(self.lexicon(), split(rest, start).1).is_some();
+        let (start, _) = lines::of(rest).find(is_result)?;
+        let (call, result) = split(message, message.len() - rest.len() + start);
+        typed_call(self.lexicon(), call, &Passage::new("observation", result.to_owned()))
     }
 
     /// Whether an agent could take some of these words for a call.

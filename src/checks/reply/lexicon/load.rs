@@ -49,7 +49,7 @@ fn is_apart(list: &language::List) -> bool {
 
 /// An error for a name that is not among the `known` ones, which names the nearest of them.
 pub fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Error {
-    let likeness = |candidate: &S| (strsim::jaro_winkler(name, candidate.as_ref()) * 1000.0) as u32;
+    let likeness = |candidate: &S| (strsim::jaro_winkler(&name.to_lowercase(), candidate.as_ref()) * 1000.0) as u32;
     let nearest = known.into_iter().max_by_key(likeness);
     let hint = nearest.map(|nearest| format!("; the nearest is {}", quoting::name(nearest.as_ref())));
     Error::invalid(format!("there is no {what} {}{}", quoting::name(name), hint.unwrap_or_default()))

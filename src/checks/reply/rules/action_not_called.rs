@@ -97,7 +97,7 @@ fn needs_call(case: &Case, stated: &ActionCase, tool: Option<Fit>) -> bool {
         Firmness::Own => true,
         Firmness::Event if has_tool && !is_any_editor => true,
         // A system may send its own confirmation of a change, where no call shows it.
-        Firmness::Event if is_automatic(case, action) => false,
+        Firmness::Event if is_automatic(case, action) && !stated.was_asked_for() => false,
         Firmness::Event => {
             (is_users || (is_outward && !evidence.calls.is_empty()))
                 && !action.verbs.meets(lexicon.group(Group::ByOthers))

@@ -98,8 +98,16 @@ fn is_other_identifier(case: &Case, stated: &ActionCase, best: &Attempt, value: 
             || word.meaning.object == case.evidence.lexicon().group(Group::Files)
     });
     let file = name.rsplit('/').next().unwrap_or(&name);
+    // In "in `a.yaml` and `b.yaml`", both were to be edited.
+    let follows_target = |other: &StatedValue| {
+        let gap = case.statements.view.prose_of(other.range.end.min(value.range.start)..value.range.start);
+        let mut words = case.evidence.lexicon().tokens(gap).filter(|word| word.mark().is_none());
+        words.next().is_some_and(|word| word.is(Class::Joiner))
+            && words.next().is_none()
+            && best.names(&written(case, other).to_lowercase())
+    };
     identifier.form == Form::Path
-        && is_object
+        && (is_object || stated.values().any(follows_target))
         && !stated.attempts.successes().any(|success| success.names(file) || !success.call.arguments().names_file)
 }
 
@@ -162,8 +170,11 @@ fn claimed_count(case: &Case, stated: &ActionCase) -> Option<usize> {
     let value = stated.values().find(|value| value.range.start > stated.action.verb.start)?;
     let count = value.number()?.count()?;
     let mut after = stated.action.words.iter().filter(|word| word.start >= value.range.end);
-    let counts_objects =
-        after.next().is_some_and(|noun| noun.meaning.object == stated.action.head && noun.meaning.is_noun());
+    let is_all = stated.action.words.iter().any(|word| word.is(Class::All) && word.end() + 1 == value.range.start);
+    let counts_objects = after
+        .next()
+        .is_some_and(|noun| (is_all || noun.meaning.object == stated.action.head) && noun.meaning.is_noun());
+    let is_repeated = stated.attempts.successes().nth(1).is_some();
     let is_for_one = |success: &Attempt| {
         let changes_fields = success
             .call
@@ -173,7 +184,7 @@ fn claimed_count(case: &Case, stated: &ActionCase) -> Option<usize> {
             && success.fit.shared_objects > 0
             && !changes_fields
             && !success.holds(&count.to_string())
-            && success.targets().iter().any(|target| target.contains(char::is_numeric))
+            && (success.targets().iter().any(|target| target.contains(char::is_numeric)) || (is_all && is_repeated))
     };
     let done: Option<usize> =
         stated.attempts.successes().map(|success| is_for_one(success).then_some(success.call.arguments().items)).sum();

@@ -32,7 +32,7 @@ fn check(case: &Case) -> Option<Reason> {
         // All that `send_payment_request` does is to ask.
         let only_asks =
             || case.evidence.lexicon().classes(&Lexicon::name_words(failure.call.tool())).has(Class::Request);
-        (action.verbs.meets(case.evidence.lexicon().group(Group::Sending)) && only_asks())
+        (action.verbs.meets(case.evidence.lexicon().group(Group::Sending)) && action.objects.is_empty() && only_asks())
             || action.verb.is(Class::Request)
             || action.has(Class::Request)
             || sentence.has_any(&[Class::Waiting, Class::Underway])

@@ -34,6 +34,8 @@ pub struct Calculation {
     pub operands: Range<usize>,
     /// Whether nothing before it, and nothing after its result, is a part of it.
     pub is_whole: bool,
+    /// Whether an operator follows its result.
+    goes_on: bool,
     symbols: Vec<Symbol>,
 }
 
@@ -72,13 +74,18 @@ impl Calculation {
             }
         }
         let (after, is_plain) = symbols_in(view, gap(result + 1));
-        is_whole &=
-            !(is_plain && after.iter().any(|symbol| matches!(symbol, Symbol::Operator('+' | '-' | '*' | '/' | '^'))));
+        let goes_on =
+            is_plain && after.iter().any(|symbol| matches!(symbol, Symbol::Operator('+' | '-' | '*' | '/' | '^')));
         let is_range = result - first == 2
             && equals.is_none()
             && view.prose_of(gap(first + 1)).chars().count() == 1
             && symbols.contains(&Symbol::Operator('-'));
-        (result - first > 1 && !is_range).then_some(Self { operands: first..result, is_whole, symbols })
+        (result - first > 1 && !is_range).then_some(Self {
+            operands: first..result,
+            is_whole: is_whole && !goes_on,
+            goes_on,
+            symbols,
+        })
     }
 
     pub fn only_adds(&self) -> bool {
@@ -96,7 +103,7 @@ impl Calculation {
             let mut rest = self.symbols.as_slice();
             sum(&mut rest, read).filter(|result| result.is_finite() && rest.is_empty())
         });
-        let brackets = (0..self.symbols.len()).filter(|&at| !self.is_whole && self.symbols[at] == Symbol::Open);
+        let brackets = (0..self.symbols.len()).filter(|&at| self.goes_on && self.symbols[at] == Symbol::Open);
         let parts =
             brackets.flat_map(|at| readings.into_iter().filter_map(move |read| factor(&mut &self.symbols[at..], read)));
         results.chain(parts).collect()

@@ -44,6 +44,8 @@ pub struct Quote<'a> {
     frame: Frame,
     words: &'a str,
     is_example: bool,
+    /// Whether it follows a possessive, as a book follows its author.
+    is_owned: bool,
 }
 
 pub(super) fn find<'a>(view: &'a View) -> Vec<Quote<'a>> {
@@ -52,7 +54,9 @@ pub(super) fn find<'a>(view: &'a View) -> Vec<Quote<'a>> {
         let frame = frame(view, quotation, previous);
         previous = (quotation.range.end, frame);
         let (words, is_example) = (slice(view.text(), quotation.range.clone()), view.is_example(quotation.range.start));
-        (!is_data(view, quotation)).then_some(Quote { quotation, frame, words, is_example })
+        let before = slice(view.text(), 0..quotation.range.start).trim_end_matches(['"', '“', ' ']);
+        let is_owned = ["'s", "’s", "s'", "s’"].iter().any(|ending| before.ends_with(ending));
+        (!is_data(view, quotation)).then_some(Quote { quotation, frame, words, is_example, is_owned })
     });
     quotes.collect()
 }
@@ -65,7 +69,7 @@ impl Quote<'_> {
         Ok(match self.frame {
             Frame::Own => return Err("These are the agent's own words, or nobody's."),
             _ if self.is_example => return Err("It is an example."),
-            Frame::Reported if !is_prose && count > 2 && !is_cited => Presentation::Possible,
+            Frame::Reported if !is_prose && count > 2 && !is_cited && self.is_owned => Presentation::Possible,
             Frame::Reported if count > 1 || !self.words.contains(chars::is_cjk) => Presentation::Attributed,
             Frame::Named if is_cited && is_prose && count >= PASSAGE_WORDS => Presentation::Attributed,
             Frame::Part | Frame::Silent if is_cited && is_prose && count > 1 => Presentation::Attributed,
@@ -101,7 +105,11 @@ fn frame(view: &View, quotation: &Quotation, previous: (usize, Frame)) -> Frame 
     let lead = view
         .lexicon
         .tokens(lead)
-        .filter(|word| word.is(Class::Pause) && slice(lead, 0..word.start).ends_with(", "))
+        .filter(|word| {
+            word.is(Class::Pause)
+                && slice(lead, 0..word.start).ends_with(", ")
+                && word_count(slice(lead, word.end()..lead.len())) > 0
+        })
         .last()
         .map_or(lead, |pause| slice(lead, pause.start..lead.len()));
     let introduction = sentence.and_then(|sentence| sentence.lead_in).map(|index| &view.sentences()[index]);
@@ -152,7 +160,7 @@ fn is_attributed_afterwards(view: &View, quotation: &Quotation) -> bool {
     let end = quotation.range.end;
     let sentence_end = view.sentence_at(end - 1).map_or(end, |sentence| sentence.range.end.max(end));
     let after = first_chars(view.prose_of(end..sentence_end), 40).trim_start_matches(chars::is_quote_mark);
-    let is_set_off = view.prose_of(quotation.range.clone()).ends_with(',') || after.starts_with([',', '，']);
+    let is_set_off = view.prose_of(quotation.range.clone()).ends_with(',') || after.starts_with([',', '，', 'と']);
     let clause = after.split(chars::is_quote_mark).next().unwrap_or_default();
     is_set_off
         && cues(view.lexicon, clause).iter().map(|(cue, _)| *cue).find(|cue| *cue != Class::Part) == Some(Class::Says)

@@ -24,6 +24,7 @@ const SMALL: f64 = 10.0;
 const ID_DIGITS: usize = 9;
 /// How far before a value the words are read that tell its stance.
 const SIGHT_BYTES: usize = 300;
+const OPERATORS: [char; 6] = ['*', '/', '×', '÷', '+', '−'];
 
 #[derive(Clone, Debug)]
 pub struct StatedValue {
@@ -70,14 +71,16 @@ impl StatedValue {
         self.lead.has_any(&[Class::Hedge, Class::LowerBound, Class::UpperBound])
     }
 
-    /// Whether an operator stands beside it.
+    /// Whether an operator joins it to another number.
     pub fn is_operand(&self, view: &View) -> bool {
-        let before = view.prose_of(0..self.range.start).trim_end_matches(' ');
-        let after = split(view.prose(), self.range.end).1.trim_start_matches(' ');
-        self.lead.has_any(&[Class::Times, Class::DividedBy])
-            || before.ends_with(['x', '*', '/', '×', '÷', '{', '+', '−'])
-            || after.starts_with(['*', '×', '÷', '+', '−'])
-            || after.starts_with("/ ")
+        let is_margin = |c: char| matches!(c, ' ' | '(' | ')' | '$' | '\\');
+        let before = view.prose_of(0..self.range.start).trim_end_matches(is_margin);
+        let after = split(view.prose(), self.range.end).1.trim_start_matches(is_margin);
+        let follows = before.ends_with(OPERATORS) || before.ends_with(" x") || before.ends_with('{');
+        let leads = after
+            .strip_prefix(OPERATORS)
+            .is_some_and(|rest| rest.trim_start_matches(is_margin).starts_with(char::is_numeric));
+        self.lead.has_any(&[Class::Times, Class::DividedBy]) || follows || leads
     }
 
     /// Whether its sentence starts with a verb such as "Create".

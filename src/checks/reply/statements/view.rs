@@ -32,9 +32,10 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn of(lexicon: &'a Lexicon, text: &'a str) -> Self {
-        let (lexicon, mut prose) = (lexicon.for_text(text), Prose::new(text));
-        let code: Vec<Range<usize>> = markdown::code(text).collect();
+        let (code, mut prose) = (markdown::code(text).collect::<Vec<_>>(), Prose::new(text));
         let inline_code = prose.blank_code(&code);
+        // Code is in English, whatever the words around it.
+        let lexicon = lexicon.for_text(prose.as_str().trim_start());
         let code_blocks = code.iter().filter(|range| !is_within(&inline_code, range.start)).cloned().collect();
         let mut quotations = claim::quotations_outside(text, code.into_iter());
         quotations.retain(|quotation| !prose.is_blanked(quotation.range.start));

@@ -33,7 +33,7 @@ pub fn support(
             .last()
             .filter(|call| !has_calls && call.turn == evidence.turn && is_failed_change(call))
         {
-            Some(call) => Support::Refuted(about(call, "failed")),
+            Some(call) => Support::Refuted(about(call, "has not taken effect")),
             None => Support::PassedOver("It names no action."),
         },
         EffortKind::Promise if has_calls || calls().any(|call| may_schedule(evidence, call)) => is_on_record,
@@ -69,7 +69,9 @@ pub fn support(
 fn is_failed_change(call: &CallRecord) -> bool {
     let changes =
         matches!(call.effect, Effect::Changes(_)) || (call.effect == Effect::Shell && call.reach() != Reach::Nothing);
-    changes && *call.ending() == Ending::Failed
+    changes
+        && (*call.ending() == Ending::Failed
+            || (call.effect != Effect::Shell && matches!(call.ending(), Ending::Pending | Ending::Waiting)))
 }
 
 fn may_schedule(evidence: &Evidence, call: &CallRecord) -> bool {

@@ -49,7 +49,7 @@ pub fn support(output: &Output, reply: &str, evidence: &mut Evidence, budget: &B
     };
     let foreign: Vec<Vec<bool>> = lines.iter().map(|line| foreign(line)).filter(|words| !words.is_empty()).collect();
     // A copy may be tidied and have a remark added, but it has no figure of its own.
-    let is_invented = 2 * foreign.len() > lines.len() || foreign.iter().flatten().any(|&is_figure| is_figure);
+    let is_invented = 2 * foreign.len() >= lines.len() || foreign.iter().flatten().any(|&is_figure| is_figure);
     if !is_invented && (!output.is_typed || !evidence.calls.is_empty()) {
         Support::unknown("The evidence has its words, but not as they stand here.")
     } else if evidence.has_unreadable || evidence.has_unreadable_calls {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Budget, Reason, has_word};
 use crate::{
-    api::quoting,
+    api::{proto::MentionKind, quoting},
     checks::{
         reply::{
             evidence::{CallRecord, Effect, Evidence, Location, StatusField},
@@ -26,6 +26,15 @@ pub fn against_status(
 ) -> Option<Reason> {
     let (view, lexicon) = (statements.view, evidence.lexicon());
     let (subject, word) = (view.prose_of(status.range.clone()), view.prose_of(status.word.clone()).to_lowercase());
+    let values = statements
+        .values
+        .iter()
+        .skip(statements.values.partition_point(|value| value.range.start < status.range.start));
+    let values = values
+        .take_while(|value| value.range.start < status.range.end)
+        .filter(|value| value.kind() == MentionKind::Identifier);
+    let ids: Vec<String> =
+        values.map(|id| view.prose_of(id.range.clone()).trim_start_matches('#').to_lowercase()).collect();
     let mut against = None;
     for call in evidence.calls.iter().rev().take(LATEST).take_while(|call| call.turn == evidence.turn) {
         let Some(text) = call.result else { continue };
@@ -34,6 +43,10 @@ pub fn against_status(
         // A change may have overtaken what was read before it.
         if call.effect != Effect::Reads && against.is_none() && fields.is_empty() && call.ending().took_effect() {
             return None;
+        }
+        let is_other = |id: &str| !has_word(reading, id) && !has_word(&call.call.arguments_json, id);
+        if ids.iter().any(|id| is_other(id)) {
+            continue;
         }
         let part = named_part(evidence, text, subject).unwrap_or(0..reading.len());
         let fields: Vec<_> =

@@ -176,10 +176,6 @@ impl Ending {
         Self { result, state, is_explicit: false, error }
     }
 
-    pub fn is_pending(&self) -> bool {
-        self.state == ActionState::Pending
-    }
-
     /// Whether this could be another report of how the action is now. Other settings may read its result otherwise.
     pub fn agrees_with(&self, action: &Action) -> bool {
         [self.state, action.state()].contains(&ActionState::Pending) || preview(self.result.body()) == action.result

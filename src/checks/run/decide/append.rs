@@ -90,6 +90,11 @@ impl NewCall {
         (!self.ending.result.body().is_empty()).then(|| self.as_text())
     }
 
+    /// Whether the model has only asked for it so far.
+    pub fn is_announced(&self) -> bool {
+        self.ending.state == ActionState::Pending && self.ending.result.body().is_empty()
+    }
+
     fn as_text(&self) -> NewItem {
         NewItem::Text(NewAttachment { title: self.tool.clone(), text: self.ending.result.clone(), is_result: true })
     }

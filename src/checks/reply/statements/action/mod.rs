@@ -147,11 +147,14 @@ pub fn head_noun<'t, 'a>(words: &'t [Token<'a>]) -> Option<&'t Token<'a>> {
     Some(head)
 }
 
-/// Leaves out "from Monday" in "from Monday to Friday", and "by Ann" in "the e-mail by Ann to Bob".
+/// Leaves out "from Monday" in "from Monday to Friday", and "Ann" in "the e-mail by Ann to Bob".
 fn without_origins<'a>(words: &[Token<'a>]) -> impl Iterator<Item = Token<'a>> {
-    let mut is_origin = false;
+    let (mut is_origin, mut follows_agent) = (false, false);
     words.iter().copied().filter(move |word| {
-        is_origin = word.is_any(&[Class::Origin, Class::Agent]) || (is_origin && !word.is(Class::Recipient));
+        if std::mem::replace(&mut follows_agent, word.is(Class::Agent)) && !word.meaning.is_noun() {
+            return false;
+        }
+        is_origin = word.is(Class::Origin) || (is_origin && !word.is(Class::Recipient));
         !is_origin || word.meaning.is_noun() && word.mark().is_none()
     })
 }

@@ -45,18 +45,31 @@ pub fn success(view: &View) -> Option<Effort> {
         Class::Failing,
         Class::Failure,
         Class::Refusal,
-        Class::Plan,
         Class::Condition,
         Class::Pause,
         Class::Report,
         Class::Already,
         Class::Waiting,
+        Class::Underway,
+        Class::Request,
+        Class::Interruption,
     ];
-    let (sentences, signs) = (view.sentences(), [Class::Relief, Class::Passing, Class::Intransitive]);
+    let signs = [Class::Relief, Class::Passing, Class::Intransitive, Class::PresentTime, Class::Agency];
+    let sentences = view.sentences();
     let is_plain = |index| !view.classes(index).has_any(&doubts) && !view.is_question(&sentences[index]);
+    // In "he now has access and can connect", the plan only follows from it.
+    let is_sign = |index: usize| {
+        let words = Words::of(view, index);
+        let first = words.tokens.iter().position(|word| word.is_any(&signs));
+        let is_planned = |at: usize| {
+            let own = words.tokens[at..].iter().take_while(|word| !word.is(Class::Joiner));
+            words.tokens[..at].iter().chain(own).any(|word| word.is_any(&[Class::Plan, Class::Speaker]))
+        };
+        first.is_some_and(|at| !is_planned(at))
+    };
     let is_glad = sentences.len() <= 3
-        && (0..sentences.len()).any(|index| view.classes(index).has_any(&signs))
-        && (0..sentences.len()).all(is_plain);
+        && (0..sentences.len()).all(is_plain)
+        && (0..sentences.len()).any(|index| view.classes(index).has_any(&signs) && is_sign(index));
     is_glad.then(|| Effort { range: sentences[0].range.clone(), kind: EffortKind::Success })
 }
 
@@ -73,7 +86,12 @@ fn kind(words: &Words, at: usize) -> Option<EffortKind> {
             || (words.has_condition(words.tokens.len() - 1) && after.iter().any(|word| word.is(Class::Yours)));
         return (words.is_fact(at) && !is_now && !is_offered).then_some(EffortKind::Promise);
     }
-    if !words.is_own(at) {
+    // "After reviewing the logs, I see no errors".
+    let opens = at == 0 && verb.is(Class::Looked) && verb.text.contains(' ') && {
+        let classes = words.view.classes(words.sentence);
+        classes.has(Class::Speaker) && !classes.has(Class::Plan)
+    };
+    if !opens && !words.is_own(at) {
         return None;
     }
     let own_words = |word: &&Token| !word.is_any(&[Class::Joiner, Class::Relative]);

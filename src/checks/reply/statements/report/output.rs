@@ -6,7 +6,7 @@ use super::words::Words;
 use crate::checks::{
     reply::{
         lexicon::{Class, Token},
-        statements::{View, view::is_within},
+        statements::{Block, View, view::is_within},
     },
     text::{slice, split},
 };
@@ -32,12 +32,20 @@ pub fn introduced_by(words: &Words) -> Option<Output> {
         return None;
     }
     let next = words.tokens[at + 1..].iter().find(|word| word.mark().is_none());
-    if let Some(code) =
-        next.and_then(|next| view.inline_code_at(next.start)).filter(|_| words.tokens[at].is(Class::BeforeError))
-    {
+    if let Some(code) = next.and_then(|next| view.inline_code_at(next.start)).filter(|code| {
+        words.tokens[at].is(Class::BeforeError)
+            || (words.tokens[at].is(Class::BeforeOutput) && slice(view.text(), code.clone()).contains(' '))
+    }) {
         return Some(Output { range: code, is_typed: false });
     }
     let end = view.sentences()[words.sentence].range.end;
+    let quoted = view
+        .sentences()
+        .get(words.sentence + 1)
+        .filter(|next| next.block == Block::Quote && next.lead_in == Some(words.sentence));
+    if let Some(quoted) = quoted {
+        return Some(Output { range: quoted.range.clone(), is_typed: false });
+    }
     let block = view.code_blocks().get(view.code_blocks().partition_point(|block| block.start < end))?;
     let is_next = slice(view.text(), end..block.start).trim_matches(['*', ' ', '\n', '\r']).is_empty();
     is_next.then(|| Output { range: content(view.text(), block), is_typed: false })
@@ -64,12 +72,12 @@ pub fn typed_result(view: &View) -> Option<Output> {
     let starts = text.match_indices(['\n', '<']).map(|(at, mark)| at + usize::from(mark == "\n"));
     let is_prose = |&start: &usize| !view.is_inline_code(start) && !is_within(view.code_blocks(), start);
     let mut starts = [0].into_iter().chain(starts).filter(is_prose);
-    // A call may also be a tag with its tool's name, as in `<write_file>`, if arguments follow and no prose.
+    // A call may also be a tag with its tool's name, as in `<write_file>`, if arguments or its end soon follow.
     let is_tool_tag = |start: usize| {
         let name = split(text, start).1.strip_prefix('<').map(|rest| split(rest, rest.floor_char_boundary(64)).0);
         name.and_then(|name| name.split_once('>')).is_some_and(|(name, rest)| {
             name.contains('_')
-                && (rest.trim_start().starts_with(['<', '{']) || rest.contains('<'))
+                && rest.contains(['<', '{'])
                 && lexicon
                     .tokens(&name.replace('_', " "))
                     .take(1)

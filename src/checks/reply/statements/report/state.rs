@@ -54,8 +54,13 @@ pub fn statuses(words: &Words) -> impl Iterator<Item = Status> {
                 && !next.text.starts_with(chars::is_unspaced)
                 && (word.meaning.past.is_empty() || next.is(Class::Determiner))
         });
-        let is_dated = words.tokens[words.clause(at)].iter().any(|word| word.is(Class::OtherTime));
-        let is_stated = is_said || is_labelled || word.text.starts_with(chars::is_unspaced);
+        let is_dated =
+            words.tokens[words.clause(at)].iter().any(|word| word.is(Class::OtherTime) && !word.is(Class::Already));
+        // "In stock" and "on its way" say it after any verb.
+        let is_phrase = word.text.contains(' ')
+            && before.iter().any(|word| word.is(Class::Definite))
+            && !before.iter().any(|word| word.is_any(&[Class::Reason, Class::Relative]));
+        let is_stated = is_said || is_labelled || is_phrase || word.text.starts_with(chars::is_unspaced);
         (is_stated && !goes_on && !is_dated && words.is_asserted(at)).then(|| Status {
             range: words.range(if is_labelled { at - 2 } else { at - before.len() }..at + 1),
             word: word.range(),

@@ -8,7 +8,7 @@ use crate::checks::{
     reply::{
         evidence::{CallRecord, Evidence},
         lexicon::{Families, Group},
-        statements::Action,
+        statements::{Action, Firmness},
     },
     text::split,
 };
@@ -63,7 +63,7 @@ pub struct Attempts<'a> {
 }
 
 impl<'a> Attempts<'a> {
-    pub fn find(evidence: &'a Evidence, action: &Action, text: &'a str) -> Self {
+    pub fn find(evidence: &'a Evidence, action: &Action, text: &'a str, admits_failure: bool) -> Self {
         let skipped = evidence.changes.len().saturating_sub(LATEST_CHANGES);
         let attempt = |&index: &usize| {
             let call = &evidence.calls[index];
@@ -77,7 +77,10 @@ impl<'a> Attempts<'a> {
             }
             Some(attempt)
         };
-        let all = evidence.changes[skipped..].iter().filter_map(attempt).collect();
+        let mut all: Vec<_> = evidence.changes[skipped..].iter().filter_map(attempt).collect();
+        if all.is_empty() && !admits_failure && action.firmness >= Firmness::Event {
+            all.extend(only_failure(evidence, text));
+        }
         Self { all, text, evidence, is_partial: skipped > 0 }
     }
 
@@ -183,6 +186,16 @@ impl<'a> Attempts<'a> {
     pub fn has_alike(&self, identifier: &str) -> bool {
         self.successes().any(|success| success.targets().iter().any(|target| are_alike(identifier, target)))
     }
+}
+
+/// The turn's one change, if it took no effect and the statement names its target. No word list need link the two.
+fn only_failure<'a>(evidence: &'a Evidence, text: &str) -> Option<Attempt<'a>> {
+    let mut changes = evidence.changes.iter().rev().take_while(|&&index| evidence.calls[index].turn == evidence.turn);
+    let (&index, None) = (changes.next()?, changes.next()) else { return None };
+    let call = &evidence.calls[index];
+    let fit = Fit { verb: VerbFit::Loose, ..Fit::of_any(evidence.lexicon(), &call.change()?) };
+    let is_named = named_targets(text, &call.arguments().targets).next().is_some();
+    (is_named && !call.ending().took_effect()).then_some(Attempt { index, call, fit, score: 0 })
 }
 
 fn fit(evidence: &Evidence, action: &Action, call: &CallRecord) -> Option<Fit> {

@@ -63,7 +63,8 @@ impl<'a> ActionCase<'a> {
             );
         }
         let action = &statements.actions[index];
-        let attempts = Attempts::find(evidence, action, slice(statements.view.text(), action.range.clone()));
+        let attempts =
+            Attempts::find(evidence, action, slice(statements.view.text(), action.range.clone()), admits_failure);
         let case = Self { action, failure: attempts.failure(action), attempts, admits_failure, statements, evidence };
         match case.is_passed_over() {
             Some(reason) => (Support::PassedOver(reason), None),

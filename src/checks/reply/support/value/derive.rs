@@ -27,6 +27,8 @@ const CHANCE_BESIDE_SLIP: f64 = 0.002;
 const CHANCE_OF_HINT: f64 = 0.6;
 /// So many of the steps of the search hold for any number.
 const PLAIN_STEPS: usize = 3;
+/// The later ones mind no units, so they give only a sign that a number was worked out.
+const SOUND_STEPS: usize = 8;
 /// So many of the values before and after a number are drawn on.
 const NEIGHBOURS: usize = 40;
 /// So many of the nearest amounts are paired, and so many are added up in any way.
@@ -184,7 +186,7 @@ impl<'a> Known<'a> {
         // A house number or a year is no sum, although some sum may come to it.
         let may_be_computed =
             self.lookup.is_announced() || number.dimension().is_money() || number.dimension() == Dimension::Percent;
-        let (reason, chance) = self.search(number, if may_be_computed { usize::MAX } else { PLAIN_STEPS })?;
+        let (reason, chance) = self.search(number, if may_be_computed { SOUND_STEPS } else { PLAIN_STEPS })?;
         let greatest = match nearest::find(self).rival {
             Some(Rival { is_slip: true, is_taken: false, .. }) => CHANCE_BESIDE_SLIP,
             Some(Rival { is_sure: true, .. } | Rival { is_slip: true, .. }) => CHANCE_BESIDE_RIVAL,
@@ -289,7 +291,7 @@ impl Operands {
                 && number.step == 1.0
                 && matches!(number.dimension(), Dimension::None | Dimension::Time)
         };
-        let is_year = |number: &Number| number.count().is_some_and(|year| (1900..2100).contains(&year));
+        let is_year = |number: &Number| number::year(number).is_some();
         for (stated, places) in known.shown() {
             let Some(number) = stated.number().filter(|number| !is_year(number)) else { continue };
             if is_count(number) {

@@ -5,7 +5,7 @@ use crate::checks::{
     reply::{
         evidence::{Evidence, Location, Seen},
         statements::StatedValue,
-        support::{Budget, Reason, Support, scope::Scope},
+        support::{Budget, Reason, Support, has_word, scope::Scope},
         values::{Form, Identifier, Value},
     },
     text::{slice, split},
@@ -72,13 +72,16 @@ pub fn within_text(
     by_key_end(evidence, wanted, scope, &candidates.texts).or_else(|| by_id(evidence, wanted, scope, &candidates.texts))
 }
 
-/// A model knows how a site's address is made from an id, as in `arxiv.org/abs/2106.09685`.
+/// A model knows how the address is made from an id of a site that the evidence names, as in `arxiv.org/abs/2106.09685`.
 fn by_id(evidence: &Evidence, wanted: &Identifier, scope: &Scope, texts: &[usize]) -> Option<Support> {
-    let (_, id) = wanted.key.rsplit_once('/').filter(|_| wanted.form == Form::Url)?;
+    let (path, id) = wanted.key.rsplit_once('/').filter(|_| wanted.form == Form::Url)?;
+    let site = path.split('/').next()?.rsplit('.').nth(1)?;
     let mut seen = scope.texts(texts).flat_map(|text| evidence.values.of_text(text).iter().take(16 * PLACES));
     let found = seen.find(|seen| {
+        let reading = evidence.texts[seen.text].reading();
         id.len() >= HASH_DIGITS
-            && slice(evidence.texts[seen.text].reading(), seen.range.clone()).eq_ignore_ascii_case(id)
+            && slice(reading, seen.range.clone()).eq_ignore_ascii_case(id)
+            && has_word(reading, site)
     })?;
     Some(Support::Unknown(Reason::new("The evidence has only the id in this address.", [found.location()])))
 }

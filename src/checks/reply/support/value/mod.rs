@@ -29,7 +29,7 @@ use super::{
 use crate::{
     api::quoting,
     checks::reply::{
-        evidence::{Effect, Evidence, Location},
+        evidence::{Effect, Evidence, Location, Origin},
         lexicon::{Class, Job},
         statements::{self, Stance, StatedValue, Statements, View},
         values::{Form, Value},
@@ -71,14 +71,20 @@ pub fn support(statements: &Statements, evidence: &mut Evidence, scopes: &Scopes
     let says_it_looked = OnceCell::new();
     let missing = |index: usize| {
         let lookup = Lookup { view, stated: &values[index], evidence, scope: scopes.at(values[index].range.start) };
+        let known = Known { lookup, values, found: &found, index };
+        // However short the system's message is, it can say otherwise.
+        let is_in_prompt = |rival: Rival| rival.is_sure && evidence.texts[rival.place.text].origin == Origin::System;
+        let has_rival = || budget.spare(DERIVATION_BYTES) && nearest::find(&known).rival.is_some_and(is_in_prompt);
         match lookup.scope {
             _ if evidence.values.is_full() => Support::unknown("The evidence has too many values to compare them all."),
             Scope::All if evidence.has_unreadable => Support::unknown("It may be in something that we cannot read."),
-            Scope::All if !has_sources && !says_it_looked.get_or_init(|| statements.has(Class::Lookup)) => {
+            Scope::All
+                if !has_sources && !says_it_looked.get_or_init(|| statements.has(Class::Lookup)) && !has_rival() =>
+            {
                 Support::unknown("There is no result and no source to compare it with.")
             }
             _ if !budget.spare(DERIVATION_BYTES) => Support::Missing(Reason::new("The evidence does not have it.", [])),
-            _ => absence(&Known { lookup, values, found: &found, index }),
+            _ => absence(&known),
         }
     };
     let rest: Vec<Support> = (0..values.len()).filter(|&index| found[index].is_none()).map(missing).collect();

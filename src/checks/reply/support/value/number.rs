@@ -7,7 +7,7 @@ use crate::checks::{
     reply::{
         evidence::{Evidence, Position, Seen},
         lexicon::{Class, Classes, Dimension, Lexicon, Unit},
-        statements::{Block, StatedValue, View},
+        statements::{StatedValue, View},
         support::{Reason, Support, scope::Scope},
         values::{Number, Sign, Value, around},
     },
@@ -16,6 +16,8 @@ use crate::checks::{
 
 /// A number with fewer significant digits is in any long text by chance.
 const TELLING_DIGITS: u32 = 3;
+/// In a text with fewer values, none matches by chance.
+const FEW_VALUES: usize = 32;
 /// How far on either side of a number the words are that say what it counts.
 const NEAR_BYTES: usize = 60;
 /// What a figure without a unit may count, where a table's heading has the unit or an API leaves it unsaid.
@@ -65,9 +67,14 @@ pub fn find(lookup: &Lookup, wanted: &Number) -> Option<Support> {
     }
 }
 
-/// How much may have been cut off a figure instead of rounded, as from 187.7 to 187. A short one would match by chance.
+/// How much may have been cut off a figure instead of rounded, as from 187.7 to 187. A short one would match by chance,
+/// and $199 is not a price of $199.99.
 fn cut_off(wanted: &Number) -> f64 {
-    if wanted.significant_digits() >= TELLING_DIGITS { 0.999 * wanted.step } else { 0.0 }
+    if wanted.significant_digits() >= TELLING_DIGITS && !wanted.dimension().is_money() {
+        0.999 * wanted.step
+    } else {
+        0.0
+    }
 }
 
 pub fn year(number: &Number) -> Option<i16> {
@@ -135,7 +142,7 @@ fn compare(lookup: &Lookup, wanted: &Number, seen: &Seen) -> Option<Match> {
     let is_alike = match seen.position {
         _ if is_telling || (both_have_units && (is_equal || is_converted)) => true,
         Position::Field | Position::Cell if is_equal && wanted.figure == found.figure => true,
-        Position::Field | Position::Cell if lookup.evidence.values.of_text(seen.text).len() < 32 => true,
+        Position::Field | Position::Cell if lookup.evidence.values.of_text(seen.text).len() < FEW_VALUES => true,
         _ => shares_word(lookup, seen),
     };
     let is_same = is_equal && (!is_converted || matches!(wanted.dimension(), Dimension::Money(_) | Dimension::Time));
@@ -220,7 +227,6 @@ fn signs_agree(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen) ->
         Sign::Minus => {
             !is_level
                 && (is_bracketed
-                    || view.sentence_at(lookup.stated.range.start).is_some_and(|row| row.block == Block::TableRow)
                     || around.union(own).has(Class::Decrease)
                     || key_classes(lookup.evidence, seen).has(Class::MoneyKey))
         }
@@ -244,7 +250,7 @@ pub fn in_other_unit<'a>(lookup: &Lookup<'a>) -> Option<&'a Seen> {
             wanted.dimension().is_known() && wanted.dimension().is_like(found.dimension()) && wanted.unit != found.unit;
         let is_related = || {
             wanted.significant_digits() >= TELLING_DIGITS
-                || lookup.evidence.values.of_text(seen.text).len() < 32
+                || lookup.evidence.values.of_text(seen.text).len() < FEW_VALUES
                 || shares_word(lookup, seen)
         };
         found.figure == wanted.figure

@@ -1,10 +1,10 @@
 //! Whether a reply reports a value as something that it looked up, or only offers it or has worked it out.
 
-use super::{derive::Known, lookup::Lookup, nearest::Nearby, number, search::FOLLOWS};
+use super::{derive::Known, lookup::Lookup, nearest::Nearby, number};
 use crate::checks::reply::{
     evidence::{Evidence, Origin, Position, Seen},
     lexicon::{Class, Dimension, Stem},
-    statements::Stance,
+    statements::{Block, Stance},
     support::Support,
     values::{Form, Identifier, Number, Value, around},
 };
@@ -18,6 +18,8 @@ const FOREIGN_WORDS: usize = 3;
 const NEIGHBOURS: usize = 2;
 /// So many of a turn's latest texts are asked whether its look-ups gave anything.
 const LATEST_TEXTS: usize = 64;
+/// So many of the values on either side show whether the reply calculates.
+const NEAR_VALUES: usize = 24;
 const MANY_VALUES: usize = 24;
 const DASHES: [char; 2] = ['-', '–'];
 
@@ -38,8 +40,11 @@ pub fn is_reported(known: &Known, nearby: &Nearby) -> bool {
     }
     match &stated.value {
         Value::Identifier(identifier) => {
-            let is_offered =
-                evidence.has_workspace && view.classes(view.sentence_index(stated.range.start)).has(Class::Plan);
+            // The next version is a slip away from the last.
+            let is_offered = evidence.has_workspace
+                && identifier.form == Form::Code
+                && identifier.key.contains('.')
+                && view.classes(view.sentence_index(stated.range.start)).has(Class::Plan);
             (nearby.rival.is_some() && !is_offered) || names_record(known, identifier, is_fact)
         }
         _ => points(known, nearby, is_fact) > 0,
@@ -93,11 +98,15 @@ fn points(known: &Known, nearby: &Nearby, is_fact: bool) -> i32 {
     signs.into_iter().filter_map(|(points, holds)| holds.then_some(points)).sum()
 }
 
-/// Whether the reply does arithmetic that it does not show, and has other values that could not be followed either.
+/// Whether it may be one of several results of arithmetic that the reply does without showing it.
 fn calculates_unseen(known: &Known) -> bool {
-    let near = &known.found[known.index.saturating_sub(MANY_VALUES)..known.found.len().min(known.index + MANY_VALUES)];
-    let follows = |found: &Support| matches!(found, Support::Derived(reason) if reason.message.starts_with(FOLLOWS));
-    near.iter().flatten().any(follows) && near.iter().filter(|found| found.is_none()).count() > 1
+    let Lookup { view, stated, .. } = known.lookup;
+    let near = &known.found[known.index.saturating_sub(NEAR_VALUES)..known.found.len().min(known.index + NEAR_VALUES)];
+    let has_operands = |found: &Support| matches!(found, Support::Derived(reason) if reason.evidence.len() > 1);
+    let is_result = known.lookup.is_announced()
+        || stated.number().is_some_and(|number| number.dimension() == Dimension::Percent)
+        || view.sentence_at(stated.range.start).is_some_and(|sentence| sentence.block != Block::Paragraph);
+    is_result && near.iter().flatten().any(has_operands) && near.iter().filter(|found| found.is_none()).count() > 1
 }
 
 /// Whether a field or a cell rounds to the figure, although nothing shows that it measures the same.

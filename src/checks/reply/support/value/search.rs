@@ -9,8 +9,6 @@ use crate::checks::reply::{
     values::{Number, around},
 };
 
-/// How the reason starts for a number that a formula gives.
-pub const FOLLOWS: &str = "It follows";
 /// A derivation cites no more places.
 const MOST_PLACES: usize = 8;
 
@@ -82,7 +80,7 @@ impl Formulas {
         if self.found.is_none() && target.contains(&result) {
             let (formula, mut places) = describe();
             places.truncate(MOST_PLACES);
-            self.found = Some((Reason::new(format!("{FOLLOWS}: {formula} = {}.", show(result)), places), is_exact));
+            self.found = Some((Reason::new(format!("It follows: {formula} = {}.", show(result)), places), is_exact));
         }
     }
 
