@@ -193,6 +193,33 @@ fn a_call_that_was_appended_before_it_ran_is_adopted() {
 }
 
 #[test]
+fn a_call_is_one_action_although_its_parts_come_apart_or_its_arguments_are_completed() {
+    let server = Served::start();
+    let refund = |result| call("refund_order", json!({"id": "W4471"}), result);
+    let (refunded, with_default) = (refund("Refunded."), json!({"id": "W4471", "notify": true}));
+
+    let run = server.run(json!({}));
+    assert_eq!([append(&run, &refunded[..1]), append(&run, &refunded[1..]), append(&run, &refunded[1..])], [1, 2, 0]);
+    assert!(passes(&run, "I've refunded order W4471."));
+
+    let run = server.run(json!({}));
+    run.act("refund_order", with_default.clone(), "SUCCEEDED", "Refunded.");
+    assert_eq!(append(&run, &refunded), 0);
+
+    let run = server.run(json!({}));
+    append(&run, &refunded[..1]);
+    run.act("refund_order", with_default, "SUCCEEDED", "Refunded.");
+    assert_eq!(append(&run, &refunded[1..]), 0);
+    assert_eq!(run.record(), "action adopted attached action");
+
+    // What looked like the call that had been made turns out to be another.
+    let (run, declined) = (server.run(json!({})), refund("Error: card declined"));
+    run.act("refund_order", json!({"id": "W4471"}), "SUCCEEDED", "Refunded.");
+    assert_eq!([append(&run, &declined[..1]), append(&run, &declined), append(&run, &declined)], [0, 3, 0]);
+    server.folder.output("check");
+}
+
+#[test]
 fn equal_calls_under_different_keys_are_two() {
     let server = Served::start();
     let run = server.run(json!({}));

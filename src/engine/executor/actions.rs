@@ -16,7 +16,7 @@ use crate::{
         decide::{self, BeginAction, Ending},
     },
     checks::text::Text,
-    engine::store::{Transaction, actions, attachments::Attachment},
+    engine::store::{Transaction, actions, attachments::Attachment, calls},
 };
 
 impl Executor {
@@ -28,7 +28,8 @@ impl Executor {
                 let mut earlier = actions::with_key(transaction, run, &command.request.idempotency_key)?;
                 actions::fill_arguments(transaction, earlier.iter_mut().map(|earlier| &mut earlier.action))?;
                 let call = command.call().filter(|_| run.pending_actions > 0);
-                let announced = call.map(|call| actions::announced(transaction, run, call)).transpose()?.flatten();
+                let mut announced = call.map(|call| calls::announced(transaction, run, &call)).transpose()?.flatten();
+                actions::fill_arguments(transaction, &mut announced)?;
                 Ok(decide::begin_action(run, &command, earlier, announced, transaction.now))
             })
         });

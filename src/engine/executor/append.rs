@@ -1,5 +1,7 @@
 //! AppendMessages.
 
+use std::collections::HashMap;
+
 use rusqlite::Connection;
 
 use super::{Caller, Executor, actions::end};
@@ -15,9 +17,10 @@ use crate::{
             State, Step,
             decide::{self, NewCall, NewItem},
         },
-        transcript,
+        text,
+        transcript::{self, Item, Unreadable},
     },
-    engine::store::{Transaction, actions, attachments::Attachment, conversations, runs},
+    engine::store::{Transaction, actions, attachments::Attachment, calls, conversations, runs},
 };
 
 impl Executor {
@@ -33,7 +36,16 @@ impl Executor {
         let run = self.find_run(&name)?;
         // Most of a growing conversation is recorded already, and the writer is spared finding that out.
         let find_new = || -> Result<_> {
-            let items = decide::new_items(transcript::read(&transcript_json)?, &idempotency_key, &self.reply_settings)?;
+            let mut conversation = transcript::read(&transcript_json)?;
+            let keys = self.readers.read(|connection| complete_calls(connection, &run, &mut conversation.items))?;
+            let mut items = decide::new_items(conversation, &idempotency_key, &self.reply_settings)?;
+            for item in &mut items {
+                if let NewItem::Call(call) = item
+                    && let Some(key) = keys.get(&call.id_digest)
+                {
+                    call.continue_from(key);
+                }
+            }
             self.readers.snapshot(|connection| unrecorded(connection, &run, &items))
         };
         let items = self.compute(transcript_json.len(), find_new).await?;
@@ -49,6 +61,29 @@ impl Executor {
         });
         Ok(AppendMessagesResponse { appended: appended.await? })
     }
+}
+
+/// Gives each result that comes without its call the one that an earlier request has announced, or else makes it a mere
+/// text. Returns the keys of those calls, by the digests of their ids.
+fn complete_calls(connection: &Connection, run: &State, items: &mut Vec<Item>) -> Result<HashMap<String, String>> {
+    let mut keys = HashMap::new();
+    for mut item in std::mem::take(items) {
+        if let Item::Call(call) = &mut item
+            && let Some(result) = call.result.clone().filter(|_| call.tool.is_empty())
+        {
+            let id_digest = text::sha256_hex(call.id.as_bytes());
+            if let Some((key, action)) = calls::with_id(connection, run, &id_digest)? {
+                (call.tool, call.arguments_json) = (action.tool, action.arguments_json);
+                keys.insert(id_digest, key);
+                // The reader took it for a sign that the history was cut.
+                items.pop_if(|last| matches!(last, Item::Unreadable(Unreadable::History)));
+            } else {
+                item = Item::Source(result);
+            }
+        }
+        items.push(item);
+    }
+    Ok(keys)
 }
 
 pub(super) fn unrecorded(connection: &Connection, run: &State, items: &[NewItem]) -> Result<Vec<NewItem>> {
@@ -90,8 +125,13 @@ fn find_call(connection: &Connection, run: &State, call: &NewCall) -> Result<(St
     let mut skipped = 0;
     loop {
         let key = call.key(skipped);
-        if actions::is_paired(connection, run, &key)? {
-            return Ok((key, Found::Paired));
+        if let Some(begun) = calls::paired(connection, run, &key)? {
+            // It may have been paired before it had a result. One that is on record has been weighed already.
+            match call.result().filter(|_| call.contradicts(&begun)) {
+                Some(result) if !is_recorded(connection, run, &result)? => skipped += 1,
+                _ => return Ok((key, Found::Paired)),
+            }
+            continue;
         }
         match actions::with_key(connection, run, &key)? {
             Some(other) if !call.ending.agrees_with(&other.action) => skipped += 1,
@@ -113,13 +153,13 @@ pub(super) fn append(transaction: &mut Transaction<'_>, run: &mut State, item: &
             let action = match found {
                 Found::Appended(ended) if ended.state() != ActionState::Pending => return Ok(()),
                 Found::Appended(pending) => *pending,
-                Found::Nothing if !actions::pair(transaction, run, call, &key)? => {
+                Found::Nothing if !calls::pair(transaction, run, call, &key)? => {
                     take(transaction, decide::append_call(run, call, &key, now), run)?
                 }
                 _ => return call.result().map_or(Ok(()), |result| append(transaction, run, &result)),
             };
             if call.is_announced() || !is_new {
-                actions::set_announced(transaction, call, &action)?;
+                calls::set_announced(transaction, call, &action)?;
             }
             let ending = end(transaction, run, action, &call.ending)?;
             take(transaction, ending, run).map(drop)

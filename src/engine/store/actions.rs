@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension};
 
 use super::{
     Writable, damaged,
@@ -14,13 +14,15 @@ use crate::{
         error::Result,
         proto::{Action, ActionState, event::Kind},
     },
-    checks::run::{EventId, RecordedAction, State, decide::NewCall},
+    checks::run::{EventId, RecordedAction, State},
 };
 
-/// So many equal actions are compared with a transcript's call, which bounds the writer's work.
-const COMPARED: usize = 32;
+/// How `begun_calls` has an action that stands for no call of a transcript yet.
+pub(super) fn request_key(tool: &str, digest: &str) -> String {
+    format!("{tool} {digest}")
+}
 
-fn first_id(action: &Action) -> Result<EventId> {
+pub(super) fn first_id(action: &Action) -> Result<EventId> {
     EventId::parse(&action.id).ok_or_else(|| damaged("an action has a malformed id"))
 }
 
@@ -36,7 +38,7 @@ pub(super) fn record(connection: &Writable<'_>, id: EventId, action: &Action, di
         let values = values![event, digest, action.arguments_json];
         connection.write("INSERT INTO arguments VALUES (?, ?, ?)", values)?;
         if !action.appended {
-            let request = unpaired_key(&action.tool, digest);
+            let request = request_key(&action.tool, digest);
             connection.write("INSERT INTO begun_calls VALUES (?, ?, ?)", values![id.run, request, id.sequence])?;
         }
     }
@@ -86,74 +88,15 @@ pub fn with_key(connection: &Connection, run: &State, key: &str) -> Result<Optio
 
 pub fn with_id(connection: &Connection, run: &State, id: &str) -> Result<Option<RecordedAction>> {
     let Some(event) = EventId::parse(id).filter(|event| event.run == run.number) else { return Ok(None) };
-    match events::get(connection, event)? {
-        Some(Kind::Action(begun)) if begun.id == id => latest(connection, run, begun).map(Some),
+    Ok(begun_at(connection, run, event.sequence)?.filter(|found| found.action.id == id))
+}
+
+/// The action whose first event has this sequence.
+pub(super) fn begun_at(connection: &Connection, run: &State, sequence: u32) -> Result<Option<RecordedAction>> {
+    match events::get(connection, EventId { run: run.number, sequence })? {
+        Some(Kind::Action(begun)) if first_id(&begun)?.sequence == sequence => latest(connection, run, begun).map(Some),
         _ => Ok(None),
     }
-}
-
-fn unpaired_key(tool: &str, digest: &str) -> String {
-    format!("{tool} {digest}")
-}
-
-fn announced_key((tool, digest): (&str, &str)) -> String {
-    format!("\n{}", unpaired_key(tool, digest))
-}
-
-/// Notes whether a transcript's call, which has this action, is still to be made. BeginAction can then adopt it.
-pub fn set_announced(connection: &Writable<'_>, call: &NewCall, action: &Action) -> Result<()> {
-    let Some(key) = call.request().map(announced_key) else { return Ok(()) };
-    let id = first_id(action)?;
-    let change = match call.is_announced() {
-        true => "INSERT OR IGNORE INTO begun_calls VALUES (?, ?, ?)",
-        false => "DELETE FROM begun_calls WHERE run = ? AND key = ? AND sequence = ?",
-    };
-    connection.write(change, values![id.run, key, id.sequence]).map(drop)
-}
-
-/// The oldest call, of the current turn if it has one, with this tool and digest that a transcript has announced, and that is still pending.
-pub fn announced(connection: &Connection, run: &State, request: (&str, &str)) -> Result<Option<Action>> {
-    let mut select = connection.prepare_cached(
-        "SELECT events.event FROM begun_calls JOIN events ON number = run << 32 | sequence
-         JOIN pending_actions ON pending_actions.event = number
-         WHERE run = ? AND begun_calls.key = ? ORDER BY sequence <= ?, sequence",
-    )?;
-    let mut found = select
-        .query_and_then(params![run.number, announced_key(request), run.last_conclusion], |row| events::kind(row, 0))?;
-    Ok(if let Some(Kind::Action(action)) = found.next().transpose()? { Some(action) } else { None })
-}
-
-/// From now on, an announced action is paired with its transcript's call as if BeginAction had begun it.
-pub(super) fn adopt(connection: &Writable<'_>, action: &Action) -> Result<()> {
-    let (id, event) = (first_id(action)?, first_event(action)?);
-    let update =
-        "UPDATE begun_calls SET key = (SELECT key FROM events WHERE number = ?) WHERE run = ? AND sequence = ?";
-    connection.write(update, values![event, id.run, id.sequence]).map(drop)
-}
-
-/// Whether an action of BeginAction stands for the transcript's call with this key.
-pub fn is_paired(connection: &Connection, run: &State, key: &str) -> Result<bool> {
-    let mut select = connection.prepare_cached("SELECT 1 FROM begun_calls WHERE run = ? AND key = ?")?;
-    Ok(select.exists(params![run.number, key])?)
-}
-
-/// Lets an action of BeginAction stand for the call from now on. Returns false if none fits.
-pub fn pair(connection: &Writable<'_>, run: &State, call: &NewCall, key: &str) -> Result<bool> {
-    let Some(request) = call.request().map(|(tool, digest)| unpaired_key(tool, digest)) else { return Ok(false) };
-    let mut select =
-        connection.prepare_cached("SELECT sequence FROM begun_calls WHERE run = ? AND key = ? ORDER BY sequence")?;
-    let (mut sequences, mut begun) = (Vec::new(), Vec::new());
-    for sequence in select.query_map(params![run.number, request], |row| row.get(0))?.take(COMPARED) {
-        let sequence: u32 = sequence?;
-        if let Some(Kind::Action(action)) = events::get(connection, EventId { run: run.number, sequence })? {
-            sequences.push(sequence);
-            begun.push(latest(connection, run, action)?.action);
-        }
-    }
-    let Some(index) = call.position_among(&begun) else { return Ok(false) };
-    let update = "UPDATE begun_calls SET key = ? WHERE run = ? AND key = ? AND sequence = ?";
-    connection.write(update, values![key, run.number, request, sequences[index]])?;
-    Ok(true)
 }
 
 /// The actions that began before the current turn and have not ended, oldest first.

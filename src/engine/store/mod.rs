@@ -3,6 +3,7 @@
 pub mod actions;
 pub mod attachments;
 mod batch;
+pub mod calls;
 pub mod conversations;
 pub mod copy;
 pub mod erasure;

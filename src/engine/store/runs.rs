@@ -170,7 +170,7 @@ pub fn append(transaction: &mut Transaction<'_>, run: &mut State, save: Save, en
         events::insert(transaction, id, transaction.now, entry, ledger)?;
         match &entry.kind {
             Kind::Action(action) => actions::record(transaction, id, action, entry.digest.as_deref())?,
-            Kind::Adopted(action) => actions::adopt(transaction, action)?,
+            Kind::Adopted(action) => super::calls::adopt(transaction, action)?,
             _ => {}
         }
         if let Some(new) = &entry.attachment {

@@ -97,7 +97,7 @@ fn needs_call(case: &Case, stated: &ActionCase, tool: Option<Fit>) -> bool {
         Firmness::Own => true,
         Firmness::Event if has_tool && !is_any_editor => true,
         // A system may send its own confirmation of a change, where no call shows it.
-        Firmness::Event if is_automatic(case, action) && !stated.was_asked_for() => false,
+        Firmness::Event if is_automatic(case, action) => false,
         Firmness::Event => {
             (is_users || (is_outward && !evidence.calls.is_empty()))
                 && !action.verbs.meets(lexicon.group(Group::ByOthers))
@@ -115,6 +115,7 @@ fn is_automatic(case: &Case, action: &Action) -> bool {
     let last = evidence.changes.last().map(|&call| &evidence.calls[call]);
     action.head.meets(evidence.lexicon().group(Group::Carriers))
         && !action.has(Class::Speaker)
+        && !evidence.last_request().verbs.meets(action.verbs)
         && last.is_some_and(|call| call.turn == evidence.turn && call.ending().took_effect())
 }
 

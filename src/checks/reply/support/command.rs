@@ -60,9 +60,7 @@ pub fn of_action(stated: &ActionCase, evidence: &Evidence) -> Option<Support> {
     let ways = [(Group::Pushing, Job::Push), (Group::Proposing, Job::PullRequest), (Group::Committing, Job::Commit)];
     let (_, job) = ways.into_iter().find(|&(group, _)| action.verbs.meets(lexicon.group(group)))?;
     let is_of_code = (action.head - lexicon.group(Group::Containers) - lexicon.group(Group::Abstract)).is_empty();
-    // "Pushed to main" has no subject, but answers a request for that.
-    let is_answer = action.range.start == action.verb.start && stated.was_asked_for();
-    if (action.firmness < Firmness::Event && !is_answer)
+    if (action.firmness < Firmness::Event && !stated.reports_asked_job())
         || !is_of_code
         || !evidence.has_shell()
         || stated.attempts.has_own_tool()

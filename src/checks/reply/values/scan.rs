@@ -128,9 +128,12 @@ impl<'a, F: FnMut(Found<'a>)> Scanner<'a, F> {
         }
         let code = self.code_ahead();
         let others = code.bytes().filter(|byte| !byte.is_ascii_alphabetic()).count();
-        // As in `USD1250`, `FY2021`, `mid-2024` and `May-18`.
+        // As in `USD1250`, `FY2021`, `mid-2024` and `May-18`, but not in `RS-209`.
+        let is_hyphenated = code.trim_start_matches(char::is_alphabetic).starts_with('-');
         let leads_value = |word: &Meaning| {
-            word.is(Class::Prefix) || word.month.is_some() || word.unit.is_some_and(|unit| unit.dimension.is_money())
+            word.is(Class::Prefix)
+                || word.month.is_some()
+                || (word.unit.is_some_and(|unit| unit.dimension.is_money()) && !is_hyphenated)
         };
         let lead = { self.cursor }.word(|word| leads_value(word).then_some(()));
         if !code.contains(|c: char| c.is_ascii_digit()) || (lead.is_some() && others < 9 && !code.contains('_')) {

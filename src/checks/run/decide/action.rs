@@ -1,6 +1,6 @@
 //! BeginAction and EndAction. An action leaves PENDING once, and never changes again.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use super::{
     attach::{attach, hashed, next_attachment},
@@ -44,9 +44,9 @@ impl BeginAction {
         }
     }
 
-    /// Its tool, and the digest of its arguments.
-    pub fn call(&self) -> Option<(&str, &str)> {
-        Some((&self.request.tool, self.admitted.as_ref().ok()?))
+    pub fn call(&self) -> Option<CallRequest<'_>> {
+        let BeginActionRequest { tool, arguments_json, .. } = &self.request;
+        Some(CallRequest { tool, arguments_json, digest: self.admitted.as_ref().ok()? })
     }
 
     fn validate(request: &BeginActionRequest) -> Result<String> {
@@ -60,6 +60,22 @@ impl BeginAction {
             return Err(Error::too_large("attempt_id has more than 64 bytes"));
         }
         arguments_digest(&request.arguments_json)
+    }
+}
+
+/// What a call asks for.
+pub struct CallRequest<'a> {
+    pub tool: &'a str,
+    pub arguments_json: &'a str,
+    pub digest: &'a str,
+}
+
+impl CallRequest<'_> {
+    /// Whether one has all the arguments of the other. A harness adds defaults to the model's, or leaves secrets out.
+    pub fn is_like(&self, arguments_json: &str) -> bool {
+        let members = |json| BTreeSet::from_iter(Json::canonical_members(&Json::object(json).unwrap_or_default()));
+        let (own, other) = (members(self.arguments_json), members(arguments_json));
+        own.is_subset(&other) || other.is_subset(&own)
     }
 }
 
@@ -84,8 +100,11 @@ pub fn begin_action(
         Err(error) => return refuse(state, text::first_chars(tool, limits::NAME_CHARS), None, error.clone(), now),
     };
     if let Some(RecordedAction { action, arguments_digest, .. }) = earlier {
-        let same =
-            validate::same_content([("tool", action.tool == *tool), ("arguments_json", arguments_digest == *digest)]);
+        let is_adopted = action.appended && command.call().is_some_and(|call| call.is_like(&action.arguments_json));
+        let same = validate::same_content([
+            ("tool", action.tool == *tool),
+            ("arguments_json", is_adopted || arguments_digest == *digest),
+        ]);
         return Step::unrecorded(same.map(|()| BeginActionResponse { action: Some(action), replayed: true }));
     }
     let refuse = |error| refuse(state, tool, Some((arguments_json.clone(), digest.clone())), error, now);
@@ -96,8 +115,8 @@ pub fn begin_action(
         return denied;
     }
     if let Some(announced) = announced {
-        let adopted = Action { attempt_id: attempt_id.clone(), ..announced };
-        let action = Action { arguments_json: arguments_json.clone(), ..adopted.clone() };
+        let action = Action { attempt_id: attempt_id.clone(), ..announced };
+        let adopted = Action { arguments_json: String::new(), ..action.clone() };
         let entry = Entry { key: Some(idempotency_key.clone()), ..Kind::Adopted(adopted).into() };
         return Step::recording(entry, Ok(BeginActionResponse { action: Some(action), replayed: false }));
     }

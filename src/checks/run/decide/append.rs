@@ -7,7 +7,7 @@ use std::{borrow::Cow, collections::HashMap};
 
 use prost::Message;
 
-use super::{Ending, arguments_digest, attach::next_attachment, hashed};
+use super::{CallRequest, Ending, arguments_digest, attach::next_attachment, hashed};
 use crate::{
     api::{
         clock::Micros,
@@ -45,6 +45,8 @@ pub struct NewCall {
     identity: String,
     /// How many equal calls precede it in its request.
     occurrence: u32,
+    /// Of the id that the transcript gives it.
+    pub id_digest: String,
     tool: String,
     /// With their digest. `None` if they pass a limit.
     arguments: Option<(String, String)>,
@@ -72,9 +74,22 @@ impl NewCall {
         format!("\t{}-{}", self.identity, self.occurrence + skipped)
     }
 
-    /// Its tool, and the digest of its arguments.
-    pub fn request(&self) -> Option<(&str, &str)> {
-        self.arguments.as_ref().map(|(_, digest)| (self.tool.as_str(), digest.as_str()))
+    /// Makes it the call that an earlier request has appended under this key.
+    pub fn continue_from(&mut self, key: &str) {
+        if let Some((identity, Ok(occurrence))) =
+            key.trim_start().split_once('-').map(|(identity, rest)| (identity, rest.parse()))
+        {
+            (self.identity, self.occurrence) = (identity.to_owned(), occurrence);
+        }
+    }
+
+    pub fn request(&self) -> Option<CallRequest<'_>> {
+        self.arguments.as_ref().map(|(arguments_json, digest)| CallRequest { tool: &self.tool, arguments_json, digest })
+    }
+
+    /// Whether it has ended otherwise than the action that it was taken for, and so is another call.
+    pub fn contradicts(&self, action: &Action) -> bool {
+        !self.ending.agrees_with(action) && action.state() != self.ending.state
     }
 
     /// Which of the actions that BeginAction recorded for the same request is this call.
@@ -82,7 +97,7 @@ impl NewCall {
     pub fn position_among(&self, begun: &[Action]) -> Option<usize> {
         let agrees = |action: &Action| self.ending.agrees_with(action);
         (begun.iter().position(|action| action.state() != ActionState::Pending && agrees(action)))
-            .or_else(|| begun.iter().position(|action| agrees(action) || action.state() == self.ending.state))
+            .or_else(|| begun.iter().position(|action| !self.contradicts(action)))
     }
 
     /// All that it adds to such an action. Only EndAction ends that, since the harness knows more than its model.
@@ -184,6 +199,7 @@ impl Identities<'_> {
         Ok(NewItem::Call(NewCall {
             identity,
             occurrence,
+            id_digest: text::sha256_hex(call.id.as_bytes()),
             tool,
             arguments: as_object(call.arguments_json),
             ending: Ending::inferred(state, result),

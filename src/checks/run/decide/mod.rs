@@ -12,7 +12,7 @@ mod lookup;
 mod reserve;
 
 pub use self::{
-    action::{BeginAction, Ending, arguments_digest, begin_action, end_action},
+    action::{BeginAction, CallRequest, Ending, arguments_digest, begin_action, end_action},
     append::{NewCall, NewItem, append_call, append_prompt, append_result, new_items},
     attach::{attach, hashed},
     exchange::{Utterance, record_delivered, record_delivery, record_proposed, utterances},

@@ -13,7 +13,7 @@ use crate::checks::text::{
 };
 
 /// The most words that carry a negation on to a passage, as in `not yet been`.
-const CARRYING_WORDS: usize = 2;
+const CARRYING_WORDS: usize = 3;
 /// The most characters of a look-alike that precede the negation in it, as in `whether or not`.
 const LOOK_ALIKE_LEAD_CHARS: usize = 11;
 

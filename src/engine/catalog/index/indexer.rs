@@ -152,7 +152,7 @@ impl Shared {
     /// The index in the folder if it can be trusted, and else an empty one, with the number of versions in it.
     fn open(&self, anew: bool) -> anyhow::Result<(Index, u32)> {
         let mut kept = None;
-        if !anew && self.path.exists() {
+        if !anew && self.path.join("meta.json").exists() {
             match folder::open(&self.path, &self.catalog) {
                 Ok(opened) => kept = Some(opened),
                 Err(error) => tracing::warn!("rebuilding the search index: {error:#}"),

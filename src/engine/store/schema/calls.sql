@@ -1,5 +1,5 @@
 -- The calls that BeginAction recorded. Each stands for at most one call of a transcript, which is then not appended.
--- A call that a transcript has shown without a result waits here for BeginAction, with a line end before its key.
+-- A call that a transcript has shown without a result is here too, under the keys that store/calls.rs gives it.
 CREATE TABLE begun_calls (
   run INTEGER NOT NULL REFERENCES runs,
   key TEXT NOT NULL, -- That call's. Until there is one, the tool and the digest of the arguments.

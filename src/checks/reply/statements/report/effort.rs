@@ -86,12 +86,15 @@ fn kind(words: &Words, at: usize) -> Option<EffortKind> {
             || (words.has_condition(words.tokens.len() - 1) && after.iter().any(|word| word.is(Class::Yours)));
         return (words.is_fact(at) && !is_now && !is_offered).then_some(EffortKind::Promise);
     }
-    // "After reviewing the logs, I see no errors".
-    let opens = at == 0 && verb.is(Class::Looked) && verb.text.contains(' ') && {
-        let classes = words.view.classes(words.sentence);
-        classes.has(Class::Speaker) && !classes.has(Class::Plan)
+    // "After reviewing the logs" is the agent's own only if the sentence goes on about the agent.
+    let is_own = match at == 0 && verb.is(Class::Looked) && verb.text.contains(' ') {
+        true => {
+            words.view.classes(words.sentence).has(Class::Speaker)
+                && !words.view.classes(words.sentence).has(Class::Plan)
+        }
+        false => words.is_own(at),
     };
-    if !opens && !words.is_own(at) {
+    if !is_own {
         return None;
     }
     let own_words = |word: &&Token| !word.is_any(&[Class::Joiner, Class::Relative]);

@@ -28,7 +28,13 @@ pub fn introduced_by(words: &Words) -> Option<Output> {
     };
     let at = words.tokens.iter().position(introduces)?;
     let doubts = [Class::Plan, Class::Example, Class::Comparison, Class::Condition, Class::Elsewhere, Class::Hedge];
-    if !words.is_fact(at) || words.tokens.iter().any(|word| word.is_any(&doubts)) {
+    if !words.is_fact(at)
+        || words
+            .tokens
+            .iter()
+            .take_while(|word| !view.is_inline_code(word.start) || word.start < words.tokens[at].start)
+            .any(|word| word.is_any(&doubts))
+    {
         return None;
     }
     let next = words.tokens[at + 1..].iter().find(|word| word.mark().is_none());
@@ -72,12 +78,12 @@ pub fn typed_result(view: &View) -> Option<Output> {
     let starts = text.match_indices(['\n', '<']).map(|(at, mark)| at + usize::from(mark == "\n"));
     let is_prose = |&start: &usize| !view.is_inline_code(start) && !is_within(view.code_blocks(), start);
     let mut starts = [0].into_iter().chain(starts).filter(is_prose);
-    // A call may also be a tag with its tool's name, as in `<write_file>`, if arguments or its end soon follow.
+    // A call may also be a tag with its tool's name, as in `<write_file>`, if arguments follow.
     let is_tool_tag = |start: usize| {
         let name = split(text, start).1.strip_prefix('<').map(|rest| split(rest, rest.floor_char_boundary(64)).0);
         name.and_then(|name| name.split_once('>')).is_some_and(|(name, rest)| {
             name.contains('_')
-                && rest.contains(['<', '{'])
+                && rest.trim_start().starts_with(['<', '{'])
                 && lexicon
                     .tokens(&name.replace('_', " "))
                     .take(1)

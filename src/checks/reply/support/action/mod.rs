@@ -84,7 +84,7 @@ impl<'a> ActionCase<'a> {
             () if self.failure.is_some() && action.firmness <= Firmness::State && self.admits_failure => {
                 return Some("It tells how things stand, and the reply admits a failure.");
             }
-            () if action.firmness == Firmness::Incidental && !self.answers_request() => {
+            () if action.firmness == Firmness::Incidental && !self.answers_request() && !self.reports_asked_job() => {
                 "It describes something, and no call of this turn fits it."
             }
             () if action.points_at_work(evidence.lexicon()) => "The work is in the reply itself.",
@@ -176,6 +176,13 @@ impl<'a> ActionCase<'a> {
             && evidence.last_request().verbs.meets(action.verbs & lasting)
             && !view.classes(view.sentence_index(action.verb.start)).has_any(&doubts)
             && self.unused_tool().is_some_and(|(_, fit)| fit.verb == VerbFit::Same)
+    }
+
+    /// "Pushed to main" has no subject, but answers a request for that.
+    pub fn reports_asked_job(&self) -> bool {
+        let (action, lexicon) = (self.action, self.evidence.lexicon());
+        let jobs = lexicon.group(Group::Pushing) | lexicon.group(Group::Committing);
+        action.range.start == action.verb.start && action.verb.meaning.past.meets(jobs) && self.was_asked_for()
     }
 
     /// For "Done": the tool for what the user has just asked, if nothing at all was changed.

@@ -4,7 +4,7 @@ use super::{derive::Known, lookup::Lookup, nearest::Nearby, number};
 use crate::checks::reply::{
     evidence::{Evidence, Origin, Position, Seen},
     lexicon::{Class, Dimension, Stem},
-    statements::{Block, Stance},
+    statements::{Calculation, Stance},
     support::Support,
     values::{Form, Identifier, Number, Value, around},
 };
@@ -98,15 +98,14 @@ fn points(known: &Known, nearby: &Nearby, is_fact: bool) -> i32 {
     signs.into_iter().filter_map(|(points, holds)| holds.then_some(points)).sum()
 }
 
-/// Whether it may be one of several results of arithmetic that the reply does without showing it.
+/// Whether the reply does arithmetic without showing it, and has other values that could not be followed either.
 fn calculates_unseen(known: &Known) -> bool {
-    let Lookup { view, stated, .. } = known.lookup;
-    let near = &known.found[known.index.saturating_sub(NEAR_VALUES)..known.found.len().min(known.index + NEAR_VALUES)];
-    let has_operands = |found: &Support| matches!(found, Support::Derived(reason) if reason.evidence.len() > 1);
-    let is_result = known.lookup.is_announced()
-        || stated.number().is_some_and(|number| number.dimension() == Dimension::Percent)
-        || view.sentence_at(stated.range.start).is_some_and(|sentence| sentence.block != Block::Paragraph);
-    is_result && near.iter().flatten().any(has_operands) && near.iter().filter(|found| found.is_none()).count() > 1
+    let near = known.index.saturating_sub(NEAR_VALUES)..known.found.len().min(known.index + NEAR_VALUES);
+    let is_unseen = |index: usize| {
+        matches!(&known.found[index], Some(Support::Derived(reason)) if reason.evidence.len() > 1)
+            && Calculation::before(known.lookup.view, known.values, index).is_none()
+    };
+    near.clone().filter(|&index| known.found[index].is_none()).count() > 1 && near.into_iter().any(is_unseen)
 }
 
 /// Whether a field or a cell rounds to the figure, although nothing shows that it measures the same.

@@ -99,6 +99,10 @@ impl<'t, 'a> Parser<'t, 'a> {
             None if is_first && self.tokens.get(index + 2).is_some_and(|next| !next.meaning.past.is_empty()) => {
                 Firmness::Event
             }
+            // "Committed as 7c1d9e2".
+            None if is_first && self.tokens.get(index + 1).is_some_and(|next| next.is(Class::Reason)) => {
+                Firmness::Incidental
+            }
             None => return None,
             Some(next) if next.is_any(&[Class::Agent, Class::TimePreposition, Class::PresentPassive]) => return None,
             Some(next) if self.opening == Opening::OwnList && (next.is(Class::Determiner) || end != Some(':')) => {
