@@ -4,7 +4,7 @@ use super::{derive::Known, lookup::Lookup, nearest::Nearby, number};
 use crate::checks::reply::{
     evidence::{Evidence, Origin, Position, Seen},
     lexicon::{Class, Dimension, Stem},
-    statements::{Calculation, Stance},
+    statements::Stance,
     support::Support,
     values::{Form, Identifier, Number, Value, around},
 };
@@ -101,11 +101,12 @@ fn points(known: &Known, nearby: &Nearby, is_fact: bool) -> i32 {
 /// Whether the reply does arithmetic without showing it, and has other values that could not be followed either.
 fn calculates_unseen(known: &Known) -> bool {
     let near = known.index.saturating_sub(NEAR_VALUES)..known.found.len().min(known.index + NEAR_VALUES);
-    let is_unseen = |index: usize| {
-        matches!(&known.found[index], Some(Support::Derived(reason)) if reason.evidence.len() > 1)
-            && Calculation::before(known.lookup.view, known.values, index).is_none()
-    };
-    near.clone().filter(|&index| known.found[index].is_none()).count() > 1 && near.into_iter().any(is_unseen)
+    let words = known.lookup.view.prose_of(known.values[near.start].range.start..known.values[near.end - 1].range.end);
+    let has_operands = |found: &Support| matches!(found, Support::Derived(reason) if reason.evidence.len() > 1);
+    let found = &known.found[near];
+    found.iter().filter(|found| found.is_none()).count() > 1
+        && found.iter().flatten().any(has_operands)
+        && !words.contains('=')
 }
 
 /// Whether a field or a cell rounds to the figure, although nothing shows that it measures the same.
