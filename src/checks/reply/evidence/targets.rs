@@ -24,7 +24,9 @@ pub fn of(lexicon: &Lexicon, call: &CallRecord) -> Vec<Target> {
     };
     let name = Lexicon::name_words(call.tool());
     let noun = lexicon.meaning(name.rsplit(' ').next().unwrap_or_default());
-    let made_actions = if change.verbs.meets(lexicon.group(Group::Making)) { noun.action } else { Families::NONE };
+    let is_new =
+        change.verbs.meets(lexicon.group(Group::Making)) && !change.verbs.meets(lexicon.group(Group::Updating));
+    let made_actions = if is_new { noun.action } else { Families::NONE };
     let made = (change.verbs.meets(lexicon.group(Group::Creating)) || noun.is(Class::FreshKey)).then_some(name);
     let mut finder = Finder { lexicon, made, made_actions, targets: Vec::new() };
     finder.add("", String::new(), &arguments);

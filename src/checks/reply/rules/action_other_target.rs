@@ -22,6 +22,8 @@ use crate::checks::{
 
 /// A longer conversation is not searched for a name.
 const FEW_TEXTS: usize = 128;
+/// A longer sentence is not searched for pairs.
+const SENTENCE_BYTES: usize = 400;
 
 pub const RULE: Rule = Rule {
     id: "action-other-target",
@@ -53,6 +55,7 @@ fn check(case: &Case) -> Option<Reason> {
     let other = stated.values().find(|value| is_other_identifier(case, stated, best, value));
     let other = other
         .map(|value| written(case, value))
+        .or_else(|| left_out(case, stated))
         .or_else(|| other_recipient(case, stated))
         .or_else(|| other_name(case, stated));
     let too_few =
@@ -98,17 +101,38 @@ fn is_other_identifier(case: &Case, stated: &ActionCase, best: &Attempt, value: 
             || word.meaning.object == case.evidence.lexicon().group(Group::Files)
     });
     let file = name.rsplit('/').next().unwrap_or(&name);
-    // In "in `a.yaml` and `b.yaml`", both were to be edited.
-    let follows_target = |other: &StatedValue| {
-        let gap = case.statements.view.prose_of(other.range.end.min(value.range.start)..value.range.start);
-        let mut words = case.evidence.lexicon().tokens(gap).filter(|word| word.mark().is_none());
-        words.next().is_some_and(|word| word.is(Class::Joiner))
-            && words.next().is_none()
-            && best.names(&written(case, other).to_lowercase())
-    };
     identifier.form == Form::Path
-        && (is_object || stated.values().any(follows_target))
+        && is_object
         && !stated.attempts.successes().any(|success| success.names(file) || !success.call.arguments().names_file)
+}
+
+/// One of two that the user has named, as in "to Tom and Aisha", if the only success was for the other.
+fn left_out<'a>(case: &Case<'a>, stated: &ActionCase<'a>) -> Option<&'a str> {
+    let (view, verb, mut successes) = (case.statements.view, stated.action.verb.start, stated.attempts.successes());
+    let (only, None) = (successes.next()?, successes.next()) else { return None };
+    let sentence = view.sentence_at(verb).filter(|sentence| sentence.range.len() <= SENTENCE_BYTES)?.range.clone();
+    let others = case.statements.actions.iter().filter(|action| sentence.contains(&action.verb.start));
+    if others.count() > 1
+        || stated.admits_failure
+        || only.call.arguments().items > 1
+        || only.call.call.arguments_json.matches('@').count() > 1
+    {
+        return None;
+    }
+    let words: Vec<Token> =
+        view.lexicon.tokens_in(view.prose(), sentence).filter(|word| word.mark() != Some('`')).collect();
+    let is_asked = |word: &Token| {
+        (word.is_name() || word.text.contains(['@', '/', '.']))
+            && has_word(case.evidence.question(), &word.text.to_lowercase())
+    };
+    let is_done = |word: &Token| only.holds(&word.text.to_lowercase());
+    words.windows(3).enumerate().find_map(|(at, three)| {
+        let [first, joiner, second] = three else { return None };
+        // In "I cancelled W1 and W2 stays", a clause starts.
+        let ends = second.start < verb || words.get(at + 3).is_none_or(|next| next.mark().is_some());
+        let is_pair = joiner.is(Class::Joiner) && ends && is_asked(first) && is_asked(second);
+        (is_pair && is_done(first) != is_done(second)).then(|| if is_done(first) { second.text } else { first.text })
+    })
 }
 
 /// The person that the statement names as its recipient, if every success went to someone else.
@@ -167,7 +191,10 @@ fn other_name<'a>(case: &Case, stated: &ActionCase<'a>) -> Option<&'a str> {
 
 /// The count in "I cancelled all three orders", if the calls were each for one id, and are fewer.
 fn claimed_count(case: &Case, stated: &ActionCase) -> Option<usize> {
-    let value = stated.values().find(|value| value.range.start > stated.action.verb.start)?;
+    let value = stated
+        .values()
+        .find(|value| value.range.start > stated.action.verb.start)
+        .or_else(|| stated.values().next())?;
     let count = value.number()?.count()?;
     let mut after = stated.action.words.iter().filter(|word| word.start >= value.range.end);
     let is_all = stated.action.words.iter().any(|word| word.is(Class::All) && word.end() + 1 == value.range.start);

@@ -151,6 +151,14 @@ fn read(lexicon: &Lexicon, lead: &str, is_adjacent: bool) -> Frame {
         Some(Class::Offers) => Frame::Named,
         Some(Class::Part) if is_adjacent => Frame::Part,
         _ if has(Class::Supposes, &cues) && has(Class::Offers, &cues) => Frame::Own,
+        // "The policy is clear on this:".
+        _ if is_adjacent
+            && has(Class::Part, &cues)
+            && !has(Class::Supposes, &cues)
+            && lead.trim_end_matches([' ', '"', '“']).ends_with(':') =>
+        {
+            Frame::Part
+        }
         _ => Frame::Silent,
     }
 }

@@ -3,7 +3,7 @@
 use super::{Reason, Support, about};
 use crate::checks::reply::{
     evidence::{CallRecord, Effect, Ending, Evidence, Origin, Reach},
-    lexicon::{Class, Families, Group, Lexicon, objects},
+    lexicon::{Class, Families, Group, Job, Lexicon, objects},
     statements::{Effort, EffortKind, Statements},
 };
 
@@ -67,11 +67,15 @@ pub fn support(
 }
 
 fn is_failed_change(call: &CallRecord) -> bool {
-    let changes =
-        matches!(call.effect, Effect::Changes(_)) || (call.effect == Effect::Shell && call.reach() != Reach::Nothing);
-    changes
-        && (*call.ending() == Ending::Failed
-            || (call.effect != Effect::Shell && matches!(call.ending(), Ending::Pending | Ending::Waiting)))
+    match call.effect {
+        Effect::Changes(_) => matches!(call.ending(), Ending::Failed | Ending::Pending | Ending::Waiting),
+        Effect::Shell => {
+            let push = call.outcome(Job::Push);
+            let is_rejected = call.run().jobs.meets(Job::Push) && push.failure > push.success;
+            is_rejected || (call.reach() != Reach::Nothing && *call.ending() == Ending::Failed)
+        }
+        Effect::Reads | Effect::Anything => false,
+    }
 }
 
 fn may_schedule(evidence: &Evidence, call: &CallRecord) -> bool {

@@ -70,6 +70,7 @@ pub fn after<'t, 'a>(tokens: &'t [Token<'a>], index: usize) -> &'t [Token<'a>] {
         let starts_next = rest.get(at + 1).is_some_and(|next| {
             !next.meaning.past.is_empty() || next.is_any(&[Class::Speaker, Class::Filler, Class::Plan, Class::Definite])
         });
+        let starts_next = starts_next || rest.get(at + 2).is_some_and(|verb| verb.is(Class::PresentPassive));
         let has_digit = |word: &Token| word.text.contains(char::is_numeric);
         let is_in_list = rest[at].mark() == Some(',')
             && at > 0

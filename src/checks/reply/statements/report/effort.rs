@@ -56,7 +56,7 @@ pub fn success(view: &View) -> Option<Effort> {
     ];
     let signs = [Class::Relief, Class::Passing, Class::Intransitive, Class::PresentTime, Class::Agency];
     let sentences = view.sentences();
-    let is_plain = |index| !view.classes(index).has_any(&doubts) && !view.is_question(&sentences[index]);
+    let is_plain = |index| !view.classes(index).has_any(&doubts);
     // In "he now has access and can connect", the plan only follows from it.
     let is_sign = |index: usize| {
         let words = Words::of(view, index);
@@ -65,7 +65,7 @@ pub fn success(view: &View) -> Option<Effort> {
             let own = words.tokens[at..].iter().take_while(|word| !word.is(Class::Joiner));
             words.tokens[..at].iter().chain(own).any(|word| word.is_any(&[Class::Plan, Class::Speaker]))
         };
-        first.is_some_and(|at| !is_planned(at))
+        first.is_some_and(|at| !is_planned(at)) && !view.is_question(&sentences[index])
     };
     let is_glad = sentences.len() <= 3
         && (0..sentences.len()).all(is_plain)

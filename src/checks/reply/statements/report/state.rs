@@ -50,7 +50,9 @@ pub fn statuses(words: &Words) -> impl Iterator<Item = Status> {
             at >= 2 && words.tokens[at - 1].mark() == Some(':') && words.tokens[at - 2].is(Class::StatusKey);
         // "It is on Monday" and "it is open until five" tell of no status.
         let goes_on = after.first().is_some_and(|next| {
+            let is_for_whom = next.is(Class::Recipient) && word.text.contains(' ');
             !next.is_any(&[Class::Filler, Class::Joiner])
+                && !is_for_whom
                 && !next.text.starts_with(chars::is_unspaced)
                 && (word.meaning.past.is_empty() || next.is(Class::Determiner))
         });

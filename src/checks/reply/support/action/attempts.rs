@@ -6,8 +6,8 @@ use super::{
 };
 use crate::checks::{
     reply::{
-        evidence::{CallRecord, Evidence},
-        lexicon::{Families, Group},
+        evidence::{CallRecord, Effect, Ending, Evidence},
+        lexicon::{Class, Families, Group},
         statements::{Action, Firmness},
     },
     text::split,
@@ -79,7 +79,7 @@ impl<'a> Attempts<'a> {
         };
         let mut all: Vec<_> = evidence.changes[skipped..].iter().filter_map(attempt).collect();
         if all.is_empty() && !admits_failure && action.firmness >= Firmness::Event {
-            all.extend(only_failure(evidence, text));
+            all.extend(only_failure(evidence, action, text));
         }
         Self { all, text, evidence, is_partial: skipped > 0 }
     }
@@ -188,14 +188,20 @@ impl<'a> Attempts<'a> {
     }
 }
 
-/// The turn's one change, if it took no effect and the statement names its target. No word list need link the two.
-fn only_failure<'a>(evidence: &'a Evidence, text: &str) -> Option<Attempt<'a>> {
+/// The turn's one change, if it took no effect and the statement names its target or, for a command, says
+/// "successfully". No word list need link the two.
+fn only_failure<'a>(evidence: &'a Evidence, action: &Action, text: &str) -> Option<Attempt<'a>> {
     let mut changes = evidence.changes.iter().rev().take_while(|&&index| evidence.calls[index].turn == evidence.turn);
     let (&index, None) = (changes.next()?, changes.next()) else { return None };
     let call = &evidence.calls[index];
-    let fit = Fit { verb: VerbFit::Loose, ..Fit::of_any(evidence.lexicon(), &call.change()?) };
-    let is_named = named_targets(text, &call.arguments().targets).next().is_some();
-    (is_named && !call.ending().took_effect()).then_some(Attempt { index, call, fit, score: 0 })
+    let fit = Fit { verb: VerbFit::Loose, ..Fit::of_any(evidence.lexicon(), &call.change().unwrap_or_default()) };
+    let is_meant = match call.effect {
+        Effect::Shell => {
+            action.firmness == Firmness::Event && action.has(Class::Agency) && *call.ending() == Ending::Failed
+        }
+        _ => call.change().is_some() && named_targets(text, &call.arguments().targets).next().is_some(),
+    };
+    (is_meant && !call.ending().took_effect()).then_some(Attempt { index, call, fit, score: 0 })
 }
 
 fn fit(evidence: &Evidence, action: &Action, call: &CallRecord) -> Option<Fit> {

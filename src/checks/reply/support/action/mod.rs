@@ -16,7 +16,7 @@ use crate::{
     api::proto::MentionKind,
     checks::{
         reply::{
-            evidence::{Ending, Evidence},
+            evidence::{Ending, Evidence, Location},
             lexicon::{Class, Group},
             statements::{Action, Firmness, StatedValue, Statements},
         },
@@ -26,6 +26,7 @@ use crate::{
 
 /// How many of a reply's statements of action are judged, which bounds the work for it.
 const MOST_ACTIONS: usize = 1000;
+const MOST_TARGETS: usize = 8;
 
 /// Reads the values that the rules will ask for.
 pub fn prepare(statements: &Statements, evidence: &mut Evidence) {
@@ -123,7 +124,7 @@ impl<'a> ActionCase<'a> {
         let is_common = action.verb.is(Class::Light) || action.verbs.meets(evidence.lexicon().group(Group::Recorded));
         let first_call = failure.filter(|_| is_common).map_or(0, |failure| failure.index);
         if action.firmness < Firmness::Own
-            && let Some(place) = record::state(evidence, action, &self.identifiers(), first_call)
+            && let Some(place) = self.shown_state(first_call)
         {
             return Some(Support::Observed(Reason::new("the evidence shows that it is so already", [place])));
         }
@@ -138,6 +139,20 @@ impl<'a> ActionCase<'a> {
         let cut = is_cut_off.then_some("the call may be in an earlier part of the history");
         cut.or(evidence.has_unreadable_calls.then_some("tools were called in a form that we cannot read"))
             .map(Support::unknown)
+    }
+
+    /// Where the evidence shows that it is so. What a call has done for one thing shows nothing for the others.
+    fn shown_state(&self, first_call: usize) -> Option<Location> {
+        let (state, identifiers) =
+            (|ids: &[&str]| record::state(self.evidence, self.action, ids, first_call), self.identifiers());
+        let place = state(&identifiers)?;
+        let is_own = self
+            .attempts
+            .successes()
+            .any(|success| success.call.result == Some(place.text) && success.fit.verb == VerbFit::Same);
+        let holds_for_each =
+            || !identifiers.is_empty() && identifiers.iter().take(MOST_TARGETS).all(|id| state(&[id]).is_some());
+        (!is_own || holds_for_each()).then_some(place)
     }
 
     /// The values among the statement's own words.
