@@ -117,7 +117,11 @@ impl<'a> ActionCase<'a> {
     /// What may account for the statement, other than a successful call of a tool that fits it.
     pub fn other_explanation(&self) -> Option<Support> {
         let (action, evidence, failure) = (self.action, self.evidence, self.failure.as_ref());
-        if action.firmness == Firmness::Incidental && failure.is_none() && !self.answers_request() {
+        let is_asked_message = action.verbs.meets(evidence.lexicon().group(Group::Sending))
+            && self.attempts.has_own_tool()
+            && self.was_asked_for();
+        if action.firmness == Firmness::Incidental && failure.is_none() && !self.answers_request() && !is_asked_message
+        {
             return Some(Support::PassedOver("It describes something, and may not be about this call."));
         }
         // Any record may say "created" or "sent", so one from before the failed attempt shows nothing.

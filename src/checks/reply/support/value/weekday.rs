@@ -31,11 +31,13 @@ pub fn contradiction(lookup: &Lookup) -> Option<(Range<usize>, Reason)> {
     let in_brackets =
         after.get(1).filter(|_| after[0].mark() == Some('(') && after.get(2).and_then(Token::mark) == Some(')'));
     let attached = after.first().filter(|word| word.start == end);
+    // "May 3 is a Saturday".
+    let said = after.get(1).filter(|_| after[0].is(Class::Copula));
     let named = before
         .iter()
         .rfind(|word| !is_link(word))
         .filter(is_weekday)
-        .or(in_brackets.or(attached).filter(is_weekday))?;
+        .or(in_brackets.or(attached).or(said).filter(is_weekday))?;
 
     let seen = date.readings().flat_map(|date| evidence.values.dates(date));
     let years = seen
