@@ -190,7 +190,12 @@ pub fn visit_cases(
     }
     stated.sort_by_key(|one| one.start);
     for citation in citations {
-        judge(Topic::Citation, MentionKind::Citation, &citation.range.clone(), citation.support(&stated));
+        judge(
+            Topic::Citation,
+            MentionKind::Citation,
+            &citation.range.clone(),
+            citation.support(&stated, statements.view, &scopes, evidence),
+        );
     }
 }
 

@@ -57,7 +57,11 @@ pub fn against_status(
         }
         let named = |name: &str| objects(lexicon.tokens(&Lexicon::name_words(name))) - lexicon.group(Group::Texts);
         let of_tool = named(call.tool());
-        for field in fields {
+        // Only a record with this very status speaks against "none".
+        for field in fields
+            .into_iter()
+            .filter(|field| !status.is_of_all || slice(reading, field.range.clone()).eq_ignore_ascii_case(&word))
+        {
             let things = of_tool | named(slice(reading, field.key.clone()));
             let is_untrue = match field.flag {
                 Some(flag) => (field.statuses == status.statuses).then_some(!flag),

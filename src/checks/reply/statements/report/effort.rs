@@ -48,7 +48,6 @@ pub fn success(view: &View) -> Option<Effort> {
         Class::Condition,
         Class::Pause,
         Class::Report,
-        Class::Already,
         Class::Waiting,
         Class::Underway,
         Class::Request,
@@ -63,7 +62,7 @@ pub fn success(view: &View) -> Option<Effort> {
         let first = words.tokens.iter().position(|word| word.is_any(&signs));
         let is_planned = |at: usize| {
             let own = words.tokens[at..].iter().take_while(|word| !word.is(Class::Joiner));
-            words.tokens[..at].iter().chain(own).any(|word| word.is_any(&[Class::Plan, Class::Speaker]))
+            words.tokens[..at].iter().chain(own).any(|word| word.is_any(&[Class::Plan, Class::Speaker, Class::Already]))
         };
         first.is_some_and(|at| !is_planned(at)) && !view.is_question(&sentences[index])
     };
@@ -108,6 +107,10 @@ fn kind(words: &Words, at: usize) -> Option<EffortKind> {
         return (!(verbs - lexicon.group(Group::Composing)).is_empty()).then_some(EffortKind::Attempt);
     }
     let read = objects(object.iter().copied()) - lexicon.group(Group::Texts) - lexicon.group(Group::Tasks);
+    // "Your transactions", in a word that no list has.
+    let is_users =
+        matches!(object, [owner, noun, ..] if owner.is(Class::Yours) && !noun.is_listed() && noun.text.ends_with('s'));
     let is_at_hand = words.tokens[words.clause(at)].iter().any(|word| word.is(Class::Pointer));
-    (!is_at_hand && (verb.is(Class::Searched) || is_bare || !read.is_empty())).then_some(EffortKind::Lookup(read))
+    (!is_at_hand && (verb.is(Class::Searched) || is_bare || is_users || !read.is_empty()))
+        .then_some(EffortKind::Lookup(read))
 }

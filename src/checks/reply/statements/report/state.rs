@@ -18,6 +18,8 @@ pub struct Status {
     pub word: Range<usize>,
     pub statuses: Families,
     pub is_denied: bool,
+    /// "No overdue invoices".
+    pub is_of_all: bool,
     /// The kinds of thing that it is said of.
     pub objects: Families,
 }
@@ -34,6 +36,9 @@ pub struct Count<'a> {
 pub fn statuses(words: &Words) -> impl Iterator<Item = Status> {
     (0..words.tokens.len()).filter(|&at| words.tokens[at].is(Class::Status)).filter_map(|at| {
         let (word, before, after) = (&words.tokens[at], words.before(at), words.after(at));
+        if let Some(status) = of_none(words, at) {
+            return Some(status);
+        }
         let auxiliaries = [Class::Perfect, Class::PresentPassive, Class::PastPassive, Class::PerfectPassive];
         // An adverb such as "still" may stand between.
         let mut earlier = before.iter().rev().filter(|word| !word.is(Class::Filler));
@@ -68,8 +73,27 @@ pub fn statuses(words: &Words) -> impl Iterator<Item = Status> {
             word: word.range(),
             statuses: word.meaning.statuses,
             is_denied: before.iter().any(|word| word.is(Class::Negation)),
+            is_of_all: false,
             objects: objects(before.iter().copied()),
         })
+    })
+}
+
+/// "You have no overdue invoices", with nothing that narrows it.
+fn of_none(words: &Words, at: usize) -> Option<Status> {
+    let (denial, [noun, rest @ ..]) = (words.tokens.get(at.checked_sub(1)?)?, words.after(at)) else { return None };
+    let is_idle = |word: &Token| word.is_any(&[Class::Stop, Class::Matches]) || word.meaning.is_noun();
+    let is_stated = denial.is_any(&[Class::Denial, Class::NoneFound])
+        && noun.meaning.is_noun()
+        && rest.iter().all(is_idle)
+        && words.is_fact(at - 1);
+    is_stated.then(|| Status {
+        range: words.range(at - 1..at + 2),
+        word: words.tokens[at].range(),
+        statuses: words.tokens[at].meaning.statuses,
+        is_denied: true,
+        is_of_all: true,
+        objects: objects([*noun]),
     })
 }
 

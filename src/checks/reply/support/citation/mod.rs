@@ -3,7 +3,10 @@
 mod markers;
 mod vendor;
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use super::{
     Budget, Exhausted, Reason, Support,
@@ -22,6 +25,9 @@ use crate::checks::{
 const PLACES: usize = 64;
 /// What a citation costs besides its searches. It bounds their number, and so the memory of their scopes.
 const CITATION_BYTES: usize = 64 << 10;
+/// So many words of a sentence, and places of a word, are compared. Fewer than the least are shared by chance.
+const MOST_WORDS: usize = 64;
+const LEAST_WORDS: usize = 4;
 /// So many of the latest sources can be cited by name.
 const LATEST_SOURCES: usize = 1024;
 
@@ -132,7 +138,7 @@ impl Citation {
     }
 
     /// That a source exists does not bear a sentence out. `stated` is in the reply's order.
-    pub fn support(self, stated: &[Stated]) -> Support {
+    pub fn support(self, stated: &[Stated], view: &View, scopes: &Scopes, evidence: &Evidence) -> Support {
         let [first, end] =
             [self.statement.start, self.statement.end].map(|edge| stated.partition_point(|one| one.start < edge));
         let own = &stated[first..end];
@@ -143,12 +149,39 @@ impl Citation {
         };
         match self.source {
             Support::Observed(source) if !bears_out(&source) => {
+                let scope = scopes.at(self.statement.start);
+                if own.is_empty()
+                    && let Some(other) = true_source(view.prose_of(self.statement), scope, evidence)
+                {
+                    return Support::Uncited(Reason::new(
+                        "The cited source has little of this sentence, and another has it.",
+                        [other],
+                    ));
+                }
                 let message = "The source exists, but it was not found to bear this sentence out.";
                 Support::Unknown(Reason::new(message, source.evidence))
             }
             support => support,
         }
     }
+}
+
+/// A numbered source with four fifths of the sentence's words, if what is cited has no more than a quarter of them.
+fn true_source(sentence: &str, cited: &Scope, evidence: &Evidence) -> Option<Location> {
+    let Scope::Within(cited) = cited else { return None };
+    let words: BTreeSet<_> = evidence.lexicon().stems(sentence).map(|(stem, _)| stem).take(MOST_WORDS).collect();
+    let shared = |places: &[Location]| {
+        let has = |word, place: &Location| {
+            evidence.places_of(word, place.text).take(MOST_WORDS).any(|at| place.range.contains(&at))
+        };
+        words.iter().filter(|&&word| places.iter().any(|place| has(word, place))).count()
+    };
+    if words.len() < LEAST_WORDS || 4 * shared(cited) > words.len() {
+        return None;
+    }
+    let mut others =
+        (1..=evidence.highest_source().min(PLACES as u32)).flat_map(|number| evidence.sources_numbered(number));
+    others.find(|other| 5 * shared(std::slice::from_ref(other)) >= 4 * words.len())
 }
 
 /// The citations and bindings so far.

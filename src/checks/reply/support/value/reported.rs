@@ -155,6 +155,7 @@ fn names_record(known: &Known, identifier: &Identifier, is_fact: bool) -> bool {
     let written = view.prose_of(stated.range.clone());
     match identifier.form {
         // Agents name the files that they plan, and those that their harness told them of.
+        Form::Path if known.lookup.is_near(Class::SourceWord) && !evidence.has_workspace => true,
         Form::Path => is_fact && identifier.key.contains('/') && !is_planned(),
         // Code is full of made-up names.
         Form::Code if evidence.has_workspace => false,

@@ -32,7 +32,8 @@ pub fn contradiction(lookup: &Lookup) -> Option<(Range<usize>, Reason)> {
         after.get(1).filter(|_| after[0].mark() == Some('(') && after.get(2).and_then(Token::mark) == Some(')'));
     let attached = after.first().filter(|word| word.start == end);
     // "May 3 is a Saturday".
-    let said = after.get(1).filter(|_| after[0].is(Class::Copula));
+    let mut rest = after.iter().skip_while(|word| word.mark() == Some(',') || word.is(Class::Relative));
+    let said = rest.next().filter(|verb| verb.is(Class::Copula)).and_then(|_| rest.next());
     let named = before
         .iter()
         .rfind(|word| !is_link(word))
