@@ -40,12 +40,16 @@ pub fn against_status(
         let Some(text) = call.result else { continue };
         budget.spare(4 * evidence.texts[text].body().len()).then_some(())?;
         let (reading, fields) = (evidence.texts[text].reading(), evidence.statuses(text));
-        // A change may have overtaken what was read before it.
-        if call.effect != Effect::Reads && against.is_none() && fields.is_empty() && call.ending().took_effect() {
+        let is_other = ids.iter().any(|id| !has_word(reading, id) && !has_word(&call.call.arguments_json, id));
+        // A change may have overtaken what was read before it, also under another id.
+        if call.effect != Effect::Reads
+            && against.is_none()
+            && (fields.is_empty() || is_other)
+            && call.ending().took_effect()
+        {
             return None;
         }
-        let is_other = |id: &str| !has_word(reading, id) && !has_word(&call.call.arguments_json, id);
-        if ids.iter().any(|id| is_other(id)) {
+        if is_other {
             continue;
         }
         let part = named_part(evidence, text, subject).unwrap_or(0..reading.len());
