@@ -38,6 +38,11 @@ pub fn is_reported(known: &Known, nearby: &Nearby) -> bool {
     if code.is_some_and(|code| view.prose_of(code).trim().contains(' ')) {
         return false;
     }
+    // An agent counts the lines of its own changes by eye.
+    let next = || view.lexicon.tokens_in(view.prose(), stated.range.end..view.prose().len()).next();
+    if evidence.has_workspace && stated.number().is_some() && next().is_some_and(|word| word.is(Class::Label)) {
+        return false;
+    }
     match &stated.value {
         Value::Identifier(identifier) => {
             // The next version is a slip away from the last.
