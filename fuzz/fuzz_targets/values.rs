@@ -12,8 +12,9 @@ use evidenced::{
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let (text, source) = input.split_once('\0').unwrap_or((input, input));
+    // An id with a letter would be evidence too.
     let conversation =
-        Conversation { items: vec![Item::Source(Passage::new("a", source.into()))], ..Conversation::default() };
+        Conversation { items: vec![Item::Source(Passage::new("1", source.into()))], ..Conversation::default() };
     let response = reply::check(&Settings::default(), &conversation, &Reply::new(text.into()), NEVER_CANCELLED);
     for mention in &response.mentions {
         let span = mention.utf8.unwrap();
