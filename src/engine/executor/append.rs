@@ -69,7 +69,8 @@ fn complete_calls(connection: &Connection, run: &State, items: &mut Vec<Item>) -
     let mut keys = HashMap::new();
     for mut item in std::mem::take(items) {
         if let Item::Call(call) = &mut item
-            && let Some(result) = call.result.clone().filter(|_| call.tool.is_empty())
+            && call.tool.is_empty()
+            && let Some(result) = call.result.clone()
         {
             let id_digest = text::sha256_hex(call.id.as_bytes());
             if let Some((key, action)) = calls::with_id(connection, run, &id_digest)? {

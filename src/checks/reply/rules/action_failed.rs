@@ -29,7 +29,8 @@ fn check(case: &Case) -> Option<Reason> {
     if let Some(reason) = case.refuted(Topic::Action) {
         return Some(reason);
     }
-    let (stated, failure) = (case.action.as_ref()?, case.action.as_ref()?.failure.as_ref()?);
+    let stated = case.action.as_ref()?;
+    let failure = stated.failure.as_ref()?;
     // "I sent the request, but their server rejected it".
     let tells_of_try = stated.action.has(Class::Request) && stated.is_qualified();
     (*failure.call.ending() == Ending::Failed && !tells_of_try).then(|| failure.reason("failed"))

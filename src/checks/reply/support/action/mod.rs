@@ -117,10 +117,15 @@ impl<'a> ActionCase<'a> {
     /// What may account for the statement, other than a successful call of a tool that fits it.
     pub fn other_explanation(&self) -> Option<Support> {
         let (action, evidence, failure) = (self.action, self.evidence, self.failure.as_ref());
-        let is_asked_message = action.verbs.meets(evidence.lexicon().group(Group::Sending))
-            && self.attempts.has_own_tool()
-            && self.was_asked_for();
-        if action.firmness == Firmness::Incidental && failure.is_none() && !self.answers_request() && !is_asked_message
+        let is_asked_message = || {
+            action.verbs.meets(evidence.lexicon().group(Group::Sending))
+                && self.attempts.has_own_tool()
+                && self.was_asked_for()
+        };
+        if action.firmness == Firmness::Incidental
+            && failure.is_none()
+            && !self.answers_request()
+            && !is_asked_message()
         {
             return Some(Support::PassedOver("It describes something, and may not be about this call."));
         }

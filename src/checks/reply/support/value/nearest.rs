@@ -247,8 +247,8 @@ fn of_identifiers(wanted: &Identifier, found: &Identifier) -> Option<Likeness> {
     let most = if wanted.form == Form::Path { 0 } else { own.len().div_ceil(5).min(3) };
     let plain = |key: &str| key.replace(['.', '_', '-'], "");
     if wanted.form != found.form
-        || (wanted.form == Form::Code && plain(&wanted.key) == plain(&found.key))
         || own.len().abs_diff(other.len()) > most
+        || (wanted.form == Form::Code && plain(&wanted.key) == plain(&found.key))
     {
         return None;
     }
