@@ -104,7 +104,7 @@ async fn measure_cluster(items: usize) -> Result<()> {
     let (postgres, folder) = (Postgres::measure(items, &format!("{SERVER_CORE},{LOAD_CORE}"))?, scratch()?);
     println!("PostgreSQL on two cores, {items} items: {:.0}/s with {} clients", postgres.rate, postgres.clients);
     let node = async |name| {
-        let mut command = Command::new(support::BINARY);
+        let mut command = Command::new(support::binary());
         command.env("EVIDENCED_CLUSTER", &postgres.url).env("EVIDENCED_SIGNING_KEY", "0".repeat(64));
         Served::start_by(command, &folder.path().join(name)).await
     };

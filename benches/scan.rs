@@ -24,8 +24,8 @@ pub fn run() -> Result<()> {
     let python = Duration::from_secs_f64(printed.trim().parse()?);
     for (name, time) in [
         ("json.loads, one core", python),
-        ("scan, one core", fastest_scan(support::on_server_core(support::BINARY), &path)?),
-        ("scan, all cores", fastest_scan(Command::new(support::BINARY), &path)?),
+        ("scan, one core", fastest_scan(support::on_server_core(support::binary()), &path)?),
+        ("scan, all cores", fastest_scan(Command::new(support::binary()), &path)?),
     ] {
         let (rate, ratio) = (megabytes / time.as_secs_f64(), time.div_duration_f64(python));
         println!("{name:20} {time:9.1?} {rate:6.1} MB/s {ratio:5.2} times json.loads");

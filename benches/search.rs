@@ -20,7 +20,7 @@ use evidenced::{
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::support::{self, BINARY, Served, scratch};
+use crate::support::{self, Served, binary, scratch};
 
 const DOCUMENTS: usize = 100_000;
 const DOCUMENT_BYTES: usize = 950;
@@ -72,7 +72,9 @@ fn import(folder: &Path, documents: &[Document]) -> Result<Duration> {
         documents.iter().map(|Document { id, text }| format!("{}\n", json!({"id": id, "text": text}))).collect();
     fs::write(folder.join("documents.jsonl"), lines)?;
     let start = Instant::now();
-    support::output(Command::new(BINARY).args(["import", "documents.jsonl", "--db", "bench.db"]).current_dir(folder))?;
+    support::output(
+        Command::new(binary()).args(["import", "documents.jsonl", "--db", "bench.db"]).current_dir(folder),
+    )?;
     Ok(start.elapsed())
 }
 

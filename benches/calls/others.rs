@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use evidenced::api::client::Client;
 
-use crate::support::{BINARY, KEY, Process, Served, in_repository, on_server_core, output, python, timed_check};
+use crate::support::{KEY, Process, Served, binary, in_repository, on_server_core, output, python, timed_check};
 
 const ROUNDS: usize = 200;
 
@@ -41,10 +41,10 @@ pub async fn plain_server(folder: &Path) -> Result<(Process, Client)> {
 pub fn commands(database: &Path) -> Result<()> {
     let card = in_repository("data/docs/camera.md");
     let verify = median(|| {
-        output(Command::new(BINARY).args(["verify", "--quote", "up to three days", "--source"]).arg(&card)).map(drop)
+        output(Command::new(binary()).args(["verify", "--quote", "up to three days", "--source"]).arg(&card)).map(drop)
     })?;
     let search =
-        median(|| output(Command::new(BINARY).args(["search", "mirrorless", "--db"]).arg(database)).map(drop))?;
+        median(|| output(Command::new(binary()).args(["search", "mirrorless", "--db"]).arg(database)).map(drop))?;
     println!("evidenced verify: {verify:.1?}; evidenced search beside a server: {search:.1?}");
     println!("{}", timed_check(database)?);
     Ok(())
@@ -59,7 +59,7 @@ pub fn clients(server: &Served, database: &Path) -> Result<()> {
         command.arg(in_repository("benches/clients").join(script)).arg(&server.url).env("EVIDENCED_KEY", KEY);
         print!("{language}: {}", output(&mut command)?);
     }
-    let mut mcp = Command::new(BINARY);
+    let mut mcp = Command::new(binary());
     let mut mcp =
         Process(mcp.args(["mcp", "--db"]).arg(database).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?);
     let (mut input, replies) = mcp.0.stdin.take().zip(mcp.0.stdout.take()).context("no pipes")?;

@@ -25,12 +25,16 @@ use tempfile::TempDir;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_evidenced");
 pub const KEY: &str = "key-for-benchmarks-0123456789";
 pub const CARD: &str = include_str!("../../data/docs/camera.md");
 pub const FIRST_STOCK: i32 = 1_000_000_000;
 pub const SERVER_CORE: usize = 0;
 pub const LOAD_CORE: usize = 1;
+
+/// The program to measure: this build, or the one that `EVIDENCED` names.
+pub fn binary() -> PathBuf {
+    env::var_os("EVIDENCED").unwrap_or_else(|| env!("CARGO_BIN_EXE_evidenced").into()).into()
+}
 
 /// The arguments after the benchmark's name.
 pub fn arguments() -> Vec<String> {
@@ -88,7 +92,7 @@ pub fn output(command: &mut Command) -> Result<String> {
 
 pub fn timed_check(database: &Path) -> Result<String> {
     let start = Instant::now();
-    let checked = output(Command::new(BINARY).args(["check", "--db"]).arg(database))?;
+    let checked = output(Command::new(binary()).args(["check", "--db"]).arg(database))?;
     Ok(format!("evidenced check: {:.1?} for {}", start.elapsed(), checked.trim()))
 }
 
@@ -132,7 +136,7 @@ pub struct Served {
 
 impl Served {
     pub async fn start(database: &Path) -> Result<Self> {
-        Self::start_by(on_server_core(BINARY), database).await
+        Self::start_by(on_server_core(binary()), database).await
     }
 
     pub async fn start_by(mut command: Command, database: &Path) -> Result<Self> {
