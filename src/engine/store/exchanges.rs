@@ -116,9 +116,8 @@ pub fn find_map<T>(
         By::Asked(asked) => ("is_last AND asked = ?", asked),
         By::Said(said) => ("is_last AND said = ?", said),
     };
-    // With a bare parameter beside a partial index, SQLite would plan the statement anew for each value.
     let select = format!(
-        "SELECT exchanges.* FROM exchanges CROSS JOIN runs ON runs.number = run WHERE {condition} AND key = ? + 0
+        "SELECT exchanges.* FROM exchanges CROSS JOIN runs ON runs.number = run WHERE {condition} AND key = ?
          ORDER BY exchanges.number DESC LIMIT {ALIKE}"
     );
     let mut select = connection.prepare_cached(&select)?;

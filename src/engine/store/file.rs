@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
 use rustix::fs::OFlags;
 
 pub use super::migration::FORMAT;
@@ -63,10 +63,15 @@ pub fn write_private(path: &Path, line: &str, owner: Owner) -> io::Result<()> {
 }
 
 pub fn connect_read_only(path: &Path) -> rusqlite::Result<Connection> {
-    let connection =
-        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+}
+
+fn connect(path: &Path, access: OpenFlags) -> rusqlite::Result<Connection> {
+    let connection = Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
-    connection.set_prepared_statement_cache_capacity(64);
+    connection.set_prepared_statement_cache_capacity(128);
+    // Else a statement with a parameter in its LIMIT, or beside a partial index, is planned anew for each value.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(connection)
 }
 
@@ -82,8 +87,7 @@ pub fn open(path: &Path) -> anyhow::Result<Connection> {
         // SQLite gives the write-ahead log the same permissions.
         let size_bytes = open_private(path, Owner::of(path)?)?.metadata()?.len();
         ensure!(size_bytes > 0 || !was_used, "it has been truncated to nothing; delete it to start anew, or {REMEDY}");
-        let mut connection =
-            Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        let mut connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         let format = identify(&connection)?;
         if size_bytes <= CHECKED_AT_START_BYTES {
             let report: String =
@@ -128,8 +132,6 @@ fn explain(error: rusqlite::Error) -> anyhow::Error {
 }
 
 fn configure(connection: &Connection) -> anyhow::Result<()> {
-    connection.busy_timeout(BUSY_TIMEOUT)?;
-    connection.set_prepared_statement_cache_capacity(128);
     let journal: String = connection.query_row("PRAGMA journal_mode = WAL", [], |row| row.get(0))?;
     ensure!(journal == "wal", "its file system cannot hold a write-ahead log; put it on a local disk");
     // Without recursive triggers, INSERT OR REPLACE would pass the append-only triggers.

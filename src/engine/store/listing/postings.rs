@@ -12,7 +12,6 @@ const SORTED_RUNS: usize = 30_000;
 
 pub(super) struct Postings {
     /// Takes the highest number wanted, `READ_ROWS` and `values`, and gives numbers in descending order.
-    /// `+ 0` hides a parameter from SQLite's planner, which would prepare the statement anew for each value.
     select: &'static str,
     values: Vec<Value>,
     /// Whether `select` tests `READ_ROWS` runs, rather than finding as many through an index.
@@ -35,32 +34,32 @@ impl Postings {
 
     pub(super) fn label(name: &str, value: &str) -> Self {
         let select = "SELECT run FROM labels INDEXED BY labels_by_value
-            WHERE name = ?3 AND value = ?4 AND run <= ?1 ORDER BY run DESC LIMIT ?2 + 0";
+            WHERE name = ?3 AND value = ?4 AND run <= ?1 ORDER BY run DESC LIMIT ?2";
         Self::indexed(select, [name.to_owned().into(), value.to_owned().into()])
     }
 
     pub(super) fn tag(tag: String) -> Self {
         let select = "SELECT run FROM reply_tags INDEXED BY reply_tags_by_tag
-            WHERE tag = ?3 AND run <= ?1 ORDER BY run DESC LIMIT ?2 + 0";
+            WHERE tag = ?3 AND run <= ?1 ORDER BY run DESC LIMIT ?2";
         Self::indexed(select, [tag.into()])
     }
 
     pub(super) fn outcome(outcome: i32) -> Self {
         let select = "SELECT number FROM runs INDEXED BY runs_by_outcome
-            WHERE outcome = ?3 + 0 AND outcome <> 0 AND number <= ?1 ORDER BY number DESC LIMIT ?2 + 0";
+            WHERE outcome = ?3 AND outcome <> 0 AND number <= ?1 ORDER BY number DESC LIMIT ?2";
         Self::indexed(select, [outcome.into()])
     }
 
     pub(super) fn key(key: i64) -> Self {
         let select = "SELECT number FROM runs INDEXED BY runs_by_key
-            WHERE key = ?3 + 0 AND key <> 0 AND number <= ?1 ORDER BY number DESC LIMIT ?2 + 0";
+            WHERE key = ?3 AND key <> 0 AND number <= ?1 ORDER BY number DESC LIMIT ?2";
         Self::indexed(select, [key.into()])
     }
 
     /// The runs that have exactly these reasons.
     pub(super) fn attention(attention: Attention) -> Self {
         let select = "SELECT run FROM findings INDEXED BY findings_by_attention
-            WHERE attention = ?3 + 0 AND attention <> 0 AND run <= ?1 ORDER BY run DESC LIMIT ?2 + 0";
+            WHERE attention = ?3 AND attention <> 0 AND run <= ?1 ORDER BY run DESC LIMIT ?2";
         Self::indexed(select, [attention.0.into()])
     }
 
