@@ -77,7 +77,6 @@ impl Args {
         // Opening migrates the copy, and fails if no server could start on it.
         let connection =
             file::open(&staged.path()).with_context(|| format!("cannot restore {}", self.file.display()))?;
-
         let withdrawals = Withdrawals::since(&connection, lock.database());
         drop(connection);
         restore_public_keys(&self.file, lock.database())?;

@@ -111,8 +111,8 @@ fn left_out<'a>(case: &Case<'a>, stated: &ActionCase<'a>) -> Option<&'a str> {
     let (view, verb, mut successes) = (case.statements.view, stated.action.verb.start, stated.attempts.successes());
     let (only, None) = (successes.next()?, successes.next()) else { return None };
     let sentence = view.sentence_at(verb).filter(|sentence| sentence.range.len() <= SENTENCE_BYTES)?.range.clone();
-    let others = case.statements.actions.iter().filter(|action| sentence.contains(&action.verb.start));
-    if others.count() > 1
+    let place = |offset| case.statements.actions.partition_point(|action| action.verb.start < offset);
+    if place(sentence.end) - place(sentence.start) > 1
         || stated.admits_failure
         || only.call.arguments().items > 1
         || only.call.call.arguments_json.matches('@').count() > 1

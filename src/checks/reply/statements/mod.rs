@@ -63,6 +63,12 @@ impl<'a> Statements<'a> {
         Self { view, actions, values: values(view), quotes: quote::find(view), reports, passed_over }
     }
 
+    /// The values that start in this range.
+    pub fn values_in(&self, range: &Range<usize>) -> &[StatedValue] {
+        let place = |offset| self.values.partition_point(|value| value.range.start < offset);
+        &self.values[place(range.start)..place(range.end)]
+    }
+
     /// Whether any sentence has a word of this class.
     pub fn has(&self, class: Class) -> bool {
         (0..self.view.sentences().len()).any(|sentence| self.view.classes(sentence).has(class))

@@ -26,13 +26,7 @@ pub fn against_status(
 ) -> Option<Reason> {
     let (view, lexicon) = (statements.view, evidence.lexicon());
     let (subject, word) = (view.prose_of(status.range.clone()), view.prose_of(status.word.clone()).to_lowercase());
-    let values = statements
-        .values
-        .iter()
-        .skip(statements.values.partition_point(|value| value.range.start < status.range.start));
-    let values = values
-        .take_while(|value| value.range.start < status.range.end)
-        .filter(|value| value.kind() == MentionKind::Identifier);
+    let values = statements.values_in(&status.range).iter().filter(|value| value.kind() == MentionKind::Identifier);
     let ids: Vec<String> =
         values.map(|id| view.prose_of(id.range.clone()).trim_start_matches('#').to_lowercase()).collect();
     let mut against = None;

@@ -2,6 +2,20 @@
 
 use crate::checks::text::{slice, split};
 
+/// Where the content ends of the string that opens at `opening`, and whether it has escapes. It ends at its closing
+/// quote mark, at `stop`, or with `bytes`.
+#[inline]
+pub fn string(bytes: &[u8], opening: usize, stop: u8) -> (usize, bool) {
+    let (mut at, mut has_escapes) = (opening + 1, false);
+    while let Some(skipped) = bytes.get(at..).and_then(|rest| memchr::memchr3(bytes[opening], b'\\', stop, rest)) {
+        if bytes[at + skipped] != b'\\' {
+            return (at + skipped, has_escapes);
+        }
+        (at, has_escapes) = (at + skipped + 2, true);
+    }
+    (bytes.len(), has_escapes)
+}
+
 /// `text` with a character for each escape that `decode` knows.
 pub fn replace(text: &str, decode: impl Fn(&[u8]) -> Option<(char, usize)>) -> String {
     let (mut plain, mut done) = (String::with_capacity(text.len()), 0);

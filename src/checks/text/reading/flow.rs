@@ -2,7 +2,7 @@
 //!
 //! Tools put such data after a label or cut it short, so it is recognised by its tokens and need not be valid.
 
-use super::data::Token;
+use super::{data::Token, escape};
 use crate::checks::text::{markdown::is_in_code_span, split};
 
 /// The longest `<Name object at 0x…>` that Python is taken to print.
@@ -123,16 +123,7 @@ fn bare_value(bytes: &[u8]) -> usize {
     bytes.iter().position(is_end).unwrap_or(bytes.len())
 }
 
-/// Where the content ends of the string that opens at `opening`, and whether it has escapes. A string that was cut
-/// short ends with its line.
-#[inline]
+/// A string that was cut short ends with its line.
 fn string(bytes: &[u8], opening: usize) -> (usize, bool) {
-    let (mut at, mut has_escapes) = (opening + 1, false);
-    while let Some(skipped) = bytes.get(at..).and_then(|rest| memchr::memchr3(bytes[opening], b'\\', b'\n', rest)) {
-        if bytes[at + skipped] != b'\\' {
-            return (at + skipped, has_escapes);
-        }
-        (at, has_escapes) = (at + skipped + 2, true);
-    }
-    (bytes.len(), has_escapes)
+    escape::string(bytes, opening, b'\n')
 }

@@ -4,7 +4,7 @@
 
 use std::{borrow::Cow, iter};
 
-use crate::checks::text::reading::escape;
+use super::escape;
 
 /// The members of `{"a": 1}`, `{'a': 1}`, `{ a: 1 }` or `Name(a=1)`, each with its value still unread.
 ///
@@ -48,8 +48,7 @@ pub fn first_list(text: &str) -> Option<&str> {
 
 /// The value of a quoted string.
 pub fn string(text: &str) -> Option<Cow<'_, str>> {
-    let quote = *text.as_bytes().first().filter(|first| matches!(first, b'"' | b'\''))?;
-    if string_end(text.as_bytes(), 1, quote)? != text.len() {
+    if !text.starts_with(['"', '\'']) || string_end(text.as_bytes(), 0)? != text.len() {
         return None;
     }
     let inner = text.get(1..text.len() - 1)?;
@@ -73,7 +72,7 @@ fn split_at(text: &str, separator: u8) -> Option<(&str, &str)> {
     while let Some(&byte) = bytes.get(at) {
         at += 1;
         match byte {
-            b'"' | b'\'' => at = string_end(bytes, at, byte)?,
+            b'"' | b'\'' => at = string_end(bytes, at - 1)?,
             b'{' | b'[' | b'(' => depth += 1,
             b'}' | b']' | b')' => depth = depth.checked_sub(1)?,
             _ if byte == separator && depth == 0 => {
@@ -85,13 +84,8 @@ fn split_at(text: &str, separator: u8) -> Option<(&str, &str)> {
     if depth == 0 { Some((text.trim(), "")) } else { None }
 }
 
-/// The offset just past the closing quote of the string whose content starts at `at`.
-fn string_end(bytes: &[u8], mut at: usize, quote: u8) -> Option<usize> {
-    loop {
-        at += memchr::memchr2(quote, b'\\', bytes.get(at..)?)?;
-        if bytes.get(at) == Some(&quote) {
-            return Some(at + 1);
-        }
-        at += 2;
-    }
+/// The offset just past the closing quote of the string that opens at `opening`.
+fn string_end(bytes: &[u8], opening: usize) -> Option<usize> {
+    let (end, _) = escape::string(bytes, opening, bytes[opening]);
+    (end < bytes.len()).then_some(end + 1)
 }

@@ -7,6 +7,7 @@
 mod data;
 pub mod escape;
 mod flow;
+pub mod literal;
 mod map;
 mod markup;
 mod pages;

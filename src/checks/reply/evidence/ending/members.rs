@@ -1,7 +1,10 @@
 //! The members by which an object tells how a call went.
 
-use super::{literal, text};
-use crate::checks::reply::lexicon::{Class, Lexicon, Meaning};
+use super::text;
+use crate::checks::{
+    reply::lexicon::{Class, Lexicon, Meaning},
+    text::reading::literal,
+};
 
 /// Longer than any key or status that means something here.
 const MAX_WORD_BYTES: usize = 40;

@@ -2,7 +2,6 @@
 //! `{"status": "failed"}` describes a record, and from one that refunds, it describes the refund.
 
 mod error;
-mod literal;
 mod members;
 mod object;
 #[cfg(test)]
@@ -18,7 +17,10 @@ use self::members::Members;
 use super::{arguments::Arguments, tool::Effect};
 use crate::{
     api::proto::ActionState,
-    checks::reply::lexicon::{Class, Families, Lexicon},
+    checks::{
+        reply::lexicon::{Class, Families, Lexicon},
+        text::reading::literal,
+    },
 };
 
 /// How many wrappers are opened, such as JSON-RPC around MCP around JSON in a string. Each costs one pass.

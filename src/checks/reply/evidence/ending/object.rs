@@ -6,9 +6,12 @@ use super::{
     members::{Member, Members, flag, word},
     text,
 };
-use crate::checks::reply::{
-    evidence::tool::Effect,
-    lexicon::{Class, Group, Lexicon},
+use crate::checks::{
+    reply::{
+        evidence::tool::Effect,
+        lexicon::{Class, Group, Lexicon},
+    },
+    text::reading::literal,
 };
 
 /// What `timeout` exits with when it has ended a command.
@@ -67,7 +70,7 @@ impl Reader<'_> {
 
     /// For a result that lists only what failed.
     fn has_all_failed(&self, members: &Members, failed: &str, is_vouched_for: bool) -> bool {
-        let count = failed.parse().unwrap_or_else(|_| super::literal::items(failed).count());
+        let count = failed.parse().unwrap_or_else(|_| literal::items(failed).count());
         let is_flagged = members.flag(Class::SuccessKey) == Some(false);
         (count >= self.arguments.items && (self.names_target(failed) || !is_vouched_for))
             || (is_flagged && self.arguments.items == 1)
@@ -182,9 +185,7 @@ impl Reader<'_> {
             // A record that comes with the error is no cause of it.
             Layer::Object(members) => !members.has_id && self.is_uncertain(&members, depth),
             Layer::Wrapped(inner) => self.is_uncertain_cause(&inner, depth + 1),
-            Layer::List(list) => {
-                super::literal::items(list).take(1).any(|first| self.is_uncertain_cause(first, depth + 1))
-            }
+            Layer::List(list) => literal::items(list).take(1).any(|first| self.is_uncertain_cause(first, depth + 1)),
             Layer::Text(error) => text::failure(self.lexicon, error) == Ending::Pending,
         }
     }

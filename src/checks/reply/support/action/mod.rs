@@ -166,10 +166,8 @@ impl<'a> ActionCase<'a> {
 
     /// The values among the statement's own words.
     pub fn values(&self) -> impl Iterator<Item = &'a StatedValue> {
-        let (values, action) = (&self.statements.values, self.action);
-        let first = values.partition_point(|value| value.range.start < action.range.start);
-        let within = values[first..].iter().take_while(|value| value.range.start < action.range.end);
-        within.filter(|value| action.names(&value.range))
+        let action = self.action;
+        self.statements.values_in(&action.range).iter().filter(|value| action.names(&value.range))
     }
 
     pub fn identifiers(&self) -> Vec<&'a str> {
