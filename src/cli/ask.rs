@@ -21,6 +21,9 @@ use crate::{
 ///
 /// Reads {"query": "…", "documents": [{"id": "…", "text": "…", "current": true}]}, and prints
 /// {"status": "answered" or "insufficient", "answer": "…", "citations": [{"id": "…", "quote": "…"}]}.
+///
+/// The punctuation around words is ignored. It declines with "Not enough evidence to answer.", or in Chinese with
+/// "资料不足，无法回答".
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced ask question.json --language zh")]
 pub struct Args {

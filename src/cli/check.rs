@@ -33,6 +33,17 @@ const SQLITE_HEADER: &[u8; 16] = b"SQLite format 3\0";
 /// edited event is named only by its turn, unless it also contradicts the rest of the record. An export without a
 /// conclusion fails.
 ///
+/// In a database, it also confirms that each document's version was current when it was read or cited, and that no run
+/// is missing before the newest. Without --public-key, a seal by an unknown key is only listed as `not verified`, and a
+/// conclusion of release 0.1 as `not sealed`. With it, both fail the check, since a forger could have made either.
+/// Check a record with the release that recorded it, or a later one.
+///
+/// It counts what passed without proof. Events that are `not sealed` follow a run's last conclusion, as an open turn or
+/// a late result does. They are consistent, but anyone could have written them. Runs that are `not final` were open at
+/// their last seal, and a run whose later turns were cut off looks the same. Of `erased` runs only the changes of stock
+/// are checked, and nothing proves who erased them. No seal covers the name of the key that opened the run, or shows an
+/// edit that was made before its turn ended.
+///
 /// It reads one run at a time. Meanwhile a busy server's write-ahead log grows, and it shrinks again afterwards. A
 /// database of format 1 is checked as a migrated copy, which needs room in TMPDIR.
 ///

@@ -35,6 +35,18 @@ use crate::{
 /// the words around it do not join. Two numbers that stand far apart on a line get a | between them. A workbook's date
 /// whose order depends on the country is written as 2027-01-31.
 ///
+/// What is read: of a Word, OpenDocument or RTF text, it is the body with its tracked changes accepted, the numbers of
+/// lists, notes, text boxes, headers and footers. Of slides, it is the shapes, tables, SmartArt and the speaker's
+/// notes. Of a workbook, it is each value as it is displayed, and text boxes. Of HTML and EPUB, it is the page as a
+/// wide screen shows it before any script has run, with the text that its styles add. Of a PDF, it is the text of each
+/// page, with a table's wrapped cells one by one. Files are converted on this machine, each in a process of its own, so
+/// a crash affects only that file.
+///
+/// What is left out: hidden text, comments and the codes of fields; hidden slides and shapes, shapes off the slide, and
+/// charts; hidden sheets, rows and columns; what `hidden` or a web page's own styles hide; and a PDF's text that is
+/// invisible, covered, clipped or off the page. In every format, type of one point or less is left out, and so is text
+/// in the colour of its background where the file states both.
+///
 /// A file whose hash is unchanged is not converted again, unless an older converter stored it. If its text then
 /// differs, it counts as changed. If it is the same, each import converts it again to find that out.
 ///
@@ -59,8 +71,9 @@ use crate::{
 /// is already stored with two characters stays as it is.
 ///
 /// Pruning: a document belongs to the folder that its newest version was imported from, even if another folder holds
-/// the same file. --prune leaves documents from elsewhere, and those whose file failed or was skipped. --moved-from can
-/// be repeated.
+/// the same file. --prune leaves documents from elsewhere, and those whose file failed or was skipped. A folder is
+/// known by its absolute path. If you move it, its unchanged documents still belong to the old path, so keep
+/// --moved-from OLD in the command that prunes it. That flag can be repeated.
 ///
 /// Stock: --stock leaves items that already have stock as they are. The list may use commas, semicolons or tabs, and
 /// may have other columns, a title above its header, empty rows, extra spaces and any letter case. A quantity that

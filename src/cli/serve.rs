@@ -43,11 +43,20 @@ use crate::{
 /// a second port on loopback. <database>.wanted exists while the server waits for a handover. <database>.snapshots/
 /// holds a cluster's snapshot on its way to or from PostgreSQL.
 ///
+/// The search index is checked at each start, and rebuilt if it is missing, is damaged or does not match the database.
+/// Do not write to its files while a server runs.
+///
 /// A command that runs as root gives its files to the database's owner. If there is no database yet, they go to the
 /// owner of a signing key that was left there, or else of the folder.
 ///
 /// A database of a format before 3 is migrated in one transaction, so a migration that is killed begins again at the
 /// next start. One of release 0.1 is also rewritten, since that release left copies of moved rows.
+///
+/// From release 0.1, a million runs of one Reserve each take 8 s to migrate, and the file grows by four fifths, which
+/// later writes reuse.
+///
+/// If the clock steps back, recorded time advances by a microsecond for each write until the clock catches up, even
+/// across restarts. Parsing 16 MiB of pure markup takes up to 360 MB, so texts above 1 MiB are parsed one at a time.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced serve --db library.db --listen 127.0.0.1:8870")]
 pub struct Args {

@@ -16,6 +16,26 @@ use crate::cluster::{
 };
 
 /// List the nodes of a cluster, and remove one that is gone for good
+///
+/// Space: allow PostgreSQL about three times the database's size, plus what its vacuum has not freed. Each node needs
+/// room for two more copies of its database.
+///
+/// Calls: a node checks a reply or a quote by itself if the request brings its own sources or transcript, and forwards
+/// all else to the writer. A forwarded call counts in calls_total on both nodes. A node's health is NOT_SERVING while
+/// it cannot reach PostgreSQL or the writer.
+///
+/// Backups: `evidenced backup FILE` on any node gives an ordinary database. A running follower's copy can be a moment
+/// behind, and a stopped node's lacks all that came since. Only `check` and `backup` work on a stopped node.
+///
+/// Failures: a writer that gets SIGTERM hands over at once, or after 0.3 s if calls are under way. If a node is cut off
+/// from the writer alone, the calls that it would forward get UNAVAILABLE. If the answer to a commit is lost, its
+/// callers get UNAVAILABLE, and a retry takes effect once. While PostgreSQL is away, a named key and its tokens open
+/// nothing, not even /metrics, since the key may have been revoked. If PostgreSQL has lost commits, nodes that never
+/// saw them go on until a node that did reaches it.
+///
+/// Members: a node listens once it has caught up. One that has been away for long first loads a snapshot from
+/// PostgreSQL, and one that missed an erasure first erases. A node that starts on an empty disk, or on a copy of
+/// another node's file, is a new member, so remove the old one.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced cluster members --cluster postgres://evidenced@db.example.com/evidenced")]
 pub struct Args {

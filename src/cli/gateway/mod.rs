@@ -38,6 +38,17 @@ use crate::{
 /// be checked, or the request took over a minute to arrive. 504 means that the upstream was silent for longer than
 /// --timeout. When a caller disconnects, its upstream call and its check are cancelled.
 ///
+/// The messages of these errors start with "evidenced gateway". The gateway serves 4,096 connections at once.
+///
+/// Keys: the record's server checks a named key on every request, and must answer within two seconds. A reply whose key
+/// was revoked while it was under way is delivered, but not recorded. A read-only key opens /metrics and no other path,
+/// and a harness key does not open /metrics.
+///
+/// Streams: besides tool calls, `correct` holds the text of structured output, of a reply in JSON, and of a request
+/// with several choices or with Anthropic's `thread`. If the upstream breaks off, held text is dropped and the caller
+/// gets an error event. A comment is sent after five seconds of silence. The comments `evidenced-verdict` and
+/// `evidenced-run` come before the last event.
+///
 /// Memory: the requests and responses that are held share 384 MiB, of which 64 MiB are reserved for bodies of up to 256
 /// KiB. Each call also holds its parsed conversation, which is about as large as its request. Bodies on other paths are
 /// streamed, and can have any size. Conversations of 16 KiB to 8 MiB are cached in about 256 MiB, until five minutes
@@ -47,7 +58,9 @@ use crate::{
 /// The record: waiting records share another 128 MiB, and in a burst callers wait for room there. A new run's id is
 /// left out of the response's headers if its record takes over a second, or over 250 ms for a stream. A stream's last
 /// event waits for the record. When a gateway that holds the database stops, the next one that records in it takes it
-/// over.
+/// over. A record is lost if a server that answers other calls does not take it for two minutes. If the run that
+/// evidenced-run names is closed or erased, or has another key or another value of a label, the exchange goes into one
+/// with a suffix, such as ticket-7~5c1e09ab, and the response's header gives that id.
 ///
 /// On SIGHUP it reads --config again for its checks, and keeps the old settings if the file is bad.
 #[derive(clap::Args)]
@@ -76,6 +89,13 @@ pub struct Args {
     /// original conversation. If the upstream fails during it, that is logged, and the tries count as used up. Of
     /// several choices, those that pass are kept, and the others are asked for again in one request. In a stream, the
     /// new text is checked as a whole, and loses the sentences at its start that the user already has.
+    ///
+    /// If a response has both words and calls, only the words are written again, and the calls are delivered once. A
+    /// call with an invented argument gets no new try if the vendor has already run a tool for the response, or keeps
+    /// it in a `conversation` or a thread. `correct` then delivers the calls and records the fault, and `block` refuses
+    /// them.
+    ///
+    /// In the Responses API, the words that were really delivered are remembered for a day, in up to 32 MiB of memory.
     ///
     /// If the model answers through `final_result` or `final_answer`, the arguments are the reply. It is asked to call
     /// that tool again, and the first call gets the new arguments. With Anthropic's thinking, the agent gets that of

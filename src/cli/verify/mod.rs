@@ -28,6 +28,8 @@ const REPAIR_HINT: &str = "--repair accepts those that differ only in typography
 /// Check quotes or a whole answer against files, with no server or database
 ///
 /// The exit code is 0 if nothing is unsupported, 1 if something is or if nothing could be checked, and 2 on error.
+///
+/// With --answer, --json prints `passed` and `mentions`, and adds `claims`, `checks` and `support` for the quotes.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  evidenced verify --source data/docs/camera.md --quote 'up to five days'\n  evidenced verify --source report.md notes.txt --answer reply.md --repair"
