@@ -57,6 +57,14 @@ use crate::{
 ///
 /// If the clock steps back, recorded time advances by a microsecond for each write until the clock catches up, even
 /// across restarts. Parsing 16 MiB of pure markup takes up to 360 MB, so texts above 1 MiB are parsed one at a time.
+///
+/// Metrics: each name at /metrics starts with evidenced_. calls_total and call_seconds count and time calls, by method
+/// and code. turned_away_total counts requests that were refused for their credential, origin or size, or for load.
+/// verdicts_total counts checked claims, and refusals_total counts refused proposals by reason. mentions_total counts
+/// the checked parts of replies, without replays, by kind, status and rule. batch_size is how many requests shared each
+/// commit, and queue_depth how many writes are waiting. heavy_calls is the number of long calls that are computing or
+/// waiting for a core. storage_works is 0 while commits fail, and is_writer is 0 on a cluster's node that forwards its
+/// calls. A metric with labels appears once it has counted something.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced serve --db library.db --listen 127.0.0.1:8870")]
 pub struct Args {

@@ -62,6 +62,14 @@ use crate::{
 /// evidenced-run names is closed or erased, or has another key or another value of a label, the exchange goes into one
 /// with a suffix, such as ticket-7~5c1e09ab, and the response's header gives that id.
 ///
+/// Metrics: each name at /metrics starts with evidenced_gateway_. replies_total counts the responses of the three APIs
+/// by verdict, and passed_through_total the requests for other paths. mentions_total counts mentions by kind, status
+/// and rule, and corrections_total the times that the model was asked again. errors_total and upstream_errors_total
+/// count the gateway's and the upstream's errors by status. record_failures_total counts lost records,
+/// slow_records_total those that a reply did not wait for, and history_failures_total the histories that could not be
+/// read from the record. check_seconds is the time to read and check a response. held_bytes is the memory for requests
+/// and responses, and cached_bytes that for recent conversations.
+///
 /// On SIGHUP it reads --config again for its checks, and keeps the old settings if the file is bad.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced gateway --upstream https://api.openai.com/v1")]
