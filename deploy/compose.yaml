@@ -1,4 +1,4 @@
-# PostgreSQL, two servers and a gateway, on one machine. docs/cluster.md says how to start it.
+# PostgreSQL, two servers and a gateway, on one machine. docs/operations.md says how to start it.
 #
 # The containers do without TLS on their own network, and their ports open only on this machine's loopback.
 name: evidenced
