@@ -22,8 +22,9 @@ fn main() -> anyhow::Result<()> {
         "scan" => scan::run(),
         "search" => search::run(),
         "turns" => turns::run(),
+        "versus" => calls::versus::run(),
         _ => anyhow::bail!(
-            "name a benchmark after `cargo bench --`: calls, listing, quotes, readings, replies, reserve, scan, search, turns"
+            "name a benchmark after `cargo bench --`: calls, listing, quotes, readings, replies, reserve, scan, search, turns, versus"
         ),
     }
 }

@@ -85,6 +85,6 @@ impl Loader<'_> {
                 report.split_once(" req/s").and_then(|(before, _)| before.rsplit(' ').next()?.parse::<f64>().ok());
             rate.context("h2load gave no rate")
         };
-        load((load(CALIBRATION_CALLS)? * seconds(4).as_secs_f64()) as u64)
+        load((load(CALIBRATION_CALLS)? * seconds(10).as_secs_f64()) as u64)
     }
 }

@@ -5,6 +5,7 @@
 
 mod h2load;
 mod others;
+pub mod versus;
 
 use std::{path::Path, time::Instant};
 
