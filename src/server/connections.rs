@@ -146,12 +146,13 @@ impl<H: Handler> Connections<H> {
             call.1.store(true, Ordering::Relaxed);
             async move { Ok::<_, Infallible>(call.0.handler.handle(request).await) }
         });
+        let has_calls = || Arc::strong_count(&activity) > 1;
         let is_in_the_way = async {
             loop {
                 self.handler.crowded().notified().await;
                 activity.1.store(false, Ordering::Relaxed);
                 sleep(IDLE_PATIENCE).await;
-                if !activity.1.load(Ordering::Relaxed) && Arc::strong_count(&activity) == 1 {
+                if !activity.1.load(Ordering::Relaxed) && !has_calls() {
                     return;
                 }
             }
@@ -160,7 +161,7 @@ impl<H: Handler> Connections<H> {
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
         let patience = tokio::select! {
             biased;
-            ended = cork.flushing(connection.as_mut()) => {
+            ended = cork.flushing(connection.as_mut(), has_calls) => {
                 // Even after a protocol error, the caller may have a reply to read.
                 let _outcome = ended?;
                 return self.linger(cork).await;
@@ -169,7 +170,7 @@ impl<H: Handler> Connections<H> {
             () = is_in_the_way => H::CROWDED_PATIENCE,
         };
         connection.as_mut().graceful_shutdown();
-        timeout(patience, cork.flushing(connection)).await.ok()??.ok()
+        timeout(patience, cork.flushing(connection, has_calls)).await.ok()??.ok()
     }
 
     /// Discards the rest of a request that was refused early. Closing on it would reset the connection, and a caller

@@ -28,10 +28,21 @@ impl<S: AsyncWrite + Unpin> Corked<S> {
     }
 
     /// Runs the protocol, and flushes whenever it has nothing more to do. Gives `None` if the stream fails.
-    pub async fn flushing<F: Future>(&self, mut protocol: Pin<&mut F>) -> Option<F::Output> {
-        poll_fn(|context| match (protocol.as_mut().poll(context), self.with(|stream| stream.poll_flush(context))) {
-            (Poll::Pending, Poll::Ready(Err(_))) => Poll::Ready(None),
-            (polled, _) => polled.map(Some),
+    ///
+    /// While it `expects_more` replies, the tasks that are ready go first. Tokio would else run this one after each.
+    pub async fn flushing<F: Future>(&self, mut protocol: Pin<&mut F>, expects_more: impl Fn() -> bool) -> Option<F::Output> {
+        let mut has_yielded = false;
+        poll_fn(|context| {
+            let polled = protocol.as_mut().poll(context);
+            has_yielded = !has_yielded && polled.is_pending() && expects_more() && !self.0.lock().buffer().is_empty();
+            if has_yielded {
+                context.waker().wake_by_ref();
+                return Poll::Pending;
+            }
+            match (polled, self.with(|stream| stream.poll_flush(context))) {
+                (Poll::Pending, Poll::Ready(Err(_))) => Poll::Ready(None),
+                (polled, _) => polled.map(Some),
+            }
         })
         .await
     }
@@ -94,7 +105,7 @@ mod tests {
         }
         assert!(far.read(&mut received).now_or_never().is_none());
 
-        assert!(cork.flushing(pin!(pending::<()>())).now_or_never().is_none());
+        assert!(cork.flushing(pin!(pending::<()>()), || false).now_or_never().is_none());
 
         let count = far.read(&mut received).await.unwrap();
         assert_eq!(&received[..count], b"onetwo");
@@ -114,7 +125,7 @@ mod tests {
         });
 
         tokio::select! {
-            _ = cork.flushing(protocol) => panic!("the stream failed"),
+            _ = cork.flushing(protocol, || true) => panic!("the stream failed"),
             read = far.read_exact(&mut received) => assert_eq!(read.unwrap(), reply.len()),
         }
 
