@@ -1,6 +1,6 @@
 //! Reserve and Release: stock, ledger and record change in one transaction.
 
-use tokio_util::sync::CancellationToken;
+use std::sync::Arc;
 
 use super::{Caller, Executor};
 use crate::{
@@ -26,10 +26,10 @@ impl Executor {
         }
         let (key, catalog) = (decide::reserve_key(&request), self.catalog.clone());
         // A queued write outlives its call, but stock must not go to a caller who will never see the receipt.
-        let abandoned = CancellationToken::new();
-        let _waiting = abandoned.clone().drop_guard();
+        let waiting = Arc::new(());
+        let call = Arc::downgrade(&waiting);
         let reserved = self.writer.write(move |transaction| {
-            if abandoned.is_cancelled() {
+            if call.strong_count() == 0 {
                 return Err(Error::new(ErrorReason::DeadlinePassed, "the call was cancelled"));
             }
             name.step(transaction, |transaction, run| {

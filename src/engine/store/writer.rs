@@ -20,6 +20,8 @@ use crate::api::error::{Error, ErrorReason, Result};
 
 const QUEUE_JOBS: usize = 4096;
 const BATCH_JOBS: usize = 1024;
+/// Fewer jobs than this are not worth a second sync.
+const UNDIVIDED_JOBS: usize = 64;
 /// How often a writer whose storage failed tries it again.
 const PROBE_INTERVAL: Duration = Duration::from_millis(500);
 /// A longer log lets a checkpoint write a page once for many commits.
@@ -138,7 +140,7 @@ struct Committer {
 
 impl Committer {
     async fn run(self, mut queue: mpsc::Receiver<Box<dyn Job>>, stop: CancellationToken) {
-        let (mut jobs, mut crowded) = (Vec::new(), false);
+        let (mut jobs, mut answered) = (Vec::new(), 0);
         loop {
             if jobs.is_empty() {
                 let failing = !*self.health.borrow();
@@ -148,24 +150,25 @@ impl Committer {
                     () = async { tokio::time::sleep(PROBE_INTERVAL).await }, if failing => jobs.push(probe()),
                 }
             }
-            if crowded || jobs.len() > 1 {
+            if answered > 1 || jobs.len() > 1 {
                 gather(&mut queue, &mut jobs).await;
             }
-            crowded = jobs.len() > 1;
-            if self.commit(&mut jobs).await.is_none() {
-                break;
-            }
+            // A batch takes half the callers, so that the others send and read meanwhile. With all, the two sides would
+            // take turns at being idle.
+            let count = jobs.len().min(jobs.len().midpoint(answered).max(UNDIVIDED_JOBS));
+            let Some(covered) = self.commit(&mut jobs, count).await else { break };
+            answered = covered;
         }
         if let Err(error) = self.connection.close().await {
             tracing::warn!(%error, "could not close the database");
         }
     }
 
-    /// Commits and answers a prefix of `jobs`. Returns `None` if the thread is gone.
-    async fn commit(&self, jobs: &mut Vec<Box<dyn Job>>) -> Option<()> {
+    /// Commits and answers up to `count` of the first `jobs`. Returns how many, or `None` if the thread is gone.
+    async fn commit(&self, jobs: &mut Vec<Box<dyn Job>>, count: usize) -> Option<usize> {
         let (mut batch, shared) = (std::mem::take(jobs), self.shared.clone());
         let work = move |connection: &mut Connection| {
-            let outcome = shared.commit(connection, &mut batch);
+            let outcome = shared.commit(connection, &mut batch[..count]);
             (batch, outcome, shared.is_checkpoint_due(connection))
         };
         let (batch, outcome, is_checkpoint_due) = self.connection.call_raw(work).await.ok()?;
@@ -177,14 +180,14 @@ impl Committer {
             Err(error) if error.reason == ErrorReason::Overloaded => {}
             Err(error) => self.report(Err(error)),
         }
-        let answered = outcome.as_ref().map_or(jobs.len(), |&(covered, _)| covered);
+        let answered = outcome.as_ref().map_or(count, |&(covered, _)| covered);
         let outcome = outcome.map(drop).map_err(|error| Error::new(ErrorReason::StorageFailed, error.message));
         jobs.drain(..answered).for_each(|job| job.reply(&outcome));
         if is_checkpoint_due {
             let shared = self.shared.clone();
             self.connection.call_raw(move |connection| shared.restart_log(connection)).await.ok()?;
         }
-        Some(())
+        Some(answered)
     }
 
     fn report(&self, storage: Result<(), &Error>) {
