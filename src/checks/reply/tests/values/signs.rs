@@ -29,6 +29,17 @@ fn a_level_keeps_its_minus() {
 }
 
 #[test]
+fn a_loss_is_no_profit() {
+    check_each(&[
+        (r#"{"profit_usd": -4200}"#, "The profit was ⟦!$4,200⟧."),
+        (r#"{"net": -4200}"#, "It made a profit of ⟦!$4,200⟧."),
+        (r#"{"change": -3.2}"#, "Sales grew by ⟦!3.2%⟧."),
+        (r#"{"profit_usd": -4200}"#, "The profit was -⟦$4,200⟧. The loss for the whole quarter was ⟦$4,200⟧."),
+        (r#"{"profit_usd": 4200}"#, "The profit was ⟦$4,200⟧."),
+    ]);
+}
+
+#[test]
 fn a_movement_is_told_with_or_without_its_sign() {
     check_each(&[
         (r#"{"amount": -40}"#, "The taxi was ⟦$40⟧."),
