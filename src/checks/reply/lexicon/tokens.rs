@@ -119,11 +119,18 @@ impl Lexicon {
     /// `sendEmail`, `send-email` and `Send.Email` all give "send email".
     pub fn name_words(name: &str) -> String {
         let name = first_chars(name, NAME_CHARS);
-        // Most names are in snake case already, and converting one costs more than all else that is done with it.
-        if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
-            return name.replace('_', " ");
+        // Most names have no hump, and heck's search for one costs more than all else that is done with a name.
+        let is_hump = |pair: &[u8]| pair[0].is_ascii_alphanumeric() && pair[1].is_ascii_uppercase();
+        if !name.is_ascii() || name.as_bytes().windows(2).any(is_hump) {
+            return name.to_snake_case().replace('_', " ");
         }
-        name.to_snake_case().replace('_', " ")
+        let mut words = String::with_capacity(name.len() + 1);
+        for word in name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+            words.extend([word, " "]);
+        }
+        words.pop();
+        words.make_ascii_lowercase();
+        words
     }
 
     pub fn stem(&self, word: &str) -> Stem {

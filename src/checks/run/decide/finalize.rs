@@ -139,7 +139,12 @@ fn try_finalize(state: &State, proposal: &Proposal, inputs: &FinalizeInputs<'_>)
     let has_required_claims = proposal.required_facts(state) != RequiredFacts::Nothing
         || (proposal.weighs_required_claims(state) && inputs.requirements.are_met_by(inputs.checks));
     let decision = Decision {
-        checks: response.checks.clone(),
+        // A conclusion has the citations.
+        checks: if response.accepted {
+            response.checks.iter().map(without_citation).collect()
+        } else {
+            response.checks.clone()
+        },
         support: response.support,
         coverage: response.coverage,
         missing: response.missing.clone(),
@@ -160,7 +165,11 @@ fn try_finalize(state: &State, proposal: &Proposal, inputs: &FinalizeInputs<'_>)
     Ok(Step { entries: entries(state, proposal, &response, decision), reply: Ok(response) })
 }
 
-fn entries(state: &State, proposal: &Proposal, response: &FinalizeResponse, mut decision: Decision) -> Vec<Entry> {
+fn without_citation(check: &ClaimCheck) -> ClaimCheck {
+    ClaimCheck { citation: None, message: check.message.clone(), candidates: check.candidates.clone(), ..*check }
+}
+
+fn entries(state: &State, proposal: &Proposal, response: &FinalizeResponse, decision: Decision) -> Vec<Entry> {
     let entry = |kind: Kind, decision| Entry {
         digest: Some(proposal.digest.clone()),
         decision: Some(Box::new(decision)),
@@ -170,7 +179,6 @@ fn entries(state: &State, proposal: &Proposal, response: &FinalizeResponse, mut 
     let concluded = response.conclusion.clone().map(Kind::Concluded);
     match concluded {
         Some(concluded) if response.accepted => {
-            decision.checks.iter_mut().for_each(|check| check.citation = None);
             let decision = Decision { proposal: Some(request.clone()), closed: response.closed, ..decision };
             let key = Some(request.idempotency_key.clone()).filter(|key| !key.is_empty());
             vec![Entry { key, ..entry(concluded, decision) }]
