@@ -203,6 +203,21 @@ def test_omitted_arguments_stay_off_the_record(run):
     assert json.loads(action.arguments_json) == {"to": "desk"}
 
 
+@pytest.mark.parametrize("arguments", ['{"to": "desk", "password": "hunter2"}', '{"password": "hunter2", "to'])
+def test_omitted_arguments_stay_out_of_an_appended_conversation(run, arguments):
+    @run.action(omit=["password"])
+    def send(to, password):
+        return "sent"
+
+    call = {"id": "c1", "type": "function", "function": {"name": "send", "arguments": arguments}}
+    messages = [{"role": "assistant", "tool_calls": [call]}]
+    run.append(messages)
+    send("desk", "hunter2")
+    run.append([*messages, {"role": "tool", "tool_call_id": "c1", "content": "sent"}])
+    assert "hunter2" not in str(list(run.events()))
+    assert len(run.finalize("done", actions=["send"]).conclusion.actions) == 1
+
+
 def test_unfinished_work_is_not_a_success(run):
     with pytest.raises(TypeError, match="unfinished"):
         run.action("lazy")(lambda: (n for n in range(3)))()

@@ -34,7 +34,7 @@ pub use self::{
     ids::{EventId, attachment_document, attachment_number},
     matching::{ActionMatcher, ActionPattern, NamedAction},
     outcome::RequiredFacts,
-    outline::{Digests, hash, last_with_repeats, start_of_last},
+    outline::{Digests, hash, last_and_repeated, start_of_last},
     own_labels::{MODEL_LABEL, USER_LABEL, identity, with_own_labels},
     proposal::Proposal,
     reads::Reads,

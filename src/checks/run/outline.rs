@@ -81,8 +81,9 @@ pub fn start_of_last(items: &[Item], steps: usize) -> usize {
     earlier.next().map_or(0, |(index, _)| index + 1)
 }
 
-/// The items of the last `steps` steps, after those earlier ones that they may repeat and are counted against.
-pub fn last_with_repeats(items: &[Item], steps: usize) -> Vec<Item> {
+/// The items of the last `steps` steps after the earlier ones that are no steps, and apart from them, the earlier
+/// steps that they may repeat and are counted against.
+pub fn last_and_repeated(items: &[Item], steps: usize) -> (Vec<Item>, Vec<&Item>) {
     fn name(item: &Item) -> Option<&str> {
         match item {
             Item::User(passage) => Some(passage.text.body()),
@@ -92,8 +93,8 @@ pub fn last_with_repeats(items: &[Item], steps: usize) -> Vec<Item> {
     }
     let (earlier, last) = items.split_at(start_of_last(items, steps));
     let names: HashSet<&str> = last.iter().filter_map(name).collect();
-    let counts = |item: &&Item| !is_step(item) || name(item).is_some_and(|name| names.contains(name));
-    earlier.iter().filter(counts).chain(last).cloned().collect()
+    let repeated = earlier.iter().filter(|item| is_step(item) && name(item).is_some_and(|name| names.contains(name)));
+    (earlier.iter().filter(|item| !is_step(item)).chain(last).cloned().collect(), repeated.collect())
 }
 
 /// What the record keeps of an exchange, to know the request that follows it.

@@ -29,16 +29,20 @@ impl Executor {
         caller: &Caller,
         request: AppendMessagesRequest,
     ) -> Result<AppendMessagesResponse> {
-        let AppendMessagesRequest { run_id, transcript_json, idempotency_key } = request;
+        let AppendMessagesRequest { run_id, transcript_json, idempotency_key, omitted_arguments } = request;
         let name = caller.existing_run(&run_id)?;
         validate::required("transcript_json", &transcript_json)?;
         validate::optional_name("idempotency_key", &idempotency_key)?;
+        validate::each("omitted_arguments", &omitted_arguments, limits::LIST_ITEMS, |omitted| {
+            validate::name("tool", &omitted.tool).and(validate::name("name", &omitted.name))
+        })?;
         let run = self.find_run(&name)?;
         // Most of a growing conversation is recorded already, and the writer is spared finding that out.
         let find_new = || -> Result<_> {
             let mut conversation = transcript::read(&transcript_json)?;
+            decide::omit_arguments(&mut conversation.items, &omitted_arguments);
             let keys = self.readers.read(|connection| complete_calls(connection, &run, &mut conversation.items))?;
-            let mut items = decide::new_items(conversation, &idempotency_key, &self.reply_settings)?;
+            let mut items = decide::new_items(conversation, &[], &idempotency_key, &self.reply_settings)?;
             for item in &mut items {
                 if let NewItem::Call(call) = item
                     && let Some(key) = keys.get(&call.id_digest)

@@ -3,9 +3,13 @@
 //! An item is known by its content and by how many equal ones precede it in its request. So a request may hold the
 //! whole conversation, only its end, or only what is new.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashMap, HashSet},
+};
 
 use prost::Message;
+use serde_json::value::RawValue;
 
 use super::{CallRequest, Ending, arguments_digest, attach::next_attachment, hashed};
 use crate::{
@@ -13,7 +17,7 @@ use crate::{
         clock::Micros,
         error::{Error, ErrorReason, Result},
         limits,
-        proto::{Action, ActionState, Prompt, PromptKind, ToolDescription, event::Kind},
+        proto::{Action, ActionState, OmittedArgument, Prompt, PromptKind, ToolDescription, event::Kind},
         validate,
     },
     checks::{
@@ -115,8 +119,38 @@ impl NewCall {
     }
 }
 
-pub fn new_items(conversation: Conversation, request_key: &str, settings: &Settings) -> Result<Vec<NewItem>> {
+pub fn omit_arguments(items: &mut [Item], omitted: &[OmittedArgument]) {
+    let mut by_tool = HashMap::<_, HashSet<_>>::new();
+    for OmittedArgument { tool, name } in omitted {
+        by_tool.entry(tool).or_default().insert(name);
+    }
+    for item in items {
+        if let Item::Call(call) = item
+            && let Some(names) = by_tool.get(&call.tool)
+        {
+            let mut members: BTreeMap<String, &RawValue> =
+                serde_json::from_str(&call.arguments_json).unwrap_or_default();
+            members.retain(|name, _| !names.contains(name));
+            call.arguments_json = serde_json::to_string(&members).unwrap_or_default();
+        }
+    }
+}
+
+/// `recorded` came before the conversation's items, and are only counted.
+pub fn new_items(
+    conversation: Conversation,
+    recorded: &[&Item],
+    request_key: &str,
+    settings: &Settings,
+) -> Result<Vec<NewItem>> {
     let mut identities = Identities { request_key, counts: HashMap::new() };
+    for item in recorded {
+        match item {
+            Item::User(passage) => drop(identities.prompt(prompt(PromptKind::User, passage.text.body()))),
+            Item::Call(call) => drop(identities.of_call(call)),
+            _ => {}
+        }
+    }
     let Conversation { tools, items, .. } = conversation;
     let mut new = Vec::new();
     if !tools.is_empty() {
@@ -187,9 +221,12 @@ impl Identities<'_> {
         NewItem::Prompt { key: format!("{identity}-{occurrence}"), prompt }
     }
 
+    fn of_call(&mut self, call: &Call) -> (String, u32) {
+        self.next(&[&call.id, &call.tool, &call.arguments_json].map(|part| part.as_bytes()))
+    }
+
     fn call(&mut self, state: ActionState, call: Call) -> Result<NewItem> {
-        let (identity, occurrence) =
-            self.next(&[&call.id, &call.tool, &call.arguments_json].map(|part| part.as_bytes()));
+        let (identity, occurrence) = self.of_call(&call);
         let result = match call.result {
             Some(result) => validate::body(&result.id, result.text.body()).map(|()| result.text)?,
             None => hashed(String::new()),

@@ -18,7 +18,7 @@ use crate::{
         run::{
             State,
             decide::{self, NewItem, Utterance},
-            hash, last_with_repeats, start_of_last,
+            hash, last_and_repeated, start_of_last,
         },
         transcript::{Conversation, Item, Unreadable},
     },
@@ -50,6 +50,7 @@ impl Exchange {
         };
         let (Conversation { tools, items, has_tools }, mut key) = (&self.conversation, self.asked.previous.clone());
         let with = |items| Conversation { tools: tools.clone(), items, has_tools: *has_tools };
+        let mut recorded = Vec::new();
         let conversation = match &place.link {
             Link::Repeats(_) if place.run.is_some() => Conversation::default(),
             Link::Follows { earlier, .. } if !key.is_empty() => {
@@ -67,12 +68,14 @@ impl Exchange {
             Link::Follows { earlier, added_steps, .. }
                 if place.run.as_ref().is_some_and(|run| run.number == earlier.run) =>
             {
-                with(last_with_repeats(items, added_steps + earlier.digests.response_steps as usize))
+                let last;
+                (last, recorded) = last_and_repeated(items, added_steps + earlier.digests.response_steps as usize);
+                with(last)
             }
             Link::Unknown => with([&[Item::Unreadable(Unreadable::History)], &items[..]].concat()),
             _ => self.conversation.clone(),
         };
-        let items = decide::new_items(conversation, &key, settings)?;
+        let items = decide::new_items(conversation, &recorded, &key, settings)?;
         let items = append::unrecorded(connection, place.run.as_ref().unwrap_or(&State::default()), &items)?;
         Ok(Plan { place, items })
     }
