@@ -15,7 +15,7 @@ use evidenced::{
         proto::{AdjustStockRequest, Draft, ListStockRequest, PublishDocumentsRequest},
     },
     checks::{claim::Quotable, text::Text},
-    engine::store::{file::beside, lock::Holder},
+    engine::store::{lock::Holder, sidecar::beside},
 };
 use futures_util::future::try_join_all;
 use rustix::thread::{CpuSet, sched_setaffinity};

@@ -3,7 +3,7 @@
 use super::{
     Check, VersionHistory,
     context::AuditContext,
-    history::{READ, RESERVE, SEARCH},
+    failures::{READ, RESERVE, SEARCH},
     text,
     violations::Violations,
 };

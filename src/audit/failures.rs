@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{
-    actions,
-    history::{READ, RESERVE, SEARCH},
-    text,
-};
+use super::{actions, text};
 use crate::api::proto::Action;
+
+/// The server's own tools.
+pub const SEARCH: &str = "search";
+pub const READ: &str = "read";
+pub const RESERVE: &str = "reserve";
 
 #[derive(Default)]
 pub struct TurnFailures {

@@ -5,10 +5,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::{failures::TurnFailures, text};
 use crate::api::proto::{Action, ActionState, Document, Receipt, Shortage, event::Kind};
 
-pub const SEARCH: &str = "search";
-pub const READ: &str = "read";
-pub const RESERVE: &str = "reserve";
-
 #[derive(Default)]
 pub struct RunHistory {
     /// Stored documents, by id.

@@ -12,7 +12,7 @@ use super::{
 use crate::engine::{
     check::CheckSummary,
     signing,
-    store::{copy::StagedCopy, owner::Owner},
+    store::{copy::StagedCopy, sidecar::Owner},
 };
 
 /// Write a consistent copy of the database, and check it. It is safe beside a running server

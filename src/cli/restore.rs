@@ -20,7 +20,7 @@ use crate::{
         check::CheckSummary,
         executor::{Caller, Executor, Options},
         signing,
-        store::{copy::StagedCopy, file, owner::Owner, replace, withdrawals::Withdrawals},
+        store::{copy::StagedCopy, file, replace, sidecar::Owner, withdrawals::Withdrawals},
     },
 };
 
@@ -41,9 +41,9 @@ use crate::{
 /// not read the file yet, or whose files have all been deleted, is found only in /proc, and so only by root or that
 /// process's user.
 ///
-/// Each run that it closes gets a `restored` event. A backup of an earlier format is migrated. If the replaced database
-/// still opens, its revoked keys and documents stay revoked, and what it had erased is erased again. Exit code 2 means
-/// that nothing was restored, for example because the file is truncated or no server could start on it.
+/// Each run that it closes gets a `restored` event. A backup of an earlier format is migrated. What the database has revoked
+/// stays revoked, and what it has erased is erased again. The same goes for each <database>.replaced-<time> that is
+/// still there. Exit code 2 means that nothing was restored, for example because the file is truncated or no server could start on it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced restore backups/monday.db --db library.db")]
 pub struct Args {
@@ -117,7 +117,7 @@ async fn catch_up(executor: &Executor, withdrawals: &Withdrawals, undo_erasures:
     for name in &withdrawals.revoked_keys {
         executor.revoke_key(operator, RevokeKeyRequest { name: name.clone() }).await?;
     }
-    for request in &withdrawals.revoked_documents {
+    for request in withdrawals.revoked_documents.values() {
         executor.revoke_document(operator, request.clone()).await?;
     }
     // Erasing an open run would release its reservations, which it may have gone on to use.

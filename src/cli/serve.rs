@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     api::tls::Identity,
-    engine::store::file::beside,
+    engine::store::sidecar::beside,
     server::{Server, Settings},
 };
 

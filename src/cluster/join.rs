@@ -23,9 +23,10 @@ use crate::{
         executor::{Executor, Key, Options},
         signing::{self, SharedKey, Signer},
         store::{
-            file::{self, FORMAT, beside},
+            file::{self, FORMAT},
             lock::Lock,
             membership::{self, Membership, Position},
+            sidecar::beside,
         },
     },
 };

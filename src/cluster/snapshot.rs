@@ -21,9 +21,8 @@ use crate::{
     api::limits::MIB,
     engine::store::{
         copy,
-        file::{self, beside},
         membership::Membership,
-        owner::Owner,
+        sidecar::{Owner, beside, open_private},
     },
 };
 
@@ -92,7 +91,7 @@ impl LocalSnapshot {
         let (id, bytes): (i64, i64) = (current.try_get(0)?, current.try_get(1)?);
         tracing::info!(bytes, "loading the cluster's snapshot");
         let snapshot = Self::empty(database)?;
-        let mut file = file::open_private(&snapshot.path(), Owner::ThisUser)?;
+        let mut file = open_private(&snapshot.path(), Owner::ThisUser)?;
         let select = "SELECT bytes FROM evidenced_snapshots WHERE snapshot = $1 AND start = $2";
         for start in (0..bytes).step_by(PIECE_BYTES as usize) {
             // A newer snapshot may have replaced it.

@@ -15,10 +15,7 @@ use parking_lot::{Mutex, RwLock};
 use ring::signature::{Ed25519KeyPair, KeyPair};
 use serde_json::json;
 
-use super::store::{
-    file::{beside, write_private},
-    owner::Owner,
-};
+use super::store::sidecar::{Owner, beside, write_private};
 use crate::api::{
     error::{Error, Result},
     files,

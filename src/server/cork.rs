@@ -30,7 +30,11 @@ impl<S: AsyncWrite + Unpin> Corked<S> {
     /// Runs the protocol, and flushes whenever it has nothing more to do. Gives `None` if the stream fails.
     ///
     /// While it `expects_more` replies, the tasks that are ready go first. Tokio would else run this one after each.
-    pub async fn flushing<F: Future>(&self, mut protocol: Pin<&mut F>, expects_more: impl Fn() -> bool) -> Option<F::Output> {
+    pub async fn flushing<F: Future>(
+        &self,
+        mut protocol: Pin<&mut F>,
+        expects_more: impl Fn() -> bool,
+    ) -> Option<F::Output> {
         let mut has_yielded = false;
         poll_fn(|context| {
             let polled = protocol.as_mut().poll(context);

@@ -143,6 +143,7 @@ fn an_import_that_gives_way_publishes_each_document_once() {
 #[test]
 fn a_restore_keeps_keys_revoked_and_data_erased() {
     let server = Served::start();
+    server.folder.output("backup older.db");
     let create = |name| server.call("CreateKey", json!({"name": name, "role": "ROLE_HARNESS"}))["secret"].clone();
     let (leaked, sound) = (create("leaked"), create("sound"));
     let (run, folder) = (server.run(json!({})), server.folder.clone());
@@ -162,6 +163,9 @@ fn a_restore_keeps_keys_revoked_and_data_erased() {
         || std::fs::read(folder.path("evidenced.db")).unwrap().windows(12).any(|bytes| bytes == b"Refunds take");
     assert!(!has_text());
     folder.output("check");
+    folder.output("restore older.db --force");
+    assert!(folder.output("restore copy.db --force").contains("Left out 1 run and 1 document"));
+    assert!(!has_text());
     assert!(folder.output("restore copy.db --force --undo-erasures").contains("Brought back 1 run and 1 document"));
     assert!(has_text());
     let server = folder.serve("");

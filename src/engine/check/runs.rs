@@ -11,7 +11,7 @@ use crate::{
     },
     audit::{self, AuditInput, Auditor, Trust},
     checks::run::State,
-    engine::store::{attachments::Attachment, events, runs, stock},
+    engine::store::{attachments::Attachment, record, runs, stock},
 };
 
 struct RunCheck<'a> {
@@ -111,7 +111,7 @@ impl RunCheck<'_> {
             trust: Some(self.trust),
         });
         let (mut counts, mut attached) = (EventCounts::default(), Vec::new());
-        events::scan(self.connection, state, 0, |event| {
+        record::scan(self.connection, state, 0, |event| {
             auditor.observe(&event);
             counts.add(&event);
             if let Some(Kind::Attached(document)) = event.kind {
@@ -137,7 +137,7 @@ impl RunCheck<'_> {
 
     fn event(&self, state: &State, sequence: u32) -> Option<Event> {
         let mut found = None;
-        let scanned = events::scan(self.connection, state, sequence.checked_sub(1)?, |event| {
+        let scanned = record::scan(self.connection, state, sequence.checked_sub(1)?, |event| {
             found = Some(event);
             false
         });

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::{
     api::seal::KeySet,
     audit::{SealFindings, Trust},
-    engine::{signing, store::file::beside},
+    engine::{signing, store::sidecar::beside},
 };
 
 /// So many runs with unsealed conclusions, and so many unknown keys, are named.

@@ -15,7 +15,7 @@ use crate::{
         proto::{Decision, Event, GetRunRequest, GetRunResponse, Run, event::Kind},
     },
     checks::run::State,
-    engine::store::{actions, events, keys, runs},
+    engine::store::{actions, keys, record, runs},
 };
 
 /// What one event may take, so that it fits on a page beside its run's rules.
@@ -55,7 +55,7 @@ impl Executor {
             let mut conclusion = None;
             if run.turns > 0 && run.erase_time.is_none() {
                 conclusion =
-                    events::decision(connection, run, run.last_conclusion)?.and_then(|stored| stored.conclusion);
+                    record::decision(connection, run, run.last_conclusion)?.and_then(|stored| stored.conclusion);
             }
             actions::fill_arguments(connection, conclusion.iter_mut().flat_map(|conclusion| &mut conclusion.actions))?;
             Ok(Run { conclusion, key_name: keys::name(connection, run.key)?, ..runs::describe(connection, run)? })
@@ -72,7 +72,7 @@ fn events_after(
     unabridged: bool,
 ) -> Result<Vec<Event>> {
     let (mut page, mut bytes) = (Vec::new(), 0);
-    events::scan(connection, run, after, |mut event| {
+    record::scan(connection, run, after, |mut event| {
         if !unabridged {
             abridge(&mut event);
         }

@@ -153,7 +153,7 @@ impl Executor {
         let signer = Arc::new(Signer::open(lock.database())?);
         let readers = Arc::new(Readers::new(lock.database()));
         let catalog = Arc::new(Catalog::load(readers.clone())?);
-        let indexer = Arc::new(Indexer::start(catalog.clone(), store::file::beside(lock.database(), ".index"))?);
+        let indexer = Arc::new(Indexer::start(catalog.clone(), store::sidecar::beside(lock.database(), ".index"))?);
         let batch_sizes = Histogram::new(exponential_buckets(1.0, 2.0, 11));
         let followers = Followers {
             batch_sizes: batch_sizes.clone(),

@@ -14,7 +14,7 @@ use crate::{
         proto::{GetReportRequest, GetReportResponse, ReportLine},
     },
     checks::report::Report,
-    engine::store::{damaged, events},
+    engine::store::{damaged, record},
 };
 
 /// A page ends with the line that passes this. The rest of a response is room for that line and for the token.
@@ -72,7 +72,7 @@ impl Executor {
         let fill = |connection: &_| {
             while let Some(next) = report.next_event().filter(|_| !page.is_full()) {
                 let mut is_recorded = false;
-                events::scan(connection, &run, next.saturating_sub(1), |event| {
+                record::scan(connection, &run, next.saturating_sub(1), |event| {
                     is_recorded = true;
                     let (following, bytes) = (event.sequence + 1, event.encoded_len());
                     if page.add(report.lines(&event, &run.rules.questions), &mut lines_sent) {

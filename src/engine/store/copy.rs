@@ -13,17 +13,15 @@ use rusqlite::{
 use tempfile::TempDir;
 
 use super::{
-    file::{self, beside},
-    membership,
-    owner::Owner,
-    replace,
+    file, membership, replace,
+    sidecar::{Owner, beside, open_private},
 };
 
 /// Copies one snapshot of `source`, which may be in use, and returns a connection to the copy.
 pub fn copy_to_new_file(source: &Path, destination: &Path) -> anyhow::Result<Connection> {
     let from = file::connect_read_only(source)?;
     ensure!(file::identify(&from)? > 0, "it is empty");
-    file::open_private(destination, Owner::ThisUser)?;
+    open_private(destination, Owner::ThisUser)?;
     let mut to = Connection::open(destination)?;
     overwrite(&from, &mut to)?;
     // One file that can be read anywhere. Serving it turns the write-ahead log back on.
@@ -63,7 +61,7 @@ impl StagedCopy {
     /// Gives the copy its name and its owner, durably. Returns the name under which it set aside what was there.
     pub fn put_in_place(self, owner: Owner) -> anyhow::Result<Option<PathBuf>> {
         ensure!(!beside(&self.path(), "-wal").exists(), "the copy was not closed cleanly");
-        let copy = file::open_private(&self.path(), Owner::ThisUser)?;
+        let copy = open_private(&self.path(), Owner::ThisUser)?;
         owner.give(&copy)?;
         copy.sync_all()?;
         let aside = replace::set_aside(&self.destination)?;

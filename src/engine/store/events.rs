@@ -5,14 +5,14 @@ use std::ops::{ControlFlow, RangeInclusive};
 use prost::Message;
 use rusqlite::{Connection, Row, params};
 
-use super::{Writable, actions, damaged, decode, seals, values::values};
+use super::{Writable, damaged, decode, values::values};
 use crate::{
     api::{
-        clock::{self, Micros},
+        clock::Micros,
         error::Result,
-        proto::{Action, ActionState, Decision, Event, Outcome, PromptKind, Stock, event::Kind},
+        proto::{Action, ActionState, Event, PromptKind, Stock, event::Kind},
     },
-    checks::run::{Entry, EventId, State, decide::StoredDecision},
+    checks::run::{Entry, EventId, State},
 };
 
 /// As in the schema's partial indexes.
@@ -183,71 +183,4 @@ pub(super) fn observations(
         visit(kind(row, 0)?)?;
     }
     Ok(())
-}
-
-/// Visits the run's events after `sequence`, each whole, until `visit` returns false.
-///
-/// Seals are over these very messages, so a stored event must come out the same in every later release.
-pub fn scan(connection: &Connection, run: &State, after: u32, mut visit: impl FnMut(Event) -> bool) -> Result<()> {
-    let mut select = connection.prepare_cached(
-        "SELECT number, time, event, decision FROM events WHERE number > ? AND number <= ? ORDER BY number",
-    )?;
-    let mut rows = select.query([number(run.number, after), number(run.number, run.events)])?;
-    while let Some(row) = rows.next()? {
-        let (sequence, (mut kind, stock)) = (sequence(row)?, kind_and_stock(row, 2)?);
-        match &mut kind {
-            Kind::Action(action) => actions::fill_arguments(connection, [action])?,
-            Kind::Concluded(conclusion) => {
-                actions::fill_arguments(connection, &mut conclusion.actions)?;
-                conclusion.seal = seals::get(connection, run.number, sequence)?;
-            }
-            _ => {}
-        }
-        // What release 0.1 kept of a decision is enough to replay it, and has nothing to show.
-        let has_decision = matches!(kind, Kind::Refused(_) | Kind::Concluded(_)) && sequence > run.migrated_events;
-        let decision = if has_decision { Some(decode(row, 3)?) } else { None };
-        if !visit(Event { sequence, time: Some(clock::timestamp(row.get(1)?)), kind: Some(kind), decision, stock }) {
-            break;
-        }
-    }
-    Ok(())
-}
-
-/// The decision that the event holds, if it holds one. Its conclusion's actions are without their arguments.
-pub fn decision(connection: &Connection, run: &State, sequence: u32) -> Result<Option<StoredDecision>> {
-    let mut select = connection
-        .prepare_cached("SELECT event, subject, decision FROM events WHERE number = ? AND decision IS NOT NULL")?;
-    let read = |row: &Row<'_>| -> Result<(Kind, Option<String>, Decision)> {
-        Ok((kind(row, 0)?, row.get(1)?, decode(row, 2)?))
-    };
-    let Some((mut kind, digest, decision)) =
-        select.query_and_then([number(run.number, sequence)], read)?.next().transpose()?
-    else {
-        return Ok(None);
-    };
-    if let Kind::Concluded(conclusion) = &mut kind {
-        conclusion.seal = seals::get(connection, run.number, sequence)?;
-    }
-    Ok(match kind {
-        Kind::Refused(refused) => {
-            Some(StoredDecision { digest, decision, refusals: refused.refusals, conclusion: None })
-        }
-        // The proposal that exhausted a run was refused by the event before.
-        Kind::Concluded(conclusion) if conclusion.outcome() == Outcome::Exhausted => {
-            let refused = self::decision(connection, run, sequence - 1)?;
-            refused.map(|refused| StoredDecision { conclusion: Some(conclusion), ..refused })
-        }
-        Kind::Concluded(conclusion) => {
-            Some(StoredDecision { digest, decision, refusals: Vec::new(), conclusion: Some(conclusion) })
-        }
-        _ => return Err(damaged("an event has a decision that is not its own")),
-    })
-}
-
-/// The decision that accepted a proposal with this idempotency key.
-pub fn decision_with_key(connection: &Connection, run: &State, key: &str) -> Result<Option<StoredDecision>> {
-    match latest(connection, run, CONCLUDED, By::Key(key))? {
-        Some((sequence, _)) => decision(connection, run, sequence),
-        None => Ok(None),
-    }
 }

@@ -1,22 +1,15 @@
 //! Opening the database file: whose it is, which format it has, and whether it is whole.
 
-use std::{
-    fs::{self, File, OpenOptions},
-    io::{self, Write},
-    os::unix::fs::OpenOptionsExt,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{fs, path::Path, time::Duration};
 
 use anyhow::{Context, bail, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
-use rustix::fs::OFlags;
 
 pub use super::migration::FORMAT;
 use super::{
     migration::{self, APPLICATION_ID},
-    owner::Owner,
     replace,
+    sidecar::{Owner, beside, open_private},
 };
 
 /// A file up to this size is checked page by page at each start. A larger one would delay it.
@@ -28,39 +21,6 @@ pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 #[derive(Debug, thiserror::Error)]
 #[error("it is damaged or truncated; {REMEDY}")]
 pub struct Damaged;
-
-/// The path of a file that belongs to a database, such as `<database>.key`.
-pub fn beside(database: &Path, suffix: &str) -> PathBuf {
-    let mut name = database.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
-}
-
-/// Opens a file, creating it readable by `owner` only.
-pub fn open_private(path: &Path, owner: Owner) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    // Root must not write to whatever a link in another user's folder points to.
-    options.read(true).write(true).mode(0o600).custom_flags(OFlags::NOFOLLOW.bits().cast_signed());
-    match options.clone().create_new(true).open(path) {
-        Ok(file) => {
-            owner.give(&file)?;
-            Ok(file)
-        }
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => options.open(path),
-        Err(error) => Err(error),
-    }
-}
-
-/// Gives a file this line, durably, whole or not at all, and readable by `owner` only.
-pub fn write_private(path: &Path, line: &str, owner: Owner) -> io::Result<()> {
-    let folder = std::path::absolute(path)?.with_file_name("");
-    let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-    owner.give(file.as_file())?;
-    writeln!(file, "{line}")?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    File::open(folder)?.sync_all()
-}
 
 pub fn connect_read_only(path: &Path) -> rusqlite::Result<Connection> {
     connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
@@ -135,6 +95,7 @@ fn configure(connection: &Connection) -> anyhow::Result<()> {
     let journal: String = connection.query_row("PRAGMA journal_mode = WAL", [], |row| row.get(0))?;
     ensure!(journal == "wal", "its file system cannot hold a write-ahead log; put it on a local disk");
     // Without recursive triggers, INSERT OR REPLACE would pass the append-only triggers.
+    // A commit that has split a page walks the whole cache, so a larger one costs more than it saves.
     // The writer checkpoints by itself, after its replies.
     // Splitting a page moves rows, so secure deletion must always be on, or copies would outlast their erasure.
     connection.execute_batch(
@@ -143,10 +104,11 @@ fn configure(connection: &Connection) -> anyhow::Result<()> {
          PRAGMA recursive_triggers = ON;
          PRAGMA secure_delete = ON;
          PRAGMA temp_store = MEMORY;
-         PRAGMA cache_size = -65536;
+         PRAGMA cache_size = -16384;
          PRAGMA wal_autocheckpoint = 0;
          PRAGMA journal_size_limit = 134217728;",
     )?;
+
     Ok(())
 }
 

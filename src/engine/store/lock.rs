@@ -11,10 +11,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    file::{beside, open_private},
-    owner::Owner,
-};
+use super::sidecar::{Owner, beside, open_private};
 
 const CLAIM_SUFFIX: &str = ".wanted";
 

@@ -13,9 +13,10 @@ use std::{
 use anyhow::{Context, bail};
 use rustix::process::{FlockType, fcntl_getlk};
 
-use super::file::beside;
+use super::sidecar::beside;
 use crate::api::clock;
 
+const ASIDE_SUFFIX: &str = ".replaced-";
 const SQLITE_SUFFIXES: [&str; 4] = ["", "-wal", "-shm", "-journal"];
 
 /// The folder in which Litestream keeps its position and its latest changes.
@@ -41,7 +42,7 @@ fn parts(database: &Path) -> Vec<PathBuf> {
 ///
 /// This process must have no connection to the database.
 pub fn set_aside(database: &Path) -> anyhow::Result<Option<PathBuf>> {
-    let aside = beside(database, &format!(".replaced-{}", clock::system()()));
+    let aside = beside(database, &format!("{ASIDE_SUFFIX}{}", clock::system()()));
     let moves: Vec<_> = parts(database).into_iter().zip(parts(&aside)).filter(|(part, _)| part.exists()).collect();
     if moves.is_empty() {
         return Ok(None);
@@ -51,6 +52,15 @@ pub fn set_aside(database: &Path) -> anyhow::Result<Option<PathBuf>> {
         fs::rename(&from, to).with_context(|| format!("cannot move {} aside", from.display()))?;
     }
     Ok(Some(aside))
+}
+
+/// The databases that have been set aside under this name, and are still there.
+pub fn predecessors(database: &Path) -> Vec<PathBuf> {
+    let prefix = beside(database, ASIDE_SUFFIX).to_string_lossy().into_owned();
+    let is_one =
+        |path: &PathBuf| path.to_string_lossy().strip_prefix(&prefix).is_some_and(|time| time.parse::<u64>().is_ok());
+    let entries = fs::read_dir(database.with_file_name("")).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).filter(is_one).collect()
 }
 
 /// Fails if another process has the database open, even a deleted one. This process must have no connection to it,

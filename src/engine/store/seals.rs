@@ -7,7 +7,7 @@ use prost::Message;
 use rusqlite::{Connection, OptionalExtension};
 use sha2::{Digest, Sha256};
 
-use super::{Transaction, Writable, actions, events, labels, values::values};
+use super::{Transaction, Writable, actions, events, labels, record, values::values};
 use crate::{
     api::{
         clock,
@@ -58,12 +58,6 @@ pub(super) fn note(transaction: &Transaction<'_>, run: &State, sequence: u32, en
         }
         _ => Ok(()),
     }
-}
-
-/// The seal of the run's event `sequence`, or an empty string.
-pub fn get(connection: &Connection, run: i64, sequence: u32) -> Result<String> {
-    let mut select = connection.prepare_cached("SELECT jws FROM seals WHERE event = ?")?;
-    Ok(select.query_row([events::number(run, sequence)], |row| row.get(0)).optional()?.unwrap_or_default())
 }
 
 /// Seals go with their run's words, since the hash of a short reply can be guessed.
@@ -119,7 +113,7 @@ fn take_turn_hash(connection: &Writable<'_>, run: &State, sealed: u32, last: u32
     }
     let (hashed, mut chain) = stored.unwrap_or((sealed, Chain::default()));
     if hashed < last {
-        events::scan(connection, run, hashed, |event| {
+        record::scan(connection, run, hashed, |event| {
             chain.push(event.encode_to_vec());
             event.sequence < last
         })?;

@@ -7,45 +7,50 @@ use std::{
 
 use rusqlite::{Connection, OptionalExtension};
 
-use super::file;
+use super::{file, replace};
 use crate::api::{clock::Micros, error::Result, proto::RevokeDocumentRequest};
 
 #[derive(Default)]
 pub struct Withdrawals {
     /// The names of keys that work in the backup.
-    pub revoked_keys: Vec<String>,
-    /// Each for the newest version that the backup has.
-    pub revoked_documents: Vec<RevokeDocumentRequest>,
+    pub revoked_keys: BTreeSet<String>,
+    /// By id, each for the newest version that the backup has.
+    pub revoked_documents: BTreeMap<String, RevokeDocumentRequest>,
     /// The ids of what is whole in the backup.
     pub erased_runs: BTreeSet<String>,
     pub erased_documents: BTreeSet<String>,
 }
 
 impl Withdrawals {
-    /// `None` if `replaced` is gone or damaged. It may also be an unrelated database, so rows are matched by content.
-    pub fn since(backup: &Connection, replaced: &Path) -> Option<Self> {
-        let replaced = file::connect_read_only(replaced).ok()?;
-        // Format 1 had neither keys nor erasure.
-        if file::identify(&replaced).ok()? < 2 { Some(Self::default()) } else { Self::read(backup, &replaced).ok() }
+    /// `None` if no database tells of them. Those that `database` has replaced count too, since it may have been
+    /// restored from an older backup than this one.
+    pub fn since(backup: &Connection, database: &Path) -> Option<Self> {
+        let mut withdrawals = Self::default();
+        let paths = replace::predecessors(database).into_iter().chain([database.to_owned()]);
+        let read = paths.filter(|path| withdrawals.add(backup, path).is_ok()).count();
+        (read > 0).then_some(withdrawals)
     }
 
-    fn read(backup: &Connection, replaced: &Connection) -> Result<Self> {
+    /// `replaced` may be an unrelated database, so rows are matched by content.
+    fn add(&mut self, backup: &Connection, replaced: &Path) -> anyhow::Result<()> {
+        let replaced = &file::connect_read_only(replaced)?;
+        // Format 1 had neither keys nor erasure.
+        if file::identify(replaced)? < 2 {
+            return Ok(());
+        }
         let mut revoked = replaced.prepare("SELECT sha256 FROM keys WHERE revoke_time IS NOT NULL")?;
         let mut working = backup.prepare("SELECT name FROM keys WHERE sha256 = ? AND revoke_time IS NULL")?;
-        let mut revoked_keys = Vec::new();
         for sha256 in revoked.query_map([], |row| row.get::<_, [u8; 32]>(0))? {
-            revoked_keys.extend(working.query_row([sha256?], |row| row.get::<_, String>(0)).optional()?);
+            self.revoked_keys.extend(working.query_row([sha256?], |row| row.get::<_, String>(0)).optional()?);
         }
-        Ok(Self {
-            revoked_keys,
-            revoked_documents: revoked_documents(backup, replaced)?,
-            erased_runs: whole(backup, replaced, "runs", "id", "erase_time IS NOT NULL")?,
-            erased_documents: whole(backup, replaced, "versions", "document_id", "document_id = ''")?,
-        })
+        self.revoked_documents.extend(revoked_documents(backup, replaced)?);
+        self.erased_runs.extend(whole(backup, replaced, "runs", "id", "erase_time IS NOT NULL")?);
+        self.erased_documents.extend(whole(backup, replaced, "versions", "document_id", "document_id = ''")?);
+        Ok(())
     }
 }
 
-fn revoked_documents(backup: &Connection, replaced: &Connection) -> Result<Vec<RevokeDocumentRequest>> {
+fn revoked_documents(backup: &Connection, replaced: &Connection) -> Result<BTreeMap<String, RevokeDocumentRequest>> {
     let mut revoked = replaced.prepare(
         "SELECT document_id, version, versions.create_time, reason FROM revocations JOIN versions USING (document_id)
          WHERE version <= through_version",
@@ -62,7 +67,7 @@ fn revoked_documents(backup: &Connection, replaced: &Connection) -> Result<Vec<R
             requests.insert(document_id.clone(), RevokeDocumentRequest { document_id, version, reason });
         }
     }
-    Ok(requests.into_values().collect())
+    Ok(requests)
 }
 
 /// The `id` of each row that is a stub in `replaced` and whole in `backup`. A stub keeps its number and its time.

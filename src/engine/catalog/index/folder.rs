@@ -16,7 +16,7 @@ use tantivy::{
 use super::{Snapshot, words};
 use crate::engine::{
     catalog::Catalog,
-    store::{owner::Owner, versions::Version},
+    store::{sidecar::Owner, versions::Version},
 };
 
 /// Changes whenever the same text would be indexed differently, so that older indexes are rebuilt.

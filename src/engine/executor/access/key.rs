@@ -6,10 +6,7 @@ use anyhow::{Context, ensure};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use crate::engine::store::{
-    file::{beside, write_private},
-    owner::Owner,
-};
+use crate::engine::store::sidecar::{Owner, beside, write_private};
 
 const SHORTEST_KEY_CHARS: usize = 16;
 const RANDOM_BYTES: usize = 32;

@@ -19,7 +19,7 @@ use crate::{
         Entry, Proposal, State,
         decide::{self, Earlier, FinalizeInputs},
     },
-    engine::store::{actions, events, runs, seals},
+    engine::store::{actions, record, runs},
 };
 
 impl Executor {
@@ -37,8 +37,8 @@ impl Executor {
         let mut checked = None;
         loop {
             let run = self.find_run(name)?;
-            let with_key = |key: &str| self.readers.read(|connection| events::decision_with_key(connection, &run, key));
-            let at = |sequence: u32| self.readers.read(|connection| events::decision(connection, &run, sequence));
+            let with_key = |key: &str| self.readers.read(|connection| record::decision_with_key(connection, &run, key));
+            let at = |sequence: u32| self.readers.read(|connection| record::decision(connection, &run, sequence));
             let previous = match decide::earlier_decision(&run, proposal, with_key, at)? {
                 Earlier::Final(stored) => return decide::replay(&run, proposal, &stored),
                 Earlier::Previous(stored) => stored,
@@ -89,7 +89,7 @@ impl Executor {
                 return Ok(None);
             }
             runs::append(transaction, &mut run, runs::Save::Update, &entries)?;
-            seals::get(transaction, run.number, run.events).map(Some)
+            record::seal(transaction, run.number, run.events).map(Some)
         });
         committed.await
     }

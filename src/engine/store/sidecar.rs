@@ -1,20 +1,53 @@
-//! Whose a database's files are. What root makes for another user's database goes to that user, who could not open it
-//! otherwise. SQLite does the same for its own `-wal` and `-shm`.
+//! The files beside a database, and whose they are.
+//!
+//! What root makes for another user's database goes to that user, who could not open it otherwise.
+//! SQLite does the same for its own `-wal` and `-shm`.
 
 use std::{
-    fs::{self, File},
-    io::{self, ErrorKind},
-    os::unix::fs::{MetadataExt, fchown},
-    path::Path,
+    fs::{self, File, OpenOptions},
+    io::{self, ErrorKind, Write},
+    os::unix::fs::{MetadataExt, OpenOptionsExt, fchown},
+    path::{Path, PathBuf},
 };
 
 use rustix::fs::{CWD, Mode, OFlags, openat};
 
-use super::file::beside;
-
 const ROOT: u32 = 0;
 /// The other user can write to the folder, and must not be given whatever a link of theirs points to.
 const WITHOUT_LINKS: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::CLOEXEC);
+
+/// The path of a file that belongs to a database, such as `<database>.key`.
+pub fn beside(database: &Path, suffix: &str) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// Opens a file, creating it readable by `owner` only.
+pub fn open_private(path: &Path, owner: Owner) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    // Root must not write to whatever a link in another user's folder points to.
+    options.read(true).write(true).mode(0o600).custom_flags(OFlags::NOFOLLOW.bits().cast_signed());
+    match options.clone().create_new(true).open(path) {
+        Ok(file) => {
+            owner.give(&file)?;
+            Ok(file)
+        }
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => options.open(path),
+        Err(error) => Err(error),
+    }
+}
+
+/// Gives a file this line, durably, whole or not at all, and readable by `owner` only.
+pub fn write_private(path: &Path, line: &str, owner: Owner) -> io::Result<()> {
+    let folder = std::path::absolute(path)?.with_file_name("");
+    let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+    owner.give(file.as_file())?;
+    writeln!(file, "{line}")?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    File::open(folder)?.sync_all()
+}
 
 #[derive(Clone, Copy)]
 pub enum Owner {
