@@ -193,6 +193,26 @@ fn a_call_that_was_appended_before_it_ran_is_adopted() {
 }
 
 #[test]
+fn a_call_that_was_appended_and_then_refused_is_one_failed_action() {
+    let server = Served::start();
+    let refund = call("refund_order", json!({"id": "W4471"}), "Error: the call was refused");
+    let begin = json!({"tool": "refund_order", "arguments_json": r#"{"id":"W4471"}"#, "idempotency_key": "k"});
+    let (spent, restricted) = (server.run(json!({"max_steps": 1})), server.run(json!({"tools": {"only": ["read"]}})));
+    spent.call("Search", json!({"query": "refund"}));
+
+    for (run, record) in [(spent, "searched action action"), (restricted, "action denied action")] {
+        append(&run, &refund[..1]);
+        run.reason("BeginAction", begin.clone());
+        assert_eq!(append(&run, &refund), 0);
+        assert_eq!(run.record(), record);
+        assert!(!passes(&run, "I've refunded order W4471."));
+        let actions = &run.finalize("ABSTAIN", json!({}))["conclusion"]["actions"];
+        assert_eq!((&actions[0]["state"], &actions[1]), (&json!("ACTION_STATE_FAILED"), &json!(null)));
+    }
+    server.folder.output("check");
+}
+
+#[test]
 fn a_call_is_one_action_although_its_parts_come_apart_or_its_arguments_are_completed() {
     let server = Served::start();
     let refund = |result| call("refund_order", json!({"id": "W4471"}), result);

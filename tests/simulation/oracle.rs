@@ -88,7 +88,8 @@ fn check_reply(dump: &Dump, exchange: &Exchange, effects: &mut Effects) {
     let Ok(reply) = &exchange.reply else {
         use ErrorReason::*;
         let has_refused_action = |tool: &str| {
-            kinds(run_id).any(|kind| matches!(kind, Kind::Action(action) if action.refused && action.tool == tool))
+            let is_refused = |action: &Action| action.refused || (action.appended && action.error.contains("budget"));
+            kinds(run_id).any(|kind| matches!(kind, Kind::Action(action) if is_refused(action) && action.tool == tool))
         };
         let expected = match reason.unwrap() {
             ToolDenied => kinds(run_id).any(|kind| matches!(kind, Kind::Denied(_))),

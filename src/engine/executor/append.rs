@@ -139,7 +139,7 @@ fn find_call(connection: &Connection, run: &State, call: &NewCall) -> Result<(St
             continue;
         }
         match actions::with_key(connection, run, &key)? {
-            Some(other) if !call.ending.agrees_with(&other.action) => skipped += 1,
+            Some(other) if call.is_other_than(&other.action) => skipped += 1,
             found => return Ok((key, found.map_or(Found::Nothing, |found| Found::Appended(found.action.into())))),
         }
     }

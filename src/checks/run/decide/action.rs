@@ -109,10 +109,16 @@ pub fn begin_action(
     }
     let refuse = |error| refuse(state, tool, Some((arguments_json.clone(), digest.clone())), error, now);
     if let Err(error) = state.ensure_steps_left() {
-        return refuse(error);
+        return match announced.filter(|_| !state.closed) {
+            Some(announced) => never_made(announced, error.into()),
+            None => refuse(error),
+        };
     }
     if let Some(denied) = denial(state, tool) {
-        return denied;
+        return match announced {
+            Some(announced) => never_made(announced, denied),
+            None => denied,
+        };
     }
     if let Some(announced) = announced {
         let action = Action { attempt_id: attempt_id.clone(), ..announced };
@@ -137,6 +143,14 @@ pub fn begin_action(
         ..Kind::Action(action.clone()).into()
     };
     Step::recording(entry, Ok(BeginActionResponse { action: Some(action), replayed: false }))
+}
+
+/// Ends an announced action as failed, since the step `refused` it.
+fn never_made<R>(mut announced: Action, mut refused: Step<R>) -> Step<R> {
+    announced.set_state(ActionState::Failed);
+    announced.error = refused.reply.as_ref().err().map(|error| preview(&error.message)).unwrap_or_default();
+    refused.entries.push(Kind::Action(announced).into());
+    refused
 }
 
 /// Gives the error, and records the call as a failed action: the agent meant to do something that was not done.

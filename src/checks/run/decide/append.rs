@@ -96,6 +96,11 @@ impl NewCall {
         !self.ending.agrees_with(action) && action.state() != self.ending.state
     }
 
+    /// Whether an action that was appended under its key is another call. One that BeginAction refused has no result.
+    pub fn is_other_than(&self, action: &Action) -> bool {
+        if action.result.is_empty() { self.contradicts(action) } else { !self.ending.agrees_with(action) }
+    }
+
     /// Which of the actions that BeginAction recorded for the same request is this call.
     /// A harness may word a result otherwise for its model, so one that ended alike will do.
     pub fn position_among(&self, begun: &[Action]) -> Option<usize> {
