@@ -29,10 +29,10 @@ use super::{
 use crate::{
     api::quoting,
     checks::reply::{
-        evidence::{Effect, Evidence, Location, Origin},
+        evidence::{Effect, Evidence, Location, Origin, Seen},
         lexicon::{Class, Job},
         statements::{self, Stance, StatedValue, Statements, View},
-        values::{Form, Value},
+        values::{Form, Sign, Value},
     },
 };
 
@@ -246,7 +246,15 @@ fn absence(known: &Known) -> Support {
         if lookup.scope.is_bound() { "The cited source does not have it" } else { "The evidence does not have it" };
     let nearby = nearest::find(known);
     let reason = match &nearby.rival {
-        Some(Rival { place, .. }) => Reason::new(format!("{lack}; the closest is {}.", show(place)), [place.clone()]),
+        Some(Rival { place, .. }) => {
+            let is_negative = |seen: &Seen| matches!(seen.value, Value::Number(number) if number.sign == Sign::Minus);
+            let minus = if lookup.evidence.values.within(place.text, &place.range).iter().any(is_negative) {
+                "minus "
+            } else {
+                ""
+            };
+            Reason::new(format!("{lack}; the closest is {minus}{}.", show(place)), [place.clone()])
+        }
         None => Reason::new(format!("{lack}."), []),
     };
     if reported::is_reported(known, &nearby) { Support::Missing(reason) } else { Support::Unsourced(reason) }

@@ -215,7 +215,7 @@ fn signs_agree(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen) ->
         view.sentence_at(lookup.stated.range.start).map_or(beside.clone(), |sentence| sentence.range.clone());
     let own = view.lexicon.classes(view.prose_of(beside.start.max(sentence.start)..beside.end.min(sentence.end)));
     let is_level = found.dimension() == Dimension::Temperature || key_classes(lookup.evidence, seen).has(Class::Level);
-    let is_bracketed = slice(reading, 0..seen.range.start).trim_end_matches(['$', ' ']).ends_with('(');
+    let is_bracketed = |before: &str| before.trim_end_matches(['$', ' ']).ends_with('(');
     match wanted.sign {
         // A conversion of temperatures has minded the sign.
         _ if wanted.dimension() == Dimension::Temperature
@@ -226,12 +226,15 @@ fn signs_agree(lookup: &Lookup, wanted: &Number, found: &Number, seen: &Seen) ->
         }
         Sign::Minus => {
             !is_level
-                && (is_bracketed
+                && (is_bracketed(slice(reading, 0..seen.range.start))
                     || around.union(own).has(Class::Decrease)
                     || key_classes(lookup.evidence, seen).has(Class::MoneyKey))
         }
         Sign::Plus => key_classes(lookup.evidence, seen).has(Class::MoneyKey) && !is_level,
-        Sign::Unstated => !(is_level || lookup.stated.lead.has(Class::Increase)) || own.has(Class::Decrease),
+        Sign::Unstated => {
+            let is_gain = own.has(Class::Increase) && !is_bracketed(view.prose_of(0..lookup.stated.range.start));
+            !(is_level || is_gain) || own.has(Class::Decrease)
+        }
     }
 }
 

@@ -35,6 +35,8 @@ fn a_loss_is_no_profit() {
         (r#"{"net": -4200}"#, "It made a profit of ⟦!$4,200⟧."),
         (r#"{"change": -3.2}"#, "Sales grew by ⟦!3.2%⟧."),
         (r#"{"profit_usd": -4200}"#, "The profit was -⟦$4,200⟧. The loss for the whole quarter was ⟦$4,200⟧."),
+        (r#"{"change": -3.5}"#, "Sales were ⟦!3.5%⟧ higher. They rose about ⟦!3.5%⟧."),
+        (r#"{"net": -4200}"#, "It ended up ⟦$4,200⟧ short. Profit: (⟦$4,200⟧)"),
         (r#"{"profit_usd": 4200}"#, "The profit was ⟦$4,200⟧."),
     ]);
 }
