@@ -41,9 +41,10 @@ use crate::{
 /// not read the file yet, or whose files have all been deleted, is found only in /proc, and so only by root or that
 /// process's user.
 ///
-/// Each run that it closes gets a `restored` event. A backup of an earlier format is migrated. What the database has revoked
-/// stays revoked, and what it has erased is erased again. The same goes for each <database>.replaced-<time> that is
-/// still there. Exit code 2 means that nothing was restored, for example because the file is truncated or no server could start on it.
+/// Each run that it closes gets a `restored` event. A backup of an earlier format is migrated. What the database has
+/// revoked stays revoked, and what it has erased is erased again. The same goes for each <database>.replaced-<time>
+/// that is still there. Exit code 2 means that nothing was restored, for example because the file is truncated or no
+/// server could start on it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced restore backups/monday.db --db library.db")]
 pub struct Args {
@@ -57,7 +58,7 @@ pub struct Args {
     /// deleted database left those behind, any command that makes a new database renames them first.
     #[arg(long)]
     force: bool,
-    /// Bring back the runs and documents that the replaced database had erased
+    /// Bring back the runs and documents that have been erased since the backup
     #[arg(long, requires = "force")]
     undo_erasures: bool,
 }
@@ -87,8 +88,7 @@ impl Args {
         // The runs are closed before the copy gets its name, so no server ever sees them open.
         let executor =
             Executor::open(Database { path: staged.path() }.lock_alone("try again").await?, Options::default())?;
-        let closed =
-            catch_up(&executor, withdrawals.as_ref().unwrap_or(&Withdrawals::default()), self.undo_erasures).await;
+        let closed = catch_up(&executor, &withdrawals, self.undo_erasures).await;
         executor.close().await;
         let (closed, not_erased) = closed?;
         match staged.put_in_place(owner)? {
@@ -97,10 +97,7 @@ impl Args {
             None => {}
         }
         say!("Restored {name}, and closed {} as UNCONFIRMED.", count(closed, "open run"));
-        match withdrawals {
-            Some(withdrawals) => report(&withdrawals, self.undo_erasures)?,
-            None => say!("Whatever was erased or revoked after this backup is back, since no database tells of it."),
-        }
+        report(&withdrawals, self.undo_erasures)?;
         for id in &not_erased {
             say!("The backup's damage kept {} from being erased again.", quoting::name(id));
         }
@@ -144,7 +141,10 @@ async fn catch_up(executor: &Executor, withdrawals: &Withdrawals, undo_erasures:
 }
 
 fn report(withdrawals: &Withdrawals, undo_erasures: bool) -> anyhow::Result<()> {
-    let Withdrawals { revoked_keys, revoked_documents, erased_runs, erased_documents } = withdrawals;
+    let Withdrawals { revoked_keys, revoked_documents, erased_runs, erased_documents, unread } = withdrawals;
+    for path in unread {
+        say!("Whatever {} erased or revoked after this backup is back, since it is gone or damaged.", path.display());
+    }
     if !revoked_documents.is_empty() {
         say!("Kept {} revoked that the backup had as current.", count(revoked_documents.len(), "document"));
     }

@@ -168,6 +168,10 @@ fn a_restore_keeps_keys_revoked_and_data_erased() {
     assert!(!has_text());
     assert!(folder.output("restore copy.db --force --undo-erasures").contains("Brought back 1 run and 1 document"));
     assert!(has_text());
+    std::fs::write(folder.path("evidenced.db"), "damaged beyond reading").unwrap();
+    assert!(
+        folder.output("restore copy.db --force").contains("evidenced.db erased or revoked after this backup is back")
+    );
     let server = folder.serve("");
     assert_eq!(server.holding(text(&leaked)).reason("ListRuns", json!({})), Reason::BadCredential);
     server.holding(text(&sound)).call("ListRuns", json!({}));

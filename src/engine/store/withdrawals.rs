@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use rusqlite::{Connection, OptionalExtension};
@@ -19,16 +19,20 @@ pub struct Withdrawals {
     /// The ids of what is whole in the backup.
     pub erased_runs: BTreeSet<String>,
     pub erased_documents: BTreeSet<String>,
+    /// The databases that are gone or damaged, and may have withdrawn more.
+    pub unread: Vec<PathBuf>,
 }
 
 impl Withdrawals {
-    /// `None` if no database tells of them. Those that `database` has replaced count too, since it may have been
-    /// restored from an older backup than this one.
-    pub fn since(backup: &Connection, database: &Path) -> Option<Self> {
+    /// The databases that `database` has replaced count too, since it may have been restored from an older backup.
+    pub fn since(backup: &Connection, database: &Path) -> Self {
         let mut withdrawals = Self::default();
-        let paths = replace::predecessors(database).into_iter().chain([database.to_owned()]);
-        let read = paths.filter(|path| withdrawals.add(backup, path).is_ok()).count();
-        (read > 0).then_some(withdrawals)
+        for path in replace::predecessors(database).into_iter().chain([database.to_owned()]) {
+            if withdrawals.add(backup, &path).is_err() {
+                withdrawals.unread.push(path);
+            }
+        }
+        withdrawals
     }
 
     /// `replaced` may be an unrelated database, so rows are matched by content.
