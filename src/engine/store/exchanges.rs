@@ -58,6 +58,11 @@ pub(super) fn unpack(bytes: &[u8]) -> Vec<i64> {
     bytes.as_chunks().0.iter().copied().map(i64::from_le_bytes).collect()
 }
 
+/// In the order in which `from_row` reads them. Finding a column by its name would cost more than the query.
+const COLUMNS: &str = "exchanges.number, run, parent, after, exchanges.events, is_last, is_named, has_more, seen_steps,
+    has_labels, exchanges.id, is_answered, caller, asked, instructions, results, said, tail, recent, response_steps,
+    response_id, calls";
+
 fn from_row(row: &Row<'_>) -> rusqlite::Result<StoredExchange> {
     Ok(StoredExchange {
         number: row.get(0)?,
@@ -117,7 +122,7 @@ pub fn find_map<T>(
         By::Said(said) => ("is_last AND said = ?", said),
     };
     let select = format!(
-        "SELECT exchanges.* FROM exchanges CROSS JOIN runs ON runs.number = run WHERE {condition} AND key = ?
+        "SELECT {COLUMNS} FROM exchanges CROSS JOIN runs ON runs.number = run WHERE {condition} AND key = ?
          ORDER BY exchanges.number DESC LIMIT {ALIKE}"
     );
     let mut select = connection.prepare_cached(&select)?;
@@ -135,7 +140,7 @@ pub fn find(connection: &Connection, key: i64, by: By<'_>) -> Result<Option<Stor
 
 /// All those of a run.
 pub fn of_run(connection: &Connection, run: i64) -> Result<Vec<StoredExchange>> {
-    let mut select = connection.prepare_cached("SELECT * FROM exchanges WHERE run = ?")?;
+    let mut select = connection.prepare_cached(&format!("SELECT {COLUMNS} FROM exchanges WHERE run = ?"))?;
     Ok(select.query_map([run], from_row)?.collect::<Result<_, _>>()?)
 }
 

@@ -1,4 +1,4 @@
-//! The one writer. A batch is whatever queued while the last one committed, and replies follow its commit.
+//! The one writer. Requests that queue while it commits share its next commits, and replies follow those.
 
 use std::{
     sync::Arc,
@@ -142,19 +142,22 @@ impl Committer {
     async fn run(self, mut queue: mpsc::Receiver<Box<dyn Job>>, stop: CancellationToken) {
         let (mut jobs, mut answered) = (Vec::new(), 0);
         loop {
+            if stop.is_cancelled() {
+                queue.close();
+            }
             if jobs.is_empty() {
                 let failing = !*self.health.borrow();
                 tokio::select! {
                     received = queue.recv_many(&mut jobs, BATCH_JOBS) => if received == 0 { break },
-                    () = stop.cancelled(), if !queue.is_closed() => { queue.close(); continue }
+                    () = stop.cancelled(), if !queue.is_closed() => continue,
                     () = async { tokio::time::sleep(PROBE_INTERVAL).await }, if failing => jobs.push(probe()),
                 }
             }
             if answered > 1 || jobs.len() > 1 {
                 gather(&mut queue, &mut jobs).await;
             }
-            // A batch takes half the callers, so that the others send and read meanwhile. With all, the two sides would
-            // take turns at being idle.
+            // The callers are those that wait and those just answered. A batch takes half of them, so that the others
+            // send and read meanwhile. With all, the callers and the writer would take turns at being idle.
             let count = jobs.len().min(jobs.len().midpoint(answered).max(UNDIVIDED_JOBS));
             let Some(covered) = self.commit(&mut jobs, count).await else { break };
             answered = covered;
