@@ -200,10 +200,10 @@ fn a_call_that_was_appended_and_then_refused_is_one_failed_action() {
     let (spent, restricted) = (server.run(json!({"max_steps": 1})), server.run(json!({"tools": {"only": ["read"]}})));
     spent.call("Search", json!({"query": "refund"}));
 
-    for (run, record) in [(spent, "searched action action"), (restricted, "action denied action")] {
+    for (run, record) in [(spent, "searched action action attached"), (restricted, "action denied action attached")] {
         append(&run, &refund[..1]);
         run.reason("BeginAction", begin.clone());
-        assert_eq!(append(&run, &refund), 0);
+        assert_eq!([append(&run, &refund), append(&run, &refund)], [1, 0]);
         assert_eq!(run.record(), record);
         assert!(!passes(&run, "I've refunded order W4471."));
         let actions = &run.finalize("ABSTAIN", json!({}))["conclusion"]["actions"];
@@ -221,6 +221,10 @@ fn a_call_is_one_action_although_its_parts_come_apart_or_its_arguments_are_compl
     let run = server.run(json!({}));
     assert_eq!([append(&run, &refunded[..1]), append(&run, &refunded[1..]), append(&run, &refunded[1..])], [1, 2, 0]);
     assert!(passes(&run, "I've refunded order W4471."));
+
+    let run = server.run(json!({}));
+    run.act("extend_loan", json!({"days": 2}), "SUCCEEDED", "Extended.");
+    assert_eq!(append(&run, &call("extend_loan", json!({"days": "2"}), "Extended.")), 0);
 
     let run = server.run(json!({}));
     run.act("refund_order", with_default.clone(), "SUCCEEDED", "Refunded.");

@@ -218,6 +218,20 @@ def test_omitted_arguments_stay_out_of_an_appended_conversation(run, arguments):
     assert len(run.finalize("done", actions=["send"]).conclusion.actions) == 1
 
 
+def test_an_omitted_argument_is_masked_in_an_error_under_any_name_of_the_tool(run):
+    run.action("send", omit=["password"])(lambda **fields: None)
+    function = {"name": "mail.send", "arguments": '{"password": "hunter2"}'}
+    error = "Error invoking tool with kwargs {'password': 'hunter2'}"
+    run.append(
+        [
+            {"role": "assistant", "tool_calls": [{"id": "c1", "type": "function", "function": function}]},
+            {"role": "tool", "tool_call_id": "c1", "content": error},
+        ]
+    )
+    [action] = run.finalize("abstain").conclusion.actions
+    assert (action.arguments_json, action.result) == ("{}", error.replace("hunter2", "****"))
+
+
 def test_unfinished_work_is_not_a_success(run):
     with pytest.raises(TypeError, match="unfinished"):
         run.action("lazy")(lambda: (n for n in range(3)))()

@@ -15,6 +15,8 @@ use crate::{
 const SHOWN_VALUES: usize = 10;
 
 /// Count runs, replies and findings by day, label and kind
+///
+/// A run counts on the day, in UTC, on which it started. CheckReply records nothing, and so is not counted.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  evidenced runs stats --since 30d --by agent")]
 pub struct Args {

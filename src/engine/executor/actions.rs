@@ -27,9 +27,10 @@ impl Executor {
             name.step(transaction, |transaction, run| {
                 let mut earlier = actions::with_key(transaction, run, &command.request.idempotency_key)?;
                 actions::fill_arguments(transaction, earlier.iter_mut().map(|earlier| &mut earlier.action))?;
-                let call = command.call().filter(|_| run.pending_actions > 0);
+                let call = command.call().filter(|_| earlier.is_none() && run.pending_actions > 0 && !run.closed);
                 let mut announced = call.map(|call| calls::announced(transaction, run, &call)).transpose()?.flatten();
                 actions::fill_arguments(transaction, &mut announced)?;
+                announced.iter().try_for_each(|action| calls::adopt(transaction, action))?;
                 Ok(decide::begin_action(run, &command, earlier, announced, transaction.now))
             })
         });

@@ -33,14 +33,14 @@ impl Executor {
         let name = caller.existing_run(&run_id)?;
         validate::required("transcript_json", &transcript_json)?;
         validate::optional_name("idempotency_key", &idempotency_key)?;
-        validate::each("omitted_arguments", &omitted_arguments, limits::LIST_ITEMS, |omitted| {
-            validate::name("tool", &omitted.tool).and(validate::name("name", &omitted.name))
+        validate::each("omitted_arguments", &omitted_arguments, limits::LIST_ITEMS, |name| {
+            validate::name("name", name)
         })?;
         let run = self.find_run(&name)?;
         // Most of a growing conversation is recorded already, and the writer is spared finding that out.
         let find_new = || -> Result<_> {
             let mut conversation = transcript::read(&transcript_json)?;
-            decide::omit_arguments(&mut conversation.items, &omitted_arguments);
+            transcript::omit_arguments(&mut conversation.items, &omitted_arguments);
             let keys = self.readers.read(|connection| complete_calls(connection, &run, &mut conversation.items))?;
             let mut items = decide::new_items(conversation, &[], &idempotency_key, &self.reply_settings)?;
             for item in &mut items {
@@ -139,7 +139,7 @@ fn find_call(connection: &Connection, run: &State, call: &NewCall) -> Result<(St
             continue;
         }
         match actions::with_key(connection, run, &key)? {
-            Some(other) if call.is_other_than(&other.action) => skipped += 1,
+            Some(other) if !call.ending.agrees_with(&other.action) => skipped += 1,
             found => return Ok((key, found.map_or(Found::Nothing, |found| Found::Appended(found.action.into())))),
         }
     }

@@ -87,7 +87,7 @@ pub fn with_id(connection: &Connection, run: &State, id_digest: &str) -> Result<
 }
 
 /// From now on, an announced action is paired with its transcript's call as if BeginAction had begun it.
-pub(super) fn adopt(connection: &Writable<'_>, action: &Action) -> Result<()> {
+pub fn adopt(connection: &Writable<'_>, action: &Action) -> Result<()> {
     let id = actions::first_id(action)?;
     let update = "UPDATE begun_calls SET key = (SELECT key FROM events WHERE number = ?)
                   WHERE run = ? AND key BETWEEN ? AND ? AND sequence = ?";

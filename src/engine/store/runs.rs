@@ -168,10 +168,8 @@ pub fn append(transaction: &mut Transaction<'_>, run: &mut State, save: Save, en
         let ledger = change_stock(transaction, run.number, &entry.kind)?;
         let id = EventId { run: run.number, sequence };
         events::insert(transaction, id, transaction.now, entry, ledger)?;
-        match &entry.kind {
-            Kind::Action(action) => actions::record(transaction, id, action, entry.digest.as_deref())?,
-            Kind::Adopted(action) => super::calls::adopt(transaction, action)?,
-            _ => {}
+        if let Kind::Action(action) = &entry.kind {
+            actions::record(transaction, id, action, entry.digest.as_deref())?;
         }
         if let Some(new) = &entry.attachment {
             // No step makes more than one.

@@ -19,7 +19,7 @@ from .v1 import evidence_service_pb2 as evidence
 from .v1.document_pb2 import Document
 from .v1.effect_pb2 import ACTION_STATE_FAILED, Action
 from .v1.evidence_service_pb2_grpc import EvidenceServiceStub
-from .v1.run_service_pb2 import AppendMessagesRequest, AttachDocumentRequest, Event, GetRunRequest, OmittedArgument
+from .v1.run_service_pb2 import AppendMessagesRequest, AttachDocumentRequest, Event, GetRunRequest
 from .v1.run_service_pb2_grpc import RunServiceStub
 
 # A function, a LangChain tool, or a function tool of the OpenAI Agents SDK.
@@ -54,8 +54,7 @@ class Run:
         self._agent = agent
         self._harness = harness
         self._actions = Actions(harness, run_id)
-        # Each a tool, as the model names it, and one of its parameters.
-        self._omitted: frozenset[tuple[str, str]] = frozenset()
+        self._omitted: frozenset[str] = frozenset()
 
     def search(
         self, query: str, *, ranked: bool = False, page_size: int = 0, page_token: str = ""
@@ -148,7 +147,7 @@ class Run:
             run_id=self.id,
             transcript_json=transcript_json(messages, tools),
             idempotency_key=key,
-            omitted_arguments=[OmittedArgument(tool=tool, name=name) for tool, name in self._omitted],
+            omitted_arguments=self._omitted,
         )
         return self._harness.AppendMessages(request).appended
 
@@ -160,15 +159,14 @@ class Run:
         When the tool returns, the server decides from the result how it ended, and the caller gets that result.
         Raising NoEffect is failure, and any other exception leaves the action pending.
         `key` makes an idempotency key from the tool's arguments; a call whose key was used gets the recorded outcome.
-        `omit` names the parameters to keep off the record, also in the calls that `append` sends from then on.
+        `omit` names the parameters to keep off the record, which `append` then leaves out of every call.
         """
         ensure_name(name)
+        omitted = listed(omit)
+        self._omitted |= frozenset(omitted)
 
         def wrap(function: Function) -> Tool:
-            recorded_name, omitted = name or function.name, listed(omit)
-            action = as_action(function, self._actions, recorded_name, key, omitted)
-            self._omitted |= {(tool, each) for tool in (recorded_name, function.name) if tool for each in omitted}
-            return action
+            return as_action(function, self._actions, name or function.name, key, omitted)
 
         return lambda tool: wrap_tool(tool, wrap)
 

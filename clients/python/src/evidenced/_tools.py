@@ -81,7 +81,8 @@ def as_action(
     tool = function.call
     signature = inspect.signature(tool)
     extras = [each.name for each in signature.parameters.values() if each.kind is each.VAR_KEYWORD]
-    if unknown := set(omit) - {*signature.parameters, *function.schema}:
+    takes_any = extras and not function.schema
+    if not takes_any and (unknown := set(omit) - {*signature.parameters, *function.schema}):
         raise ValueError(f"omit names {sorted(unknown)}, which {name} does not take")
     hidden = {*omit, *function.hidden, *injected_parameters(tool)}
 

@@ -73,7 +73,14 @@ pub struct CallRequest<'a> {
 impl CallRequest<'_> {
     /// Whether one has all the arguments of the other. A harness adds defaults to the model's, or leaves secrets out.
     pub fn is_like(&self, arguments_json: &str) -> bool {
-        let members = |json| BTreeSet::from_iter(Json::canonical_members(&Json::object(json).unwrap_or_default()));
+        // It may also turn the model's "2" into 2.
+        let coerced = |(key, value)| match value {
+            Json::String(text) if text.parse::<serde_json::Number>().is_ok() => (key, Json::Number(text)),
+            other => (key, other),
+        };
+        let members = |json| -> BTreeSet<_> {
+            Json::object(json).into_iter().flatten().map(|member| Json::canonical_member(&coerced(member))).collect()
+        };
         let (own, other) = (members(self.arguments_json), members(arguments_json));
         own.is_subset(&other) || other.is_subset(&own)
     }
@@ -86,7 +93,7 @@ pub fn arguments_digest(arguments_json: &str) -> Result<String> {
 }
 
 /// `earlier` is the run's action with the request's key, as it is now. `announced` is an equal call that a transcript
-/// has shown without a result.
+/// has shown without a result, which the step either adopts or ends.
 pub fn begin_action(
     state: &State,
     command: &BeginAction,
@@ -109,7 +116,7 @@ pub fn begin_action(
     }
     let refuse = |error| refuse(state, tool, Some((arguments_json.clone(), digest.clone())), error, now);
     if let Err(error) = state.ensure_steps_left() {
-        return match announced.filter(|_| !state.closed) {
+        return match announced {
             Some(announced) => never_made(announced, error.into()),
             None => refuse(error),
         };

@@ -3,13 +3,9 @@
 //! An item is known by its content and by how many equal ones precede it in its request. So a request may hold the
 //! whole conversation, only its end, or only what is new.
 
-use std::{
-    borrow::Cow,
-    collections::{BTreeMap, HashMap, HashSet},
-};
+use std::{borrow::Cow, collections::HashMap};
 
 use prost::Message;
-use serde_json::value::RawValue;
 
 use super::{CallRequest, Ending, arguments_digest, attach::next_attachment, hashed};
 use crate::{
@@ -17,7 +13,7 @@ use crate::{
         clock::Micros,
         error::{Error, ErrorReason, Result},
         limits,
-        proto::{Action, ActionState, OmittedArgument, Prompt, PromptKind, ToolDescription, event::Kind},
+        proto::{Action, ActionState, Prompt, PromptKind, ToolDescription, event::Kind},
         validate,
     },
     checks::{
@@ -96,11 +92,6 @@ impl NewCall {
         !self.ending.agrees_with(action) && action.state() != self.ending.state
     }
 
-    /// Whether an action that was appended under its key is another call. One that BeginAction refused has no result.
-    pub fn is_other_than(&self, action: &Action) -> bool {
-        if action.result.is_empty() { self.contradicts(action) } else { !self.ending.agrees_with(action) }
-    }
-
     /// Which of the actions that BeginAction recorded for the same request is this call.
     /// A harness may word a result otherwise for its model, so one that ended alike will do.
     pub fn position_among(&self, begun: &[Action]) -> Option<usize> {
@@ -121,23 +112,6 @@ impl NewCall {
 
     fn as_text(&self) -> NewItem {
         NewItem::Text(NewAttachment { title: self.tool.clone(), text: self.ending.result.clone(), is_result: true })
-    }
-}
-
-pub fn omit_arguments(items: &mut [Item], omitted: &[OmittedArgument]) {
-    let mut by_tool = HashMap::<_, HashSet<_>>::new();
-    for OmittedArgument { tool, name } in omitted {
-        by_tool.entry(tool).or_default().insert(name);
-    }
-    for item in items {
-        if let Item::Call(call) = item
-            && let Some(names) = by_tool.get(&call.tool)
-        {
-            let mut members: BTreeMap<String, &RawValue> =
-                serde_json::from_str(&call.arguments_json).unwrap_or_default();
-            members.retain(|name, _| !names.contains(name));
-            call.arguments_json = serde_json::to_string(&members).unwrap_or_default();
-        }
     }
 }
 

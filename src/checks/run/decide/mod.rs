@@ -13,7 +13,7 @@ mod reserve;
 
 pub use self::{
     action::{BeginAction, CallRequest, Ending, arguments_digest, begin_action, end_action},
-    append::{NewCall, NewItem, append_call, append_prompt, append_result, new_items, omit_arguments},
+    append::{NewCall, NewItem, append_call, append_prompt, append_result, new_items},
     attach::{attach, hashed},
     exchange::{Utterance, record_delivered, record_delivery, record_proposed, utterances},
     expire::expire,
