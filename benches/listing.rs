@@ -87,9 +87,9 @@ fn copy_models(database: &Path, first_time: i64) -> Result<()> {
          INSERT INTO runs SELECT n, iif(n < 100000, 'old-', 'new-') || n, {first_time} + n * {interval}, {others}
            FROM copies CROSS JOIN runs ON number = model;
          INSERT INTO findings SELECT n, attention, counts FROM copies CROSS JOIN findings ON run = model;
-         INSERT INTO labels SELECT n, 'agent', iif(n % 2, 'sales', 'support') FROM copies;
-         INSERT INTO labels SELECT n, 'customer', 'c-' || (n % 9973) FROM copies;
-         INSERT INTO labels SELECT n, 'region', iif(n % 2, 'east', 'west') FROM copies;
+         INSERT INTO labels (run, name, value) SELECT n, 'agent', iif(n % 2, 'sales', 'support') FROM copies;
+         INSERT INTO labels (run, name, value) SELECT n, 'customer', 'c-' || (n % 9973) FROM copies;
+         INSERT INTO labels (run, name, value) SELECT n, 'region', iif(n % 2, 'east', 'west') FROM copies;
          COMMIT; PRAGMA wal_checkpoint(TRUNCATE);"
     ))?)
 }

@@ -32,11 +32,13 @@ pub async fn run() -> Result<()> {
     pin(LOAD_CORE)?;
     let folder = scratch()?;
     let database = folder.path().join("bench.db");
-    let server = Served::start(&database).await?;
+    let mut server = Served::start(&database).await?;
     server.stock(1).await?;
     let fact = server.client.evidence().read(read("")).await?.into_inner().facts.swap_remove(2);
     if is_chosen("rates") {
         rates(&server, &fact, folder.path()).await?;
+        // While h2load ran, this thread answered no ping.
+        server.client = Client::connect(&server.url).await?.holding(KEY)?;
     }
     if is_chosen("large") {
         large_documents(&server).await?;
