@@ -1,7 +1,7 @@
 //! JSON to an encoded protobuf message in one pass, driven by the descriptors. HTTP, MCP and policies all come here.
 //!
 //! prost-reflect's deserializer is not used. It takes nearly three times as long over a small request, and builds the
-//! whole message before any limit can apply, which can take gigabytes (`docs/performance.md`). It also lets the last of
+//! whole message before any limit can apply, which can take gigabytes. It also lets the last of
 //! two equal keys win. The tests and the fuzzer compare the two readers.
 
 mod slot;
